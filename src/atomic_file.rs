@@ -1,0 +1,67 @@
+//! Output files that appear whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::error::{Error, Result};
+
+/// A buffered file that takes its name only in [`AtomicFile::commit`].
+///
+/// Until then, and if it is dropped or the process dies, whatever had that name stays whole. A file that it replaces
+/// passes on its permissions, a symbolic link is followed, and a device or a pipe is written to directly.
+#[derive(Debug)]
+pub struct AtomicFile {
+    file: BufWriter<File>,
+    temporary: Option<TempPath>,
+    path: PathBuf,
+}
+
+impl AtomicFile {
+    /// Starts the file that is to be `path`.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open(path.as_ref()).map_err(|error| Error::from(error).in_file(path))
+    }
+
+    fn open(path: &Path) -> io::Result<Self> {
+        let buffered = |file| BufWriter::with_capacity(1 << 16, file);
+        let old = fs::metadata(path).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Ok(AtomicFile { file: buffered(File::create(path)?), temporary: None, path: path.to_owned() });
+        }
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        // `File::create_new` gives the usual permissions, where tempfile's own are private.
+        let (file, temporary) =
+            tempfile::Builder::new().prefix(".tfreflect-").make_in(folder, |path| File::create_new(path))?.into_parts();
+        if let Some(old) = old {
+            file.set_permissions(old.permissions())?;
+        }
+        Ok(AtomicFile { file: buffered(file), temporary: Some(temporary), path })
+    }
+
+    /// Flushes the file and gives it its name.
+    pub fn commit(mut self) -> Result<()> {
+        let committed = self.file.flush().and_then(|()| {
+            let Some(temporary) = self.temporary else { return Ok(()) };
+            // A crash must not leave less than there was. A new file has nothing to lose, and is spared the wait.
+            if self.path.exists() {
+                self.file.get_ref().sync_data()?;
+            }
+            temporary.persist(&self.path).map_err(|failure| failure.error)
+        });
+        committed.map_err(|error| Error::from(error).in_file(&self.path))
+    }
+}
+
+impl Write for AtomicFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).map_err(|error| Error::from(error).in_file(&self.path).into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush().map_err(|error| Error::from(error).in_file(&self.path).into())
+    }
+}

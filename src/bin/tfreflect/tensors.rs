@@ -1,0 +1,12 @@
+//! `tfreflect tensors`.
+
+use tfreflect::{Error, ErrorKind, Result};
+
+use crate::context::{Context, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args, _: &Context) -> Result<Outcome> {
+    Err(Error::new(ErrorKind::Unsupported, "`tensors` is not built yet"))
+}

@@ -1,0 +1,27 @@
+//! Any TensorFlow protobuf message at run time, from descriptors, with no generated structs.
+
+mod atomic_file;
+mod error;
+mod limits;
+mod location;
+mod remark;
+mod view;
+mod wire;
+
+#[cfg(feature = "arrow")]
+pub mod arrow;
+pub mod input;
+pub mod json;
+pub mod records;
+pub mod schema;
+pub mod text;
+pub mod tf;
+
+pub use atomic_file::AtomicFile;
+pub use error::{Error, ErrorKind, Limit, Result};
+pub use limits::Limits;
+pub use location::Location;
+pub use remark::{Remark, RemarkKind, Remarks};
+pub use schema::{EnumType, EnumValue, Field, Kind, MessageType, Oneof, Schema};
+pub use view::{Document, FromValue, List, Map, Value, View};
+pub use wire::{UnknownField, UnknownValue};

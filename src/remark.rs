@@ -1,0 +1,130 @@
+//! What a reader or a writer that succeeded still has to say.
+
+use std::fmt;
+
+use foldhash::HashMap;
+
+use crate::error::Inert;
+use crate::location::Location;
+
+/// Something that was skipped on the way in, or that the output format could not carry.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    kind: RemarkKind,
+    text: String,
+    location: Location,
+    count: u64,
+}
+
+/// What a [`Remark`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RemarkKind {
+    /// A part of the input was left out.
+    Skipped,
+    /// Reading the output back would not give the same data.
+    Lost,
+    /// Nothing is lost, but the data may not be what was meant.
+    Doubt,
+}
+
+impl Remark {
+    /// What it is about.
+    pub fn kind(&self) -> RemarkKind {
+        self.kind
+    }
+
+    /// What happened, without the place.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Where it first happened.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// How often it happened.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", Inert(&self.text))?;
+        match (self.count, self.location.is_root()) {
+            (1, true) => Ok(()),
+            (1, false) => write!(f, " (at {})", self.location),
+            (count, true) => write!(f, " ({count} times)"),
+            (count, false) => write!(f, " ({count} times, first at {})", self.location),
+        }
+    }
+}
+
+/// [`Remark`]s in the order that they first came up. Repeats are counted, so any input gives a short list.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Remarks {
+    list: Vec<Remark>,
+    by_text: Option<HashMap<String, usize>>,
+}
+
+impl Remarks {
+    /// Past this many different remarks, the rest are counted as one.
+    const DISTINCT: usize = 1000;
+
+    /// None yet.
+    pub fn new() -> Self {
+        Remarks::default()
+    }
+
+    /// Whether there is nothing to say.
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
+    /// Each different remark.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Remark> {
+        self.list.iter()
+    }
+
+    /// Adds the remarks of a later step or record.
+    pub fn append(&mut self, other: Remarks) {
+        for Remark { kind, text, location, count } in other.list {
+            self.count(kind, text, || location, count);
+        }
+    }
+
+    /// `location` is asked for only the first time that `text` comes up.
+    pub(crate) fn note(&mut self, kind: RemarkKind, text: impl Into<String>, location: impl FnOnce() -> Location) {
+        self.count(kind, text.into(), location, 1);
+    }
+
+    /// The number of different remarks, to pass to [`Remarks::relocate`] later.
+    #[inline]
+    pub(crate) fn mark(&self) -> usize {
+        self.list.len()
+    }
+
+    /// Rewrites the locations of those new since `mark`: a recursive walk calls it on its way out, and so keeps no trail.
+    #[inline]
+    pub(crate) fn relocate(&mut self, mark: usize, outer: impl Fn(&Location) -> Location) {
+        for remark in self.list.iter_mut().skip(mark) {
+            remark.location = outer(&remark.location);
+        }
+    }
+
+    fn count(&mut self, kind: RemarkKind, mut text: String, location: impl FnOnce() -> Location, count: u64) {
+        let by_text = self.by_text.get_or_insert_default();
+        if self.list.len() >= Self::DISTINCT && !by_text.contains_key(&text) {
+            text = "more of the kind, too many to list".to_owned();
+        }
+        match by_text.get(&text) {
+            Some(&at) => self.list[at].count += count,
+            None => {
+                by_text.insert(text.clone(), self.list.len());
+                self.list.push(Remark { kind, text, location: location(), count });
+            }
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! What TensorFlow's messages mean.
+
+pub mod checkpoint;
+pub mod event;
+pub mod example;
+pub mod model;
+pub mod tensor;

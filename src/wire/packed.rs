@@ -1,0 +1,125 @@
+//! Packed runs: checked when indexed, decoded when read.
+
+use super::varint::{HIGH_BITS, read_varint, squeeze};
+use crate::schema::Kind;
+
+/// Whether `run` is whole varints of at most ten bytes.
+#[inline]
+pub(super) fn are_whole_varints(run: &[u8]) -> bool {
+    // Ten continuation bytes in a row would fill one of these words, and this loop vectorises.
+    let is_suspect =
+        run.as_chunks::<4>().0.iter().fold(false, |any, word| any | (!u32::from_le_bytes(*word) & 0x8080_8080 == 0));
+    run.last().is_none_or(|&last| last < 0x80)
+        && !(is_suspect && run.split(|&byte| byte < 0x80).any(|high| high.len() >= 10))
+}
+
+/// The numbers of a checked run, as bits.
+#[derive(Clone, Copy)]
+pub(crate) struct Packed<'a> {
+    run: &'a [u8],
+    kind: Kind,
+}
+
+impl<'a> Packed<'a> {
+    #[inline]
+    pub(crate) fn new(run: &'a [u8], kind: Kind) -> Self {
+        Packed { run, kind }
+    }
+
+    /// The bytes of the numbers still to come.
+    pub(crate) fn as_bytes(&self) -> &'a [u8] {
+        self.run
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        match self.kind.fixed_width() {
+            Some(4) => self.run.len() / 4,
+            Some(_) => self.run.len() / 8,
+            // Summing in bytes lets the compiler count a whole vector at once.
+            None => {
+                self.run.chunks(255).map(|part| part.iter().map(|&b| u8::from(b < 0x80)).sum::<u8>() as usize).sum()
+            }
+        }
+    }
+
+    /// Calls `each` with every varint. Lengths come from a mask of 64 bytes at a time, so that the next number's
+    /// start does not wait for this one's decoding, and mixed lengths cost no mispredicted branches.
+    #[inline]
+    fn fold_varints<B>(self, mut state: B, mut each: impl FnMut(B, u64) -> B) -> B {
+        let mut run = self.run;
+        while let Some(block) = run.first_chunk::<72>() {
+            let mut ends = block[..64].as_chunks::<8>().0.iter().enumerate().fold(0, |ends, (i, word)| {
+                let gathered = (!u64::from_le_bytes(*word) & HIGH_BITS).wrapping_mul(0x0002_0408_1020_4081) >> 56;
+                ends | gathered << (8 * i)
+            });
+            if ends == 0 {
+                break;
+            }
+            let mut start = 0;
+            while ends != 0 {
+                let end = ends.trailing_zeros() as usize + 1;
+                ends &= ends - 1;
+                let value = match block[start & 63..].first_chunk() {
+                    Some(word) if end - start <= 8 => {
+                        squeeze(u64::from_le_bytes(*word) & u64::MAX >> (64 - 8 * (end - start)))
+                    }
+                    _ => read_varint(block, start).map_or(0, |(value, _)| value),
+                };
+                state = each(state, value);
+                start = end;
+            }
+            run = &run[start..];
+        }
+        while let Some((value, next)) = read_varint(run, 0) {
+            state = each(state, value);
+            run = &run[next..];
+        }
+        state
+    }
+}
+
+impl Iterator for Packed<'_> {
+    type Item = u64;
+
+    #[inline]
+    fn next(&mut self) -> Option<u64> {
+        let (wire, next) = match self.kind.fixed_width() {
+            Some(4) => (u32::from_le_bytes(*self.run.first_chunk()?).into(), 4),
+            Some(_) => (u64::from_le_bytes(*self.run.first_chunk()?), 8),
+            None => read_varint(self.run, 0)?,
+        };
+        self.run = &self.run[next..];
+        Some(self.kind.bits_from_wire(wire))
+    }
+
+    fn nth(&mut self, n: usize) -> Option<u64> {
+        let skipped = match (self.kind.fixed_width(), n.checked_sub(1)) {
+            (Some(width), _) => n.saturating_mul(width),
+            (None, None) => 0,
+            (None, Some(last)) => {
+                (0..self.run.len()).filter(|&at| self.run[at] < 0x80).nth(last).map_or(usize::MAX, |at| at + 1)
+            }
+        };
+        self.run = self.run.get(skipped..).unwrap_or_default();
+        self.next()
+    }
+
+    /// The bulk reader: `for_each` and `sum` come through here.
+    #[inline]
+    fn fold<B, F: FnMut(B, u64) -> B>(self, init: B, mut each: F) -> B {
+        match self.kind {
+            Kind::Float | Kind::Fixed32 => {
+                self.run.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word).into()).fold(init, each)
+            }
+            Kind::Sfixed32 => {
+                self.run.as_chunks().0.iter().map(|word| i32::from_le_bytes(*word) as u64).fold(init, each)
+            }
+            Kind::Double | Kind::Fixed64 | Kind::Sfixed64 => {
+                self.run.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).fold(init, each)
+            }
+            Kind::Int64 | Kind::Uint64 => self.fold_varints(init, each),
+            kind => self.fold_varints(init, |state, wire| each(state, kind.bits_from_wire(wire))),
+        }
+    }
+}

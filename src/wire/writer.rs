@@ -1,0 +1,140 @@
+//! Writes binary in one pass, in time linear in its size whatever the depth.
+
+use super::varint::{push_varint, varint_len};
+use super::{GROUP_END, GROUP_START, LEN};
+use crate::schema::{FieldDef, Kind};
+
+/// A length is known only after its contents, so each gets one byte for now. Those that need more are noted, and
+/// [`Writer::finish`] makes room for all of them with one backward move.
+#[derive(Default)]
+pub(crate) struct Writer {
+    bytes: Vec<u8>,
+    /// The offset and value of each open or long length, by offset.
+    lengths: Vec<(usize, usize)>,
+    /// The bytes that the long lengths will add.
+    growth: usize,
+}
+
+/// A message, group or packed run that [`Writer::close`] has yet to end.
+#[must_use]
+#[derive(Clone, Copy)]
+pub(crate) struct Open(Opened);
+
+#[derive(Clone, Copy)]
+enum Opened {
+    Delimited { length: usize, growth: usize },
+    Group(u32),
+}
+
+impl Writer {
+    pub(crate) fn with_capacity(bytes: usize) -> Self {
+        Writer { bytes: Vec::with_capacity(bytes), ..Writer::default() }
+    }
+
+    /// The size so far.
+    pub(crate) fn len(&self) -> usize {
+        self.bytes.len() + self.growth
+    }
+
+    #[inline]
+    pub(crate) fn tag(&mut self, number: u32, wire_type: u32) {
+        self.varint((number << 3 | wire_type).into());
+    }
+
+    #[inline]
+    pub(crate) fn varint(&mut self, value: u64) {
+        push_varint(&mut self.bytes, value);
+    }
+
+    #[inline]
+    pub(crate) fn raw(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    /// For appending the contents of something open. What is there already must stay.
+    #[inline]
+    pub(crate) fn tail(&mut self) -> &mut Vec<u8> {
+        &mut self.bytes
+    }
+
+    /// A length and its bytes, without a tag.
+    #[inline]
+    pub(crate) fn delimited(&mut self, bytes: &[u8]) {
+        self.varint(bytes.len() as u64);
+        self.raw(bytes);
+    }
+
+    /// A number without a tag, as in a packed run.
+    #[inline]
+    pub(crate) fn bits(&mut self, kind: Kind, bits: u64) {
+        match kind.fixed_width() {
+            Some(4) => self.raw(&(bits as u32).to_le_bytes()),
+            Some(_) => self.raw(&bits.to_le_bytes()),
+            None => self.varint(kind.bits_to_wire(bits)),
+        }
+    }
+
+    /// One record of a numeric field.
+    #[inline]
+    pub(crate) fn bits_field(&mut self, field: &FieldDef, bits: u64) {
+        self.tag(field.number, field.kind.wire_type());
+        self.bits(field.kind, bits);
+    }
+
+    /// One record of a string or bytes field.
+    #[inline]
+    pub(crate) fn bytes_field(&mut self, field: &FieldDef, bytes: &[u8]) {
+        self.tag(field.number, LEN);
+        self.delimited(bytes);
+    }
+
+    /// Starts one record of a field: a group if it is one, else a message, string, bytes or packed run.
+    #[inline]
+    pub(crate) fn open(&mut self, field: &FieldDef) -> Open {
+        if field.kind == Kind::Group {
+            self.tag(field.number, GROUP_START);
+            return Open(Opened::Group(field.number));
+        }
+        self.tag(field.number, LEN);
+        self.lengths.push((self.bytes.len(), 0));
+        self.bytes.push(0);
+        Open(Opened::Delimited { length: self.lengths.len() - 1, growth: self.growth })
+    }
+
+    /// Ends the innermost open record.
+    #[inline]
+    pub(crate) fn close(&mut self, open: Open) {
+        match open.0 {
+            Opened::Group(number) => self.tag(number, GROUP_END),
+            Opened::Delimited { length, growth } => {
+                let at = self.lengths[length].0;
+                let size = self.bytes.len() - at - 1 + self.growth - growth;
+                if size < 0x80 {
+                    // Whatever is inside is short too, so this length is the last one noted.
+                    self.bytes[at] = size as u8;
+                    self.lengths.pop();
+                } else {
+                    self.lengths[length].1 = size;
+                    self.growth += varint_len(size as u64) - 1;
+                }
+            }
+        }
+    }
+
+    /// The bytes, once everything opened is closed.
+    pub(crate) fn finish(self) -> Vec<u8> {
+        let Writer { mut bytes, lengths, mut growth } = self;
+        let mut end = bytes.len();
+        bytes.resize(end + growth, 0);
+        for &(at, size) in lengths.iter().rev() {
+            bytes.copy_within(at + 1..end, at + 1 + growth);
+            let width = varint_len(size as u64);
+            growth -= width - 1;
+            for (i, byte) in bytes[at + growth..][..width].iter_mut().enumerate() {
+                *byte = (size >> (7 * i)) as u8 & 0x7f | if i + 1 < width { 0x80 } else { 0 };
+            }
+            end = at;
+        }
+        bytes
+    }
+}
