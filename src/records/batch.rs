@@ -1,0 +1,131 @@
+//! Records as they are handed out.
+
+use std::fmt;
+use std::ops::Range;
+
+use bytes::Bytes;
+
+use crate::error::Error;
+
+/// One record's payload and its place in its stream.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub(super) bytes: Bytes,
+    pub(super) number: u64,
+    pub(super) offset: u64,
+    pub(super) header: u8,
+}
+
+impl Record {
+    /// The payload. A clone is cheap, and can go into [`Document::reparse`](crate::Document::reparse).
+    ///
+    /// It shares the memory of the records read with it: copy it to keep a few records of many.
+    #[inline]
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    /// The payload, without the place.
+    #[inline]
+    pub fn into_bytes(self) -> Bytes {
+        self.bytes
+    }
+
+    /// How many records came before it.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// Where its header starts, in bytes after decompression.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// Places an error about the payload in the stream.
+    pub fn locate(&self, error: Error) -> Error {
+        error.in_record(self.number, self.offset + u64::from(self.header))
+    }
+}
+
+/// Records that follow one another, checked and in one block of memory: the unit of work to hand to another thread.
+#[derive(Clone, Default)]
+pub struct Batch {
+    pub(super) chunk: Bytes,
+    pub(super) spans: Vec<Span>,
+    /// Of `spans[0]`.
+    pub(super) first_number: u64,
+    /// Of `chunk`.
+    pub(super) offset: u64,
+}
+
+/// A payload in a chunk, and the size of the header before it.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub(super) start: u32,
+    pub(super) end: u32,
+    pub(super) header: u8,
+}
+
+impl Batch {
+    /// The number of records.
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// Whether there are no records.
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    /// The record at this position in the batch.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<Record> {
+        (index < self.len()).then(|| self.record(index))
+    }
+
+    /// The records in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Record> + '_ {
+        (0..self.len()).map(|index| self.record(index))
+    }
+
+    /// The payload at `index`, without the cost of a handle.
+    #[inline]
+    pub(crate) fn payload(&self, index: usize) -> &[u8] {
+        &self.chunk[self.spans[index].start as usize..self.spans[index].end as usize]
+    }
+
+    /// Places an error about the payload at `index` in the stream.
+    #[cold]
+    pub(crate) fn locate(&self, index: usize, error: Error) -> Error {
+        self.record(index).locate(error)
+    }
+
+    /// The memory that it holds on to.
+    pub(crate) fn size(&self) -> usize {
+        self.chunk.len()
+    }
+
+    /// Drops the records outside `kept`.
+    pub(crate) fn narrow(&mut self, kept: Range<usize>) {
+        self.spans.truncate(kept.end);
+        self.spans.drain(..kept.start);
+        self.first_number += kept.start as u64;
+    }
+
+    #[inline]
+    fn record(&self, index: usize) -> Record {
+        let Span { start, end, header } = self.spans[index];
+        Record {
+            bytes: self.chunk.slice(start as usize..end as usize),
+            number: self.first_number + index as u64,
+            offset: self.offset + u64::from(start) - u64::from(header),
+            header,
+        }
+    }
+}
+
+impl fmt::Debug for Batch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Batch({} records from number {})", self.len(), self.first_number)
+    }
+}

@@ -1,0 +1,209 @@
+//! Reading records.
+
+use std::fmt;
+use std::io::Read;
+
+use super::batch::{Batch, Record, Span};
+use super::compression::{Compression, Decompressor};
+use super::framing::{Framing, HEADER, announced_length, payload_holds};
+use super::window::Window;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limits;
+use crate::wire::read_varint;
+
+const RESCUE_HINT: &str = "`tfreflect records rescue` saves the sound records";
+
+/// How to read a stream of records.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadOptions {
+    framing: Framing,
+    compression: Option<Compression>,
+    skips_checksums: bool,
+    limits: Limits,
+}
+
+impl ReadOptions {
+    /// TFRecords, compressed or not, with every checksum checked and the default limits.
+    pub fn new() -> Self {
+        ReadOptions::default()
+    }
+
+    /// Sets the framing.
+    #[must_use]
+    pub fn with_framing(mut self, framing: Framing) -> Self {
+        self.framing = framing;
+        self
+    }
+
+    /// Sets the compression. By default the first bytes of TFRecords tell, and delimited records have none.
+    #[must_use]
+    pub fn with_compression(mut self, compression: Compression) -> Self {
+        self.compression = Some(compression);
+        self
+    }
+
+    /// Sets whether the checksums of payloads are checked. Those of lengths always are.
+    #[must_use]
+    pub fn with_checksums(mut self, checks: bool) -> Self {
+        self.skips_checksums = !checks;
+        self
+    }
+
+    /// Sets how large one record may be, and what it may expand to.
+    #[must_use]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Reads from `source`, which needs no buffer of its own.
+    pub fn reader<R: Read>(&self, source: R) -> Reader<R> {
+        self.reader_of(self.window(source, 0))
+    }
+
+    pub(crate) fn reader_of<R: Read>(&self, window: Window<R>) -> Reader<R> {
+        Reader { window, options: *self, count: 0, current: Batch::default(), position: 0, has_failed: false }
+    }
+
+    pub(super) fn window<R: Read>(&self, source: R, offset: u64) -> Window<R> {
+        let compression = self.compression.or((self.framing == Framing::Delimited).then_some(Compression::None));
+        Window::new(Decompressor::new(source, compression), offset, self.limits)
+    }
+}
+
+/// The records of any `Read`, in constant memory.
+///
+/// Every whole record before damage is delivered. The error then gives the record's number and offset, and is
+/// [`ErrorKind::Truncated`] if the stream ends inside a record, or [`ErrorKind::Malformed`] if it is corrupt.
+///
+/// As an iterator it ends at the first error. [`Reader::next_record`] and [`Reader::next_batch`] can be called again
+/// after the end or a cut-off tail, and go on if the file has grown.
+pub struct Reader<R> {
+    window: Window<R>,
+    options: ReadOptions,
+    /// The records that have left the window.
+    count: u64,
+    current: Batch,
+    position: usize,
+    has_failed: bool,
+}
+
+impl<R: Read> Reader<R> {
+    /// Bounds a batch of empty records, and what is made of it.
+    const BATCH_RECORDS: usize = 8192;
+
+    /// Reads TFRecords with the default [`ReadOptions`].
+    pub fn new(source: R) -> Self {
+        ReadOptions::new().reader(source)
+    }
+
+    /// The next record, or `None` at the end.
+    #[inline]
+    pub fn next_record(&mut self) -> Result<Option<Record>> {
+        if self.position == self.current.len() {
+            // Lets the window take its memory back.
+            (self.current, self.position) = (Batch::default(), 0);
+            let Some(batch) = self.next_batch()? else { return Ok(None) };
+            self.current = batch;
+        }
+        self.position += 1;
+        Ok(self.current.get(self.position - 1))
+    }
+
+    /// The next records, at least one and some hundreds of kilobytes if they are there, or `None` at the end.
+    pub fn next_batch(&mut self) -> Result<Option<Batch>> {
+        if self.position < self.current.len() {
+            let mut rest = std::mem::take(&mut self.current);
+            rest.narrow(std::mem::take(&mut self.position)..rest.len());
+            return Ok(Some(rest));
+        }
+        self.read_batch().map_err(|error| error.in_record(self.count, self.window.offset()))
+    }
+
+    fn read_batch(&mut self) -> Result<Option<Batch>> {
+        let (mut spans, mut end) = (Vec::new(), 0);
+        while spans.len() < Self::BATCH_RECORDS {
+            match self.span_at(end) {
+                Ok(Some(span)) => {
+                    end = span.end as usize + self.options.framing.footer();
+                    spans.push(span);
+                }
+                // The next call meets the same damage.
+                _ if !spans.is_empty() => break,
+                Err(error) => return Err(error),
+                Ok(None) if self.window.fill()? => {}
+                Ok(None) if self.window.bytes().is_empty() => return Ok(None),
+                Ok(None) => return Err(self.cut_off()),
+            }
+        }
+        let (first_number, offset) = (self.count, self.window.offset());
+        self.count += spans.len() as u64;
+        Ok(Some(Batch { chunk: self.window.take(end), spans, first_number, offset }))
+    }
+
+    /// The sizes of the header and the payload of the record that starts `bytes`, once its header is there.
+    #[inline]
+    fn header(&self, bytes: &[u8]) -> Result<Option<(usize, u64)>> {
+        match self.options.framing {
+            Framing::TfRecord if bytes.len() < HEADER => Ok(None),
+            Framing::TfRecord => {
+                match announced_length(bytes) {
+                    Some(length) => Ok(Some((HEADER, length))),
+                    None => Err(Error::malformed("the record's length is corrupt: it fails its checksum")
+                        .with_hint(RESCUE_HINT)),
+                }
+            }
+            Framing::Delimited => match read_varint(bytes, 0) {
+                Some((length, header)) => Ok(Some((header, length))),
+                None if bytes.len() < 10 => Ok(None),
+                None => Err(Error::malformed("the record's length is corrupt: it takes more than ten bytes")),
+            },
+        }
+    }
+
+    /// The record at `at` in the window, once all of it is there.
+    #[inline]
+    fn span_at(&self, at: usize) -> Result<Option<Span>> {
+        let bytes = &self.window.bytes()[at..];
+        let Some((header, length)) = self.header(bytes)? else { return Ok(None) };
+        self.options.limits.check_size(length)?;
+        let (length, footer) = (length as usize, self.options.framing.footer());
+        let Some(rest) = bytes.get(header..header + length + footer) else { return Ok(None) };
+        self.window.check_expansion(length)?;
+        if footer > 0 && !self.options.skips_checksums && !payload_holds(rest) {
+            return Err(Error::malformed("the record's data is corrupt: it fails its checksum").with_hint(RESCUE_HINT));
+        }
+        Ok(Some(Span { start: (at + header) as u32, end: (at + header + length) as u32, header: header as u8 }))
+    }
+
+    #[cold]
+    fn cut_off(&self) -> Error {
+        let bytes = self.window.bytes();
+        let reason = match self.header(bytes) {
+            Ok(Some((header, length))) => {
+                let size = length + (header + self.options.framing.footer()) as u64;
+                format!("the record is cut off after {} of its {size} bytes", bytes.len())
+            }
+            _ => "the record is cut off in its header".to_owned(),
+        };
+        Error::new(ErrorKind::Truncated, reason).with_hint("the file may be incomplete or still growing")
+    }
+}
+
+impl<R: Read> Iterator for Reader<R> {
+    type Item = Result<Record>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.has_failed {
+            return None;
+        }
+        self.next_record().inspect_err(|_| self.has_failed = true).transpose()
+    }
+}
+
+impl<R> fmt::Debug for Reader<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader").field("options", &self.options).finish_non_exhaustive()
+    }
+}
