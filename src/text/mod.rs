@@ -1,1 +1,37 @@
-//! Text format.
+//! Protobuf's text format, as `protoc` reads and prints it.
+//!
+//! `Display` on a [`View`](crate::View) or a [`Document`](crate::Document) prints it, and
+//! [`Document::parse_text`](crate::Document::parse_text) reads it. [`PrintOptions`] and [`ParseOptions`] do the same
+//! with choices, and tell what was skipped or will not read back.
+//!
+//! ```
+//! use tfreflect::text::{ParseOptions, PrintOptions};
+//!
+//! let ty = tfreflect::Schema::tensorflow().message("NodeDef")?;
+//! let (node, skipped) = ParseOptions::new().with_lenient(true).parse(&ty, "op: 'Add' colour: 3 name: 'x'")?;
+//! assert_eq!(skipped.iter().len(), 1);
+//!
+//! let mut line = Vec::new();
+//! let lost = PrintOptions::new().with_single_line(true).write(node.view(), &mut line)?;
+//! assert_eq!(line, br#"name: "x" op: "Add""#);
+//! assert!(lost.is_empty());
+//! # Ok::<(), tfreflect::Error>(())
+//! ```
+
+mod cursor;
+mod display;
+mod encoding;
+mod float;
+mod number;
+mod parse;
+mod print;
+mod sink;
+mod skip;
+mod string;
+mod unknown;
+
+pub(crate) use encoding::to_utf8;
+pub use parse::ParseOptions;
+pub(crate) use parse::write_value;
+pub use print::PrintOptions;
+pub(crate) use string::read_string;

@@ -1,0 +1,433 @@
+//! Parses text format into wire bytes.
+
+use super::cursor::{Cursor, is_word};
+use super::encoding::to_utf8;
+use crate::error::{Error, Result};
+use crate::location::{Location, Quoted};
+use crate::remark::{RemarkKind, Remarks};
+use crate::schema::{Field, FieldDef, Kind, MessageDef, MessageType, Schema, Shape};
+use crate::view::Document;
+use crate::wire::{Open, Writer};
+
+/// How to read text format.
+///
+/// The syntax is that of `protoc --encode`. A byte order mark, UTF-16 and TensorFlow's `<<END` strings are read too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ParseOptions {
+    lenient: bool,
+}
+
+impl ParseOptions {
+    /// The defaults.
+    pub const fn new() -> Self {
+        ParseOptions { lenient: false }
+    }
+
+    /// Skips the fields, enum values and `Any` types that the schema lacks, where the default is an error.
+    #[must_use]
+    pub const fn with_lenient(mut self, lenient: bool) -> Self {
+        self.lenient = lenient;
+        self
+    }
+
+    /// Reads one message. The remarks list what was skipped, which includes fields whose names are reserved.
+    pub fn parse(&self, ty: &MessageType, text: impl AsRef<[u8]>) -> Result<(Document, Remarks)> {
+        let source = to_utf8(text.as_ref())?;
+        let mut out = Writer::with_capacity(source.len() / 4);
+        let mut parser = Parser::new(*self, ty.schema(), &source);
+        parser.fields(ty.def(), None, 0, &mut out)?;
+        Ok((Document::parse(ty, out.finish())?, parser.remarks))
+    }
+}
+
+impl Document {
+    /// Reads text format. [`ParseOptions`] has the choices.
+    pub fn parse_text(ty: &MessageType, text: impl AsRef<[u8]>) -> Result<Self> {
+        Ok(ParseOptions::new().parse(ty, text)?.0)
+    }
+}
+
+/// Writes the records for what would follow `field:` in a message at `depth`. A message may go without its braces.
+pub(crate) fn write_value(field: Field<'_>, source: &str, depth: u32, out: &mut Writer) -> Result<()> {
+    let mut parser = Parser::new(ParseOptions::new(), field.schema, source.as_bytes());
+    let mut ahead = parser.cursor;
+    let is_list = field.def.is_repeated() && ahead.eat(b'[');
+    let is_bare = !(matches!(ahead.peek(), b'{' | b'<') || is_list && ahead.peek() == b']');
+    match field.child() {
+        Some(child) if is_bare => {
+            field.schema.limits().check_depth(depth + 1)?;
+            let record = out.open(field.def);
+            parser.fields(child, None, depth + 1, out)?;
+            out.close(record);
+        }
+        _ => {
+            let mut frame = parser.enter(field.owner(), depth);
+            parser.values(&mut frame, field.def, out)?;
+            frame.end_run(out);
+        }
+    }
+    parser.cursor.peek();
+    if parser.cursor.is_at_end() { Ok(()) } else { Err(parser.cursor.expected("the end of the value")) }
+}
+
+struct Parser<'a> {
+    options: ParseOptions,
+    schema: &'a Schema,
+    cursor: Cursor<'a>,
+    remarks: Remarks,
+    /// For each open message: how many values each field has, then for each oneof 1 + the index of its case.
+    counts: Vec<u32>,
+    /// The unknown name that the error on its way out is about.
+    stray_name: Option<String>,
+}
+
+/// A message that is being read.
+struct Frame<'a> {
+    def: &'a MessageDef,
+    depth: u32,
+    /// Where its part of [`Parser::counts`] starts.
+    counts: usize,
+    /// The packed run that the last field left open.
+    run: Option<Open>,
+}
+
+impl Frame<'_> {
+    #[inline(always)]
+    fn end_run(&mut self, out: &mut Writer) {
+        if let Some(run) = self.run.take() {
+            out.close(run);
+        }
+    }
+}
+
+impl<'a> Parser<'a> {
+    fn new(options: ParseOptions, schema: &'a Schema, source: &'a [u8]) -> Self {
+        let cursor = Cursor::new(source);
+        Parser { options, schema, cursor, remarks: Remarks::new(), counts: Vec::with_capacity(128), stray_name: None }
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, def: &'a MessageDef, depth: u32) -> Frame<'a> {
+        let counts = self.counts.len();
+        self.counts.resize(counts + def.fields.len() + def.oneofs.len(), 0);
+        Frame { def, depth, counts, run: None }
+    }
+
+    /// Reads fields up to and including `closer`, whose opener was just taken, or else to the end of the text.
+    fn fields(&mut self, def: &'a MessageDef, closer: Option<u8>, depth: u32, out: &mut Writer) -> Result<()> {
+        let (mut frame, inside) = (self.enter(def, depth), self.cursor.at);
+        let mut last: Option<&FieldDef> = None;
+        loop {
+            let next = self.cursor.peek();
+            if Some(next) == closer {
+                self.cursor.at += 1;
+                break;
+            }
+            let start = self.cursor.at;
+            let field = match last {
+                Some(field) if frame.run.is_some() && self.cursor.eat_word(field.text_name().as_bytes()) => field,
+                _ if self.cursor.is_at_end() => match closer {
+                    Some(_) => return Err(self.cursor.never_closed(inside - 1)),
+                    None => break,
+                },
+                _ => {
+                    frame.end_run(out);
+                    let name = self.cursor.word();
+                    let (earlier, later) = def.fields.split_at(last.map_or(0, |field| field.index as usize));
+                    let is_named = |field: &&FieldDef| field.text_name().as_bytes() == name;
+                    match later.iter().find(is_named).or_else(|| earlier.iter().find(is_named)) {
+                        Some(field) => field,
+                        None => match self.unusual_field(&frame, start, closer, out)? {
+                            Some(field) => field,
+                            None => continue,
+                        },
+                    }
+                }
+            };
+            last = Some(field);
+            if !field.is_repeated() {
+                self.claim(&frame, field, start)?;
+            }
+            if !self.cursor.eat(b':') && field.message.is_none() {
+                return Err(self.cursor.expected("`:`").inside(place(field)));
+            }
+            self.values(&mut frame, field, out)?;
+            self.cursor.eat_separator();
+        }
+        frame.end_run(out);
+        self.counts.truncate(frame.counts);
+        Ok(())
+    }
+
+    /// Refuses a second value for a singular field or a oneof. The field's name starts at `start`.
+    #[inline(always)]
+    fn claim(&mut self, frame: &Frame<'a>, field: &FieldDef, start: usize) -> Result<()> {
+        let mut rival = if self.counts[frame.counts + field.index as usize] > 0 { field.index + 1 } else { 0 };
+        if let Some(oneof) = field.oneof {
+            let case = &mut self.counts[frame.counts + frame.def.fields.len() + oneof as usize];
+            rival = std::mem::replace(case, field.index + 1);
+        }
+        if rival == 0 { Ok(()) } else { Err(self.cursor.since(start, given_twice(frame.def, field, rival - 1))) }
+    }
+
+    /// One value, or a list of them.
+    #[inline(always)]
+    fn values(&mut self, frame: &mut Frame<'a>, field: &'a FieldDef, out: &mut Writer) -> Result<()> {
+        let is_list = field.is_repeated() && self.cursor.eat(b'[');
+        if is_list && self.cursor.eat(b']') {
+            return Ok(());
+        }
+        let slot = frame.counts + field.index as usize;
+        loop {
+            let (start, mark, index) = (self.cursor.at, self.remarks.mark(), self.counts[slot]);
+            let is_set = match field.message {
+                Some(id) => self.message(field, self.schema.def(id), frame.depth + 1, out).map(|()| true),
+                None => self.scalar(frame, field, out),
+            };
+            match is_set {
+                Ok(is_set) => self.counts[slot] = index.saturating_add(is_set.into()),
+                Err(error) => return Err(self.locate_error(error, frame.def, field, index, start)),
+            }
+            if self.remarks.mark() > mark {
+                self.locate_remarks(mark, field, index, start);
+            }
+            if !is_list || !self.cursor.list_goes_on()? {
+                return Ok(());
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn message(&mut self, field: &FieldDef, def: &'a MessageDef, depth: u32, out: &mut Writer) -> Result<()> {
+        let closer = self.open_brace(depth)?;
+        let record = out.open(field);
+        self.fields(def, Some(closer), depth, out)?;
+        out.close(record);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn open_brace(&mut self, depth: u32) -> Result<u8> {
+        let closer = self.cursor.open_brace().ok_or_else(|| self.cursor.expected("`{`"))?;
+        self.schema.limits().check_depth(depth).map_err(|error| self.cursor.since(self.cursor.at - 1, error))?;
+        Ok(closer)
+    }
+
+    /// Says whether the value counts as one. As in protoc, the default of a field without presence does not.
+    #[inline(always)]
+    fn scalar(&mut self, frame: &mut Frame<'a>, field: &FieldDef, out: &mut Writer) -> Result<bool> {
+        let bits = match field.kind {
+            Kind::String | Kind::Bytes => return self.string(field, out),
+            Kind::Float => self.cursor.float()?.into(),
+            Kind::Double => self.cursor.double()?.to_bits(),
+            Kind::Bool => self.cursor.boolean()?,
+            Kind::Enum => match self.enum_value(frame, field)? {
+                Some(number) => number as u64,
+                None => return Ok(false),
+            },
+            kind => self.cursor.integer(kind)?,
+        };
+        if field.is_packed {
+            frame.run.get_or_insert_with(|| out.open(field));
+            out.bits(field.kind, bits);
+        } else if bits != 0 || field.shape != Shape::Implicit || frame.def.is_map_entry {
+            out.bits_field(field, bits);
+        }
+        Ok(bits != 0 || field.shape != Shape::Implicit)
+    }
+
+    #[inline]
+    fn string(&mut self, field: &FieldDef, out: &mut Writer) -> Result<bool> {
+        self.cursor.peek();
+        let (start, record) = (self.cursor.at, out.open(field));
+        let first = out.tail().len();
+        self.cursor.string(out.tail())?;
+        let bytes = &out.tail()[first..];
+        if field.needs_utf8 && !bytes.is_ascii() && simdutf8::basic::from_utf8(bytes).is_err() {
+            let error = Error::malformed("the string is not UTF-8");
+            return Err(self.cursor.since(start, error.with_hint("check its escapes, and save the file as UTF-8")));
+        }
+        let is_set = !bytes.is_empty() || field.shape != Shape::Implicit;
+        out.close(record);
+        Ok(is_set)
+    }
+
+    /// `None` for a value that was skipped.
+    fn enum_value(&mut self, frame: &Frame<'a>, field: &FieldDef) -> Result<Option<i32>> {
+        let Some(ty) = &field.enum_type else { return Ok(None) };
+        let (first, start) = (self.cursor.peek(), self.cursor.at);
+        let found = match first {
+            b'-' | b'0'..=b'9' => Some(self.cursor.integer(Kind::Enum)? as i32).filter(|&number| ty.admits(number)),
+            _ if is_word(first) => ty.number_of(self.cursor.word()),
+            _ => return Err(self.cursor.not_a_number(&format!("a value of {}", ty.full_name()))),
+        };
+        if found.is_none() {
+            let name = self.taken_since(start);
+            let reason = format!("{} has no value `{name}`", ty.full_name());
+            self.skip_if_lenient(start, reason, |error| error.suggesting(&name, ty.values().map(|value| value.0)))?;
+            if let Some(oneof) = field.oneof {
+                self.counts[frame.counts + frame.def.fields.len() + oneof as usize] = 0;
+            }
+        }
+        Ok(found)
+    }
+
+    /// Deals with a name at `start` that is not a field's usual one. Gives the field if its value is still to be read.
+    #[cold]
+    #[inline(never)]
+    fn unusual_field(
+        &mut self,
+        frame: &Frame<'a>,
+        start: usize,
+        closer: Option<u8>,
+        out: &mut Writer,
+    ) -> Result<Option<&'a FieldDef>> {
+        let def = frame.def;
+        let name = match self.cursor.byte(start) {
+            b'[' => format!("[{}]", self.cursor.bracketed_name()?),
+            byte if is_word(byte) => self.taken_since(start),
+            _ => return Err(not_a_name(self.cursor, closer)),
+        };
+        let is_named = |field: &&FieldDef| field.text_name() == name || !field.is_extension && field.name == name;
+        if let Some(field) = def.fields.iter().find(is_named) {
+            return Ok(Some(field));
+        }
+        let missing = format!("{} has no field `{name}`", def.full_name);
+        if let Some((_, type_name)) = name.trim_end_matches(']').rsplit_once('/').filter(|_| def.is_any()) {
+            if let Some(contents) = self.schema.def_named(type_name) {
+                return self.any(frame, &name[1..name.len() - 1], contents, start, out).map(|()| None);
+            }
+            let reason = format!("the schema has no message type `{type_name}`");
+            self.skip_if_lenient(start, reason, |error| error.with_hint("add its file with --schema"))?;
+        } else if def.reserved_names.contains(&name) {
+            self.remarks.note(RemarkKind::Skipped, format!("skipped: {missing} any more"), Location::default);
+        } else {
+            self.stray_name = (!self.options.lenient).then(|| name.clone());
+            self.skip_if_lenient(start, missing, |error| match name.bytes().all(|byte| byte.is_ascii_digit()) {
+                true => error.with_hint("fields printed by number cannot be read back; --lenient skips them"),
+                false => def.no_such_field(&name),
+            })?;
+        }
+        self.cursor.skip_field(frame.depth, self.schema.limits()).map(|()| None)
+    }
+
+    /// The contents of an `Any`, after their URL.
+    fn any(&mut self, frame: &Frame<'a>, url: &str, def: &'a MessageDef, start: usize, out: &mut Writer) -> Result<()> {
+        if self.counts[frame.counts..][..2] != [0, 0] {
+            return Err(self.cursor.since(start, Error::malformed("an Any holds only one message")));
+        }
+        self.cursor.eat(b':');
+        let (depth, mark, mut contents) = (frame.depth + 1, self.remarks.mark(), Writer::default());
+        let here = || Location::default().field(&format!("as({})", def.full_name));
+        let closer = self.open_brace(depth)?;
+        self.fields(def, Some(closer), depth, &mut contents).map_err(|error| error.inside(here()))?;
+        self.remarks.relocate(mark, |inner| here().join(inner));
+        // They stay bytes from here on, so they are put in order now.
+        let contents = Document::parse_at(self.schema, def, contents.finish().into(), depth)?.view().encode();
+        out.bytes_field(&frame.def.fields[0], url.as_bytes());
+        out.bytes_field(&frame.def.fields[1], &contents);
+        self.counts[frame.counts..][..2].copy_from_slice(&[1, (!contents.is_empty()).into()]);
+        self.cursor.eat_separator();
+        Ok(())
+    }
+
+    /// For a name since `start` that the schema lacks: a remark, or else the error that `explain` completes.
+    #[cold]
+    fn skip_if_lenient(&mut self, start: usize, reason: String, explain: impl FnOnce(Error) -> Error) -> Result<()> {
+        if !self.options.lenient {
+            return Err(self.cursor.since(start, explain(Error::not_found(reason))));
+        }
+        self.remarks.note(RemarkKind::Skipped, format!("skipped: {reason}"), Location::default);
+        Ok(())
+    }
+
+    /// Cut to a length that suits a message.
+    fn taken_since(&self, start: usize) -> String {
+        String::from_utf8_lossy(&self.cursor.source[start..self.cursor.at.min(start + 500)]).into_owned()
+    }
+
+    /// Puts an error inside value `index` of `field`, which starts at `start`.
+    #[cold]
+    #[inline(never)]
+    fn locate_error(
+        &mut self,
+        mut error: Error,
+        def: &MessageDef,
+        field: &FieldDef,
+        index: u32,
+        start: usize,
+    ) -> Error {
+        if let Some(name) = self.stray_name.take_if(|name| def.fields.iter().any(|field| field.text_name() == name)) {
+            let near = error.hint().filter(|hint| hint.starts_with("did you")).map(|hint| format!(", or {hint}"));
+            let hint = format!("{} has one, so a `}}` may be missing before `{name}`", def.full_name);
+            error = error.with_hint(hint + &near.unwrap_or_default());
+        }
+        match self.key_literal(field, start) {
+            Some(key) => error.inside_entry(place(field), &key),
+            None => error.inside(element_place(field, index)),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn locate_remarks(&mut self, mark: usize, field: &FieldDef, index: u32, start: usize) {
+        let key = self.key_literal(field, start);
+        self.remarks.relocate(mark, |inner| match &key {
+            Some(key) => place(field).entry(key, inner),
+            None => element_place(field, index).join(inner),
+        });
+    }
+
+    /// The key of the map entry at `start`, if it comes first.
+    fn key_literal(&self, field: &FieldDef, start: usize) -> Option<String> {
+        let kind = Field::new(self.schema, field).entry_fields()?.0.kind();
+        let (mut cursor, mut text) = (self.cursor.moved_to(start), Vec::new());
+        cursor.open_brace()?;
+        cursor.peek();
+        (cursor.eat_word(b"key") && cursor.eat(b':')).then_some(())?;
+        match kind {
+            Kind::String => cursor.string(&mut text).ok().map(|()| Quoted(&text).to_string()),
+            Kind::Bool => cursor.boolean().ok().map(|bits| kind.key_literal(bits)),
+            _ => cursor.integer(kind).ok().map(|bits| kind.key_literal(bits)),
+        }
+    }
+}
+
+fn place(field: &FieldDef) -> Location {
+    Location::default().field(&field.path_name())
+}
+
+fn element_place(field: &FieldDef, index: u32) -> Location {
+    match field.shape {
+        Shape::List => place(field).index(index as usize),
+        Shape::Map => place(field).subscript('*'),
+        _ => place(field),
+    }
+}
+
+#[cold]
+fn given_twice(def: &MessageDef, field: &FieldDef, rival: u32) -> Error {
+    let (name, other) = (field.text_name(), def.fields[rival as usize].text_name());
+    match field.oneof.filter(|_| rival != field.index) {
+        Some(oneof) => {
+            let oneof = &def.oneofs[oneof as usize];
+            Error::malformed(format!("`{name}` and `{other}` are both cases of the oneof `{oneof}`"))
+                .with_hint("keep one of them")
+        }
+        None => Error::malformed(format!("`{name}` is given twice, but is not repeated")).with_hint("keep one of them"),
+    }
+}
+
+#[cold]
+fn not_a_name(cursor: Cursor<'_>, closer: Option<u8>) -> Error {
+    let error = match closer {
+        Some(closer) => cursor.expected(&format!("the name of a field or `{}`", char::from(closer))),
+        None => cursor.expected("the name of a field"),
+    };
+    match (cursor.byte(cursor.at), closer) {
+        (b'}' | b'>', None) => error.with_hint("nothing is open here: remove it, or add the missing `{` before it"),
+        (b'{', None) => error.with_hint("the outermost message has no braces; this may be JSON"),
+        (b'"' | b'\'', _) => error.with_hint("names go without quotes"),
+        _ => error,
+    }
+}

@@ -1,0 +1,328 @@
+//! Prints text format.
+
+use std::io;
+
+use super::cursor::is_type_url;
+use super::sink::Sink;
+use super::unknown::{GUESSED_LEVELS, Piece, looks_like_message, next_piece};
+use crate::error::{ErrorKind, Result};
+use crate::location::Location;
+use crate::remark::{RemarkKind, Remarks};
+use crate::schema::{FieldDef, Kind};
+use crate::view::{List, Raw, View};
+use crate::wire::{UnknownValue, Writer};
+
+/// How to print text format. The default is byte for byte what `protoc --decode` prints.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PrintOptions {
+    single_line: bool,
+    expanded_any: bool,
+}
+
+impl PrintOptions {
+    /// The defaults.
+    pub const fn new() -> Self {
+        PrintOptions { single_line: false, expanded_any: false }
+    }
+
+    /// Puts spaces between fields, and no line break at the end.
+    #[must_use]
+    pub const fn with_single_line(mut self, single_line: bool) -> Self {
+        self.single_line = single_line;
+        self
+    }
+
+    /// Prints an `Any` as `[type URL] { fields }` where the schema has its type and its bytes parse.
+    #[must_use]
+    pub const fn with_expanded_any(mut self, expanded_any: bool) -> Self {
+        self.expanded_any = expanded_any;
+        self
+    }
+
+    /// Streams a message to `out`, which needs no buffer of its own.
+    ///
+    /// The remarks name what will not read back: unknown fields, and the sign and payload of a NaN.
+    pub fn write<'a>(&self, message: impl Into<View<'a>>, mut out: impl io::Write) -> Result<Remarks> {
+        let mut printer = Printer::new(*self, &mut out);
+        printer.fields(message.into(), 0)?;
+        printer.finish()
+    }
+}
+
+pub(super) struct Printer<'w> {
+    options: PrintOptions,
+    pub(super) sink: Sink<'w>,
+    remarks: Remarks,
+    /// The spaces before the next field.
+    indent: usize,
+}
+
+impl<'w> Printer<'w> {
+    pub(super) fn new(options: PrintOptions, out: &'w mut dyn io::Write) -> Self {
+        Printer { options, sink: Sink::new(out), remarks: Remarks::new(), indent: 0 }
+    }
+
+    pub(super) fn finish(self) -> Result<Remarks> {
+        self.sink.finish()?;
+        Ok(self.remarks)
+    }
+
+    #[inline(always)]
+    fn start_line(&mut self, name: &str) {
+        self.sink.spaces(self.indent);
+        self.sink.put(name.as_bytes());
+    }
+
+    #[inline(always)]
+    fn end_line(&mut self) {
+        if self.options.single_line {
+            self.indent = 1;
+        } else {
+            self.sink.put(b"\n");
+        }
+    }
+
+    #[inline(always)]
+    fn open(&mut self) {
+        self.sink.put(b" {");
+        self.indent += 2;
+        self.end_line();
+    }
+
+    #[inline(always)]
+    fn close(&mut self) {
+        if !self.options.single_line {
+            self.indent -= 2;
+        }
+        self.start_line("}");
+        self.end_line();
+    }
+
+    /// A message in braces, on a printer of single lines.
+    pub(super) fn braced(&mut self, view: View<'_>) -> Result<()> {
+        self.sink.put(b"{");
+        self.end_line();
+        self.fields(view, 0)?;
+        self.close();
+        Ok(())
+    }
+
+    fn fields(&mut self, view: View<'_>, depth: u32) -> Result<()> {
+        match &view.def().fields[..] {
+            [key, value] if view.def().is_map_entry => {
+                self.single(key, view.entry_key().raw(), depth)?;
+                self.single(value, view.entry_value(), depth)?;
+            }
+            _ if self.options.expanded_any && self.expanded_any(view, depth)? => {}
+            _ => {
+                for (field, raw) in view.raw_fields() {
+                    match raw {
+                        Raw::List(list) => self.list(field, list, depth)?,
+                        Raw::Map(map) => {
+                            for entry in map.entries() {
+                                let key = || entry.entry_key().to_string();
+                                self.message(field, entry, depth, |inner| place(field).entry(&key(), inner))?;
+                            }
+                        }
+                        single => self.single(field, single, depth)?,
+                    }
+                }
+            }
+        }
+        if view.has_unknown_fields() {
+            self.unknown_fields(view);
+        }
+        Ok(self.sink.check()?)
+    }
+
+    #[inline(always)]
+    fn single(&mut self, field: &FieldDef, raw: Raw<'_>, depth: u32) -> Result<()> {
+        if let Raw::Message(view) = raw {
+            return self.message(field, view, depth, |inner| place(field).join(inner));
+        }
+        self.scalar_line(field, raw, None);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn message(
+        &mut self,
+        field: &FieldDef,
+        view: View<'_>,
+        depth: u32,
+        locate: impl Fn(&Location) -> Location,
+    ) -> Result<()> {
+        let mark = self.remarks.mark();
+        self.start_line(field.text_name());
+        self.open();
+        self.fields(view, depth + 1)?;
+        self.close();
+        if self.remarks.mark() > mark {
+            self.remarks.relocate(mark, locate);
+        }
+        Ok(())
+    }
+
+    fn list(&mut self, field: &FieldDef, list: List<'_>, depth: u32) -> Result<()> {
+        if field.kind.is_numeric() {
+            self.numbers(field, list);
+            return Ok(());
+        }
+        for (index, raw) in list.raw_iter().enumerate() {
+            match raw {
+                Raw::Message(view) => {
+                    self.message(field, view, depth, |inner| place(field).index(index).join(inner))?
+                }
+                _ => self.scalar_line(field, raw, Some(index)),
+            }
+        }
+        Ok(())
+    }
+
+    /// What lies between two numbers is always the same, so it is put together once.
+    #[inline(never)]
+    fn numbers(&mut self, field: &FieldDef, list: List<'_>) {
+        const LEAD: usize = 48;
+        let name = field.text_name().as_bytes();
+        let name_start = if self.options.single_line { 1 } else { 1 + self.indent };
+        let (size, mut index) = (name_start + name.len() + 2, 0);
+        if size > LEAD {
+            return list.raw_iter().enumerate().for_each(|(index, raw)| self.scalar_line(field, raw, Some(index)));
+        }
+        let mut lead = [b' '; LEAD];
+        lead[0] = if self.options.single_line { b' ' } else { b'\n' };
+        lead[name_start..size - 2].copy_from_slice(name);
+        lead[size - 2] = b':';
+        self.start_line(field.text_name());
+        self.sink.put(b": ");
+        list.for_each_bits(|bits| {
+            self.sink.room(LEAD).copy_from_slice(&lead);
+            self.sink.advance(if index == 0 { 0 } else { size });
+            self.number(field, bits, Some(index));
+            index += 1;
+        });
+        self.end_line();
+    }
+
+    #[inline]
+    fn scalar_line(&mut self, field: &FieldDef, raw: Raw<'_>, index: Option<usize>) {
+        self.start_line(field.text_name());
+        self.sink.put(b": ");
+        match raw {
+            Raw::Bits(bits) => self.number(field, bits, index),
+            _ => self.sink.quoted(raw.bytes()),
+        }
+        self.end_line();
+    }
+
+    #[inline(always)]
+    fn number(&mut self, field: &FieldDef, bits: u64, index: Option<usize>) {
+        match field.kind {
+            Kind::Float => {
+                let value = f32::from_bits(bits as u32);
+                if value.is_nan() && bits != 0x7fc0_0000 {
+                    self.unusual_nan(field, index);
+                }
+                self.sink.float(value);
+            }
+            Kind::Double => {
+                let value = f64::from_bits(bits);
+                if value.is_nan() && bits != 0x7ff8 << 48 {
+                    self.unusual_nan(field, index);
+                }
+                self.sink.double(value);
+            }
+            Kind::Bool => self.sink.put(if bits == 0 { b"false" } else { b"true" }),
+            Kind::Enum => match field.enum_type.as_ref().and_then(|ty| ty.name_of(bits as i32)) {
+                Some(name) => self.sink.put(name.as_bytes()),
+                None => self.sink.signed(bits as i64),
+            },
+            kind if kind.is_signed() => self.sink.signed(bits as i64),
+            _ => self.sink.unsigned(bits),
+        }
+    }
+
+    #[cold]
+    fn unusual_nan(&mut self, field: &FieldDef, index: Option<usize>) {
+        let text = "a NaN is printed as `nan`, without its sign and payload";
+        self.remarks.note(RemarkKind::Lost, text, || index.into_iter().fold(place(field), Location::index));
+    }
+
+    /// Says whether `view` was an `Any` that could be expanded.
+    #[inline(never)]
+    fn expanded_any(&mut self, view: View<'_>, depth: u32) -> Result<bool> {
+        let Some((url, Some(def), bytes)) = view.any_parts().filter(|parts| is_type_url(parts.0)) else {
+            return Ok(false);
+        };
+        let contents = match view.parse_embedded(def, bytes, depth + 1) {
+            Ok(contents) => contents,
+            Err(error) if matches!(error.kind(), ErrorKind::Limit(_)) => return Err(error),
+            Err(_) => return Ok(false),
+        };
+        let mark = self.remarks.mark();
+        self.start_line(&format!("[{url}]"));
+        self.open();
+        self.fields(contents.view(), depth + 1)?;
+        self.close();
+        self.remarks.relocate(mark, |inner| Location::default().field(&format!("as({})", def.full_name)).join(inner));
+        Ok(true)
+    }
+
+    #[cold]
+    fn unknown_fields(&mut self, view: View<'_>) {
+        for field in view.unknown_fields() {
+            let (number, owner) = (field.number(), &view.def().full_name);
+            let text = format!("unknown field {number} of {owner} is printed by number, which will not parse back");
+            self.remarks.note(RemarkKind::Lost, text, Location::default);
+            if let UnknownValue::Bytes(bytes) = field.value() {
+                self.piece(number, Piece::Bytes(bytes), GUESSED_LEVELS);
+            } else {
+                let mut record = Writer::default();
+                field.write(&mut record, false);
+                self.pieces(&record.finish(), GUESSED_LEVELS);
+            }
+        }
+    }
+
+    fn pieces(&mut self, mut records: &[u8], levels: u32) {
+        let mut groups = 0;
+        while let Some((number, piece)) = next_piece(&mut records) {
+            match piece {
+                Piece::GroupStart => groups += 1,
+                Piece::GroupEnd => groups -= 1,
+                _ => {}
+            }
+            self.piece(number, piece, levels.saturating_sub(groups));
+        }
+    }
+
+    fn piece(&mut self, number: u32, piece: Piece<'_>, levels: u32) {
+        if !matches!(piece, Piece::GroupEnd) {
+            self.start_line(itoa::Buffer::new().format(number));
+        }
+        match piece {
+            Piece::GroupStart => return self.open(),
+            Piece::GroupEnd => return self.close(),
+            Piece::Bytes(bytes) if looks_like_message(bytes, levels) => {
+                self.open();
+                self.pieces(bytes, levels - 1);
+                return self.close();
+            }
+            Piece::Bytes(bytes) => {
+                self.sink.put(b": ");
+                self.sink.quoted(bytes);
+            }
+            Piece::Varint(value) => {
+                self.sink.put(b": ");
+                self.sink.unsigned(value);
+            }
+            Piece::Fixed32(value) => self.sink.put(format!(": {value:#010x}").as_bytes()),
+            Piece::Fixed64(value) => self.sink.put(format!(": {value:#018x}").as_bytes()),
+        }
+        self.end_line();
+    }
+}
+
+fn place(field: &FieldDef) -> Location {
+    Location::default().field(&field.path_name())
+}

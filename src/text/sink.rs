@@ -1,0 +1,149 @@
+//! The printer's output buffer.
+
+use std::io;
+
+/// Each byte as `protoc` escapes it, and the length of that.
+static ESCAPES: [([u8; 4], u32); 256] = {
+    let mut table = [([0; 4], 0); 256];
+    let mut at = 0;
+    while at < 256 {
+        let byte = at as u8;
+        table[at] = match byte {
+            b'\n' => (*b"\\n  ", 2),
+            b'\r' => (*b"\\r  ", 2),
+            b'\t' => (*b"\\t  ", 2),
+            b'"' | b'\'' | b'\\' => ([b'\\', byte, 0, 0], 2),
+            b' '..=b'~' => ([byte, 0, 0, 0], 1),
+            _ => ([b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)], 4),
+        };
+        at += 1;
+    }
+    table
+};
+
+/// Keeps initialised room past its end, so that short pieces are stored at a fixed width and then counted at their
+/// own. It starts small, since most records are.
+pub(super) struct Sink<'w> {
+    buffer: Vec<u8>,
+    filled: usize,
+    out: &'w mut dyn io::Write,
+    /// After a failure, output is dropped until someone calls [`Sink::check`].
+    failure: Option<io::Error>,
+}
+
+impl<'w> Sink<'w> {
+    const FIRST_SIZE: usize = 1000;
+    const FULL_SIZE: usize = 64_000;
+
+    pub(super) fn new(out: &'w mut dyn io::Write) -> Self {
+        Sink { buffer: vec![b' '; Self::FIRST_SIZE], filled: 0, out, failure: None }
+    }
+
+    /// `size` bytes to write in. [`Sink::advance`] says how many count.
+    #[inline(always)]
+    pub(super) fn room(&mut self, size: usize) -> &mut [u8] {
+        if self.filled + size > self.buffer.len() {
+            self.make_room(size);
+        }
+        &mut self.buffer[self.filled..self.filled + size]
+    }
+
+    #[inline(always)]
+    pub(super) fn advance(&mut self, size: usize) {
+        self.filled += size;
+    }
+
+    #[cold]
+    fn make_room(&mut self, size: usize) {
+        self.drain();
+        self.buffer.resize((self.buffer.len() * 4).min(Self::FULL_SIZE).max(size), 0);
+    }
+
+    fn drain(&mut self) {
+        let pending = &self.buffer[..std::mem::take(&mut self.filled)];
+        if self.failure.is_none() {
+            self.failure = self.out.write_all(pending).err();
+        }
+    }
+
+    #[inline]
+    pub(super) fn check(&mut self) -> io::Result<()> {
+        if self.failure.is_some() { self.failure.take().map_or(Ok(()), Err) } else { Ok(()) }
+    }
+
+    pub(super) fn finish(mut self) -> io::Result<()> {
+        self.drain();
+        self.check()
+    }
+
+    #[inline(always)]
+    pub(super) fn put(&mut self, bytes: &[u8]) {
+        self.room(bytes.len()).copy_from_slice(bytes);
+        self.advance(bytes.len());
+    }
+
+    #[inline(always)]
+    pub(super) fn spaces(&mut self, count: usize) {
+        const USUAL: usize = 32;
+        if count <= USUAL {
+            self.room(USUAL).fill(b' ');
+        } else {
+            self.room(count).fill(b' ');
+        }
+        self.advance(count);
+    }
+
+    #[inline(always)]
+    pub(super) fn unsigned(&mut self, value: u64) {
+        if value >= EIGHT_DIGITS {
+            return self.put(itoa::Buffer::new().format(value).as_bytes());
+        }
+        let digits = eight_digits(value as u32);
+        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+        self.room(8).copy_from_slice(&((digits | ASCII_ZEROS) >> (8 * zeros)).to_le_bytes());
+        self.advance(8 - zeros as usize);
+    }
+
+    #[inline(always)]
+    pub(super) fn signed(&mut self, value: i64) {
+        self.room(1)[0] = b'-';
+        self.advance(usize::from(value < 0));
+        self.unsigned(value.unsigned_abs());
+    }
+
+    /// A string literal in ASCII.
+    #[inline]
+    pub(super) fn quoted(&mut self, bytes: &[u8]) {
+        self.put(b"\"");
+        for chunk in bytes.chunks(2048) {
+            let room = self.room(4 * chunk.len());
+            let mut size = 0;
+            if chunk.iter().fold(true, |all, &b| all & (b' '..=b'~').contains(&b) & !matches!(b, b'"' | b'\'' | b'\\'))
+            {
+                size = chunk.len();
+                room[..size].copy_from_slice(chunk);
+            } else {
+                for &byte in chunk {
+                    let (escape, length) = &ESCAPES[usize::from(byte)];
+                    room[size..size + 4].copy_from_slice(escape);
+                    size += *length as usize;
+                }
+            }
+            self.advance(size);
+        }
+        self.put(b"\"");
+    }
+}
+
+pub(super) const EIGHT_DIGITS: u64 = 100_000_000;
+pub(super) const ASCII_ZEROS: u64 = 0x3030_3030_3030_3030;
+
+/// The decimal digits of a number below 10^8, one a byte, the first in the lowest. Each step splits every lane in two.
+#[inline(always)]
+pub(super) fn eight_digits(value: u32) -> u64 {
+    let fours = u64::from(value / 10_000) | u64::from(value % 10_000) << 32;
+    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | (twos - 10 * tens) << 8
+}
