@@ -1,1 +1,180 @@
-//! The canonical JSON mapping.
+//! The canonical JSON mapping, in both directions.
+//!
+//! ```
+//! use tfreflect::{Document, Schema};
+//!
+//! let ty = Schema::tensorflow().message("TensorProto")?;
+//! let tensor = Document::parse_json(&ty, r#"{"int64_val": [7], "dtype": 9}"#)?;
+//! assert_eq!(tensor.view().to_json()?, r#"{"dtype":"DT_INT64","int64Val":["7"]}"#);
+//! # Ok::<(), tfreflect::Error>(())
+//! ```
+//!
+//! # The mapping
+//!
+//! | Protobuf | Written as | Also read |
+//! | --- | --- | --- |
+//! | a message | an object with camelCase names, in order of field number | `.proto` names; `null` for an unset field |
+//! | an extension | the name `"[full.name]"` | |
+//! | a map | an object, in order of key | |
+//! | 32-bit integers | a number | a string; any whole number, such as `1e3` |
+//! | 64-bit integers | a string | a number, exactly, whatever its size |
+//! | `float`, `double` | the fewest digits that read back, `"NaN"`, `"Infinity"`, `"-Infinity"` | a string |
+//! | `bytes` | base64 | URL-safe or unpadded base64 |
+//! | an enum | its name, or its number if it has none | a number |
+//! | `Any` | `"@type"` beside the fields, or beside `"value"` for a well-known type | `"@type"` in any position |
+//! | `Timestamp`, `Duration`, `FieldMask` | `"1970-01-01T00:00:01.500Z"`, `"1.500s"`, `"a.b,cD"` | an offset from UTC |
+//! | `Struct`, `Value`, `ListValue`, wrappers | the plain JSON value | |
+//!
+//! A field, a oneof or a map key that is given twice is an error. Input may be UTF-8 or UTF-16, with or without a BOM.
+//! Control characters and the marks that reorder text are always written as `\u` escapes.
+//!
+//! # What JSON cannot carry
+//!
+//! | Data | What happens | [`Remark`](crate::Remark) |
+//! | --- | --- | --- |
+//! | Unknown fields | left out | `Lost` |
+//! | A NaN's sign and payload | written as `"NaN"` | `Lost` |
+//! | A proto2 string that is not UTF-8 | written with U+FFFD | `Lost` |
+//! | A `google.protobuf.Value` with no kind | written as `null` | `Lost` |
+//! | An `Any` whose type the schema lacks, or whose bytes are not of that type | written as `{"@type": URL, "@value": BASE64}`, which this crate reads back exactly and other parsers refuse | `Doubt` |
+//! | A `Timestamp` or `Duration` out of range, a `FieldMask` with no camelCase form, a `Value` that is not finite | an error, as the specification requires | |
+//!
+//! With the `serde` feature, [`View`](crate::View) and [`Value`](crate::Value) implement `Serialize` by the same mapping.
+
+mod lexer;
+mod number;
+mod output;
+mod parse;
+mod parse_well_known;
+mod print;
+mod print_well_known;
+#[cfg(feature = "serde")]
+mod serialize;
+mod time;
+mod well_known;
+
+use std::io;
+
+use crate::error::{Error, Result};
+use crate::remark::{RemarkKind, Remarks};
+use crate::schema::MessageType;
+use crate::view::{Document, Value, View};
+
+/// How to read JSON.
+///
+/// ```
+/// use tfreflect::{Schema, json::ParseOptions};
+///
+/// let ty = Schema::tensorflow().message("NodeDef")?;
+/// let (node, remarks) = ParseOptions::new().with_lenient(true).parse(&ty, r#"{"op": "Add", "colour": 1}"#)?;
+/// assert_eq!(node.view().to_json()?, r#"{"op":"Add"}"#);
+/// assert_eq!(remarks.iter().len(), 1);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ParseOptions {
+    lenient: bool,
+}
+
+impl ParseOptions {
+    /// The defaults: a name that the schema lacks is an error.
+    pub fn new() -> Self {
+        ParseOptions::default()
+    }
+
+    /// Whether to skip fields and enum values that the schema lacks. Each gets a remark.
+    #[must_use]
+    pub fn with_lenient(mut self, lenient: bool) -> Self {
+        self.lenient = lenient;
+        self
+    }
+
+    /// Reads one message. The remarks name what was skipped, and any `required` field that is missing.
+    pub fn parse(&self, ty: &MessageType, json: impl AsRef<[u8]>) -> Result<(Document, Remarks)> {
+        let source = crate::text::to_utf8(json.as_ref())?;
+        let (bytes, mut remarks) = parse::to_binary(ty, &source, self.lenient)?;
+        let document = Document::parse(ty, bytes)?;
+        for missing in document.view().missing_required() {
+            remarks.note(RemarkKind::Doubt, "a required field is missing", || missing);
+        }
+        Ok((document, remarks))
+    }
+}
+
+/// How to write JSON. The same content always gives the same text, which has no newline at its end.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PrintOptions {
+    style: print::Style,
+}
+
+impl PrintOptions {
+    /// The defaults: the canonical mapping, indented by two spaces, with each list of numbers on one line.
+    pub fn new() -> Self {
+        PrintOptions::default()
+    }
+
+    /// Whether to leave out all white space, as JSON Lines needs.
+    #[must_use]
+    pub fn with_single_line(mut self, single_line: bool) -> Self {
+        self.style.single_line = single_line;
+        self
+    }
+
+    /// Whether fields go by their `.proto` names instead of camelCase.
+    #[must_use]
+    pub fn with_proto_names(mut self, proto_names: bool) -> Self {
+        self.style.proto_names = proto_names;
+        self
+    }
+
+    /// Whether to write zeros, empty strings, lists and maps too. An unset field that has presence is still left out.
+    #[must_use]
+    pub fn with_defaults(mut self, defaults: bool) -> Self {
+        self.style.defaults = defaults;
+        self
+    }
+
+    /// Whether enum values go by number instead of name.
+    #[must_use]
+    pub fn with_enum_numbers(mut self, enum_numbers: bool) -> Self {
+        self.style.enum_numbers = enum_numbers;
+        self
+    }
+
+    /// Streams a message to `out`, which needs no buffer. The remarks name what JSON could not carry.
+    pub fn write(&self, view: View<'_>, out: impl io::Write) -> Result<Remarks> {
+        self.write_value(Value::Message(view), out)
+    }
+
+    /// Streams any one value, list or map, as it would stand in its message.
+    pub fn write_value(&self, value: Value<'_>, mut out: impl io::Write) -> Result<Remarks> {
+        print::write(value, self.style, &mut out)
+    }
+}
+
+impl Document {
+    /// Reads JSON with the default [`ParseOptions`].
+    pub fn parse_json(ty: &MessageType, json: impl AsRef<[u8]>) -> Result<Document> {
+        Ok(ParseOptions::new().parse(ty, json)?.0)
+    }
+}
+
+impl View<'_> {
+    /// The message as one line of JSON.
+    ///
+    /// Fails rather than lose anything, such as unknown fields. [`PrintOptions::write`] writes the rest and says what
+    /// was lost.
+    pub fn to_json(&self) -> Result<String> {
+        lossless(Value::Message(*self))
+    }
+}
+
+fn lossless(value: Value<'_>) -> Result<String> {
+    let mut json = Vec::new();
+    let remarks = PrintOptions::new().with_single_line(true).write_value(value, &mut json)?;
+    if let Some(lost) = remarks.iter().find(|remark| remark.kind() == RemarkKind::Lost) {
+        let error = Error::unsupported(lost.text()).inside(lost.location().clone());
+        return Err(error.with_hint("json::PrintOptions writes the rest"));
+    }
+    String::from_utf8(json).map_err(|error| Error::malformed(error.to_string()))
+}
