@@ -202,7 +202,8 @@ impl<'a> Lexer<'a> {
                 (Error::malformed("this string is not closed on its line").with_hint(hint), start..self.at + at)
             }
             Some(byte) => (
-                Error::malformed("a string holds a control character").with_hint(format!("write it as `\\u{byte:04x}`")),
+                Error::malformed("a string holds a control character")
+                    .with_hint(format!("write it as `\\u{byte:04x}`")),
                 self.at + at..self.at + at + 1,
             ),
         };

@@ -85,7 +85,11 @@ impl<'a> Parser<'a> {
 
     /// Gives the errors and remarks of `read` their place in the enclosing message.
     #[inline(always)]
-    fn within(&mut self, place: impl Fn(&Location) -> Location, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    fn within(
+        &mut self,
+        place: impl Fn(&Location) -> Location,
+        read: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         let mark = self.remarks.mark();
         read(self).map_err(|error| error.inside(place(&Location::default())))?;
         self.remarks.relocate(mark, place);
@@ -95,7 +99,8 @@ impl<'a> Parser<'a> {
     /// Whether `null` is a value of the field, where for others it means unset.
     fn takes_null(&self, field: &FieldDef) -> bool {
         let is_value = |id| matches!(WellKnown::of(self.schema.def(id)), Some(WellKnown::Value(_)));
-        !field.is_repeated() && (field.message.is_some_and(is_value) || field.enum_type.as_ref().is_some_and(is_null_value))
+        !field.is_repeated()
+            && (field.message.is_some_and(is_value) || field.enum_type.as_ref().is_some_and(is_null_value))
     }
 
     #[cold]
@@ -145,7 +150,9 @@ impl<'a> Parser<'a> {
             self.within(
                 |inner| Location::default().index(index).join(inner),
                 |parser| match run {
-                    Some(_) => parser.bits(field).map(|bits| bits.into_iter().for_each(|bits| parser.out.bits(field.kind, bits))),
+                    Some(_) => parser
+                        .bits(field)
+                        .map(|bits| bits.into_iter().for_each(|bits| parser.out.bits(field.kind, bits))),
                     None => parser.element(field, depth),
                 },
             )?;
@@ -181,7 +188,13 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn entry(&mut self, map: &FieldDef, [key_field, value]: [&'a FieldDef; 2], key: &Key<'_>, depth: u32) -> Result<()> {
+    fn entry(
+        &mut self,
+        map: &FieldDef,
+        [key_field, value]: [&'a FieldDef; 2],
+        key: &Key<'_>,
+        depth: u32,
+    ) -> Result<()> {
         // A number is read first, since an enum value that is skipped takes its entry with it.
         let bits = match value.kind.is_numeric().then(|| self.bits(value)).transpose()? {
             Some(None) => return Ok(()),
@@ -274,7 +287,9 @@ impl<'a> Parser<'a> {
 fn find_field<'a>(def: &'a MessageDef, name: &str, next: usize) -> Option<&'a FieldDef> {
     let (earlier, later) = def.fields.split_at(next);
     let fields = || later.iter().chain(earlier);
-    fields().find(|field| field.json_name == name).or_else(|| fields().find(|field| field.name == name && !field.is_extension))
+    fields()
+        .find(|field| field.json_name == name)
+        .or_else(|| fields().find(|field| field.name == name && !field.is_extension))
 }
 
 fn parse_key(kind: Kind, text: Cow<'_, str>) -> Result<Key<'_>> {
@@ -310,7 +325,9 @@ fn number_bits(kind: Kind, text: &str) -> Result<u64> {
     let out_of_range = || Error::mismatch(format!("{text:.40} is out of range for {kind}"));
     let Some(range) = kind.integer_range() else {
         let bits = match kind {
-            Kind::Float => text.parse::<f32>().ok().filter(|value| value.is_finite()).map(|value| value.to_bits().into()),
+            Kind::Float => {
+                text.parse::<f32>().ok().filter(|value| value.is_finite()).map(|value| value.to_bits().into())
+            }
             _ => text.parse::<f64>().ok().filter(|value| value.is_finite()).map(f64::to_bits),
         };
         return bits.ok_or_else(|| out_of_range().with_hint("write \"Infinity\" or \"-Infinity\" if that is meant"));

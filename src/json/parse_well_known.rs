@@ -36,9 +36,16 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn time(&mut self, seconds: &FieldDef, nanos: &FieldDef, parse: fn(&str) -> Option<(i64, i32)>, wanted: &str) -> Result<()> {
+    fn time(
+        &mut self,
+        seconds: &FieldDef,
+        nanos: &FieldDef,
+        parse: fn(&str) -> Option<(i64, i32)>,
+        wanted: &str,
+    ) -> Result<()> {
         let Name { text, span } = self.lexer.quoted(wanted)?;
-        let time = parse(&text).ok_or_else(|| self.lexer.point(Error::malformed(format!("expected {wanted}")), span))?;
+        let time =
+            parse(&text).ok_or_else(|| self.lexer.point(Error::malformed(format!("expected {wanted}")), span))?;
         for (field, value) in [(seconds, time.0), (nanos, time.1.into())] {
             if value != 0 {
                 self.out.bits_field(field, value as u64);

@@ -61,7 +61,11 @@ impl Printer<'_> {
 
     /// Gives the errors and remarks of `write` their place in the enclosing message.
     #[inline(always)]
-    fn within(&mut self, place: impl Fn(&Location) -> Location, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    fn within(
+        &mut self,
+        place: impl Fn(&Location) -> Location,
+        write: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         let mark = self.remarks.mark();
         if let Err(error) = write(self) {
             let is_about_data = !matches!(error.kind(), crate::ErrorKind::Io(_));
@@ -222,7 +226,10 @@ impl Printer<'_> {
     #[inline]
     pub(super) fn string(&mut self, text: &[u8]) {
         if !self.out.string(text) {
-            self.note(RemarkKind::Lost, "JSON cannot carry a string that is not UTF-8, so it has U+FFFD for the bad bytes");
+            self.note(
+                RemarkKind::Lost,
+                "JSON cannot carry a string that is not UTF-8, so it has U+FFFD for the bad bytes",
+            );
         }
     }
 

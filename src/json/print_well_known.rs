@@ -32,7 +32,8 @@ impl Printer<'_> {
                 return Err(no_form(format!("a google.protobuf.Value of {}", f64::from_bits(raw.bits()))));
             }
             Some((case, raw)) if case.kind != Kind::Enum || raw.bits() == 0 => return self.raw(case, raw, depth),
-            _ => self.note(RemarkKind::Lost, "JSON cannot carry a google.protobuf.Value of no known kind, so it has null"),
+            _ => self
+                .note(RemarkKind::Lost, "JSON cannot carry a google.protobuf.Value of no known kind, so it has null"),
         }
         self.out.raw("null");
         Ok(())
@@ -75,9 +76,15 @@ impl Printer<'_> {
     }
 }
 
-fn time(view: View<'_>, seconds: &FieldDef, nanos: &FieldDef, format: fn(i64, i32) -> Option<String>) -> Result<String> {
+fn time(
+    view: View<'_>,
+    seconds: &FieldDef,
+    nanos: &FieldDef,
+    format: fn(i64, i32) -> Option<String>,
+) -> Result<String> {
     let (seconds, nanos) = (view.raw_or_default(seconds).bits() as i64, view.raw_or_default(nanos).bits() as i32);
-    format(seconds, nanos).ok_or_else(|| no_form(format!("a {} of {seconds} seconds and {nanos} nanos", view.def().full_name)))
+    format(seconds, nanos)
+        .ok_or_else(|| no_form(format!("a {} of {seconds} seconds and {nanos} nanos", view.def().full_name)))
 }
 
 fn field_mask(paths: Raw<'_>) -> Result<String> {

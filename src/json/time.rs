@@ -43,7 +43,8 @@ pub(super) fn parse_timestamp(text: &str) -> Option<(i64, i32)> {
         Some(local) => (local, 0),
         None => {
             let (local, offset) = text.split_at_checked(text.len().checked_sub("+00:00".len())?)?;
-            let (sign, offset) = offset.strip_prefix('+').map(|rest| (1, rest)).or(offset.strip_prefix('-').map(|rest| (-1, rest)))?;
+            let (sign, offset) =
+                offset.strip_prefix('+').map(|rest| (1, rest)).or(offset.strip_prefix('-').map(|rest| (-1, rest)))?;
             let [hours @ ..24, minutes @ ..60] = numbers(offset, ':', [2, 2])? else { return None };
             (local, sign * (hours * 60 + minutes) * 60)
         }

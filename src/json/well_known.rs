@@ -5,9 +5,18 @@ use crate::schema::{EnumType, FieldDef, Kind, MessageDef, Shape};
 /// A well-known type with its fields. A user's type of the same name but another shape is an ordinary message.
 #[derive(Clone, Copy)]
 pub(super) enum WellKnown<'a> {
-    Any { url: &'a FieldDef, value: &'a FieldDef },
-    Timestamp { seconds: &'a FieldDef, nanos: &'a FieldDef },
-    Duration { seconds: &'a FieldDef, nanos: &'a FieldDef },
+    Any {
+        url: &'a FieldDef,
+        value: &'a FieldDef,
+    },
+    Timestamp {
+        seconds: &'a FieldDef,
+        nanos: &'a FieldDef,
+    },
+    Duration {
+        seconds: &'a FieldDef,
+        nanos: &'a FieldDef,
+    },
     FieldMask(&'a FieldDef),
     /// A wrapper, `Struct` or `ListValue`: it is written as its one field is.
     Transparent(&'a FieldDef),

@@ -54,7 +54,9 @@ fn damaged_text_is_an_error_or_a_message_that_reads_back() {
         let mut changed = letters.clone();
         changed[random.usize(..letters.len())] = letters[random.usize(..letters.len())];
         match Document::parse_json(&ty, String::from_iter(changed)) {
-            Ok(read) => assert!(Document::parse_json(&ty, read.view().to_json().unwrap()).unwrap().view() == read.view()),
+            Ok(read) => {
+                assert!(Document::parse_json(&ty, read.view().to_json().unwrap()).unwrap().view() == read.view())
+            }
             Err(error) => assert!(error.line_column().is_some(), "{error}"),
         }
     }

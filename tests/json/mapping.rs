@@ -45,7 +45,10 @@ fn other_spellings_read_the_same() {
         (r#"{"f64":"1.5"}"#, r#"{"f64":1.5}"#),
         (r#"{"data":"-_8"}"#, r#"{"data":"+/8="}"#),
         (r#"{"text":"\ud83d\ude01\/\u0041"}"#, r#"{"text":"😁/A"}"#),
-        (r#"{"by_number":{"2":1,"-3":"RED"},"renamed":"x"}"#, r#"{"byNumber":{"-3":"RED","2":"RED"},"other name":"x"}"#),
+        (
+            r#"{"by_number":{"2":1,"-3":"RED"},"renamed":"x"}"#,
+            r#"{"byNumber":{"-3":"RED","2":"RED"},"other name":"x"}"#,
+        ),
         (r#"{"i32":null,"child":null,"colours":null,"byFlag":null,"boxed":null}"#, "{}"),
         (r#"{"left":null,"right":"x"}"#, r#"{"right":"x"}"#),
     ] {
@@ -151,7 +154,10 @@ fn options_change_names_enums_and_defaults() {
     let options = one_line().with_proto_names(true).with_enum_numbers(true);
     assert_eq!(print(options, &document).0, r#"{"by_number":{"1":1},"renamed":"x"}"#);
     let node = Document::new(&ty("NodeDef"));
-    assert_eq!(print(one_line().with_defaults(true), &node).0, r#"{"name":"","op":"","input":[],"device":"","attr":{}}"#);
+    assert_eq!(
+        print(one_line().with_defaults(true), &node).0,
+        r#"{"name":"","op":"","input":[],"device":"","attr":{}}"#
+    );
 }
 
 #[test]

@@ -36,7 +36,10 @@ fn times_have_the_right_seconds() {
 
 #[test]
 fn the_type_of_an_any_may_come_last() {
-    assert_eq!(canonical(r#"{"any":{"child":{"i32":1},"@type":"x/json.All"}}"#), r#"{"any":{"@type":"x/json.All","child":{"i32":1}}}"#);
+    assert_eq!(
+        canonical(r#"{"any":{"child":{"i32":1},"@type":"x/json.All"}}"#),
+        r#"{"any":{"@type":"x/json.All","child":{"i32":1}}}"#
+    );
 }
 
 #[test]
