@@ -108,8 +108,8 @@ fn the_largest_float_reads_back_here_and_through_a_double() {
     assert_eq!(hex(&tensor.view().encode()), "2a04ffff7fff");
     let json = tensor.view().to_json().unwrap();
     assert!(Document::parse_json(&ty("TensorProto"), &json).unwrap().view() == tensor.view());
-    let double = serde_json::from_str::<serde_json::Value>(&json).unwrap()["floatVal"][0].as_f64().unwrap();
-    assert!(double >= f64::from(f32::MIN));
+    let double: f64 = json.split(['[', ']']).nth(1).unwrap().parse().unwrap();
+    assert_eq!(double, f64::from(f32::MIN));
 }
 
 #[test]
