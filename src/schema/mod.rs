@@ -1,19 +1,23 @@
 //! Message types, fields and enums, from descriptors.
 
 mod dispatch;
+mod encoded;
 mod enums;
+mod export;
 mod field;
 mod kind;
+mod load;
 mod lookup;
 mod message_type;
+mod packed;
+mod print;
 mod reflected;
+mod releases;
 mod tables;
 
 use std::fmt;
 use std::sync::Arc;
 
-use bytes::Bytes;
-use once_cell::sync::Lazy;
 use prost_reflect::DescriptorPool;
 
 pub(crate) use dispatch::{Action, Dispatch};
@@ -24,13 +28,8 @@ pub use message_type::MessageType;
 pub(crate) use reflected::ReflectedField;
 pub(crate) use tables::{FieldDef, MessageDef, Shape, Tables, TypeId, types_reaching};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::limits::Limits;
-
-static TENSORFLOW: Lazy<Schema> = Lazy::new(|| {
-    let set = Bytes::from_static(include_bytes!("../../descriptors/tensorflow-2.22.binpb"));
-    Schema::new(Tables::from_trusted(set))
-});
 
 /// An immutable set of message types and enums, with the [`Limits`] that hold for data of those types.
 ///
@@ -53,17 +52,6 @@ impl Schema {
         Schema { tables: Arc::new(tables), limits: Limits::new() }
     }
 
-    /// The embedded schema: TensorFlow, TensorFlow Serving, XLA and TensorBoard's plugins.
-    pub fn tensorflow() -> &'static Schema {
-        &TENSORFLOW
-    }
-
-    /// A schema of just the files in an encoded `FileDescriptorSet`.
-    pub fn from_descriptor_set(set: impl AsRef<[u8]>) -> Result<Schema> {
-        let pool = DescriptorPool::decode(set.as_ref()).map_err(|e| Error::new(ErrorKind::Schema, e.to_string()))?;
-        Ok(Schema::new(Tables::from_pool(pool)))
-    }
-
     /// The same types under other limits.
     #[must_use]
     pub fn with_limits(&self, limits: Limits) -> Schema {
@@ -79,12 +67,12 @@ impl Schema {
     ///
     /// Among several matches, a type directly in the `tensorflow` package wins, so `Example` and `Event` just work.
     pub fn message(&self, name: &str) -> Result<MessageType> {
-        Ok(self.message_type(lookup::message(&self.tables, name)?))
+        Ok(self.message_type(self.or_name_releases(|schema| lookup::message(&schema.tables, name))?))
     }
 
     /// The enum with this full name, or with this unambiguous suffix of one.
     pub fn enum_type(&self, name: &str) -> Result<&EnumType> {
-        lookup::enum_type(&self.tables, name)
+        self.or_name_releases(|schema| lookup::enum_type(&schema.tables, name))
     }
 
     /// Every message type but map entries, in the order of their files.

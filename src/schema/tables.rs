@@ -153,6 +153,15 @@ pub(super) fn last_part(full_name: &str) -> &str {
     full_name.rsplit('.').next().unwrap_or(full_name)
 }
 
+/// All but the last part.
+pub(super) fn scope_of(full_name: &str) -> &str {
+    full_name.rsplit_once('.').map_or("", |(scope, _)| scope)
+}
+
+pub(super) fn qualified(scope: &str, name: &str) -> String {
+    if scope.is_empty() { name.to_owned() } else { [scope, name].join(".") }
+}
+
 pub(super) fn camel_case(name: &str) -> impl Iterator<Item = char> + '_ {
     name.split('_').enumerate().flat_map(|(word, letters)| {
         letters.chars().enumerate().map(move |(at, c)| if word > 0 && at == 0 { c.to_ascii_uppercase() } else { c })
@@ -160,21 +169,25 @@ pub(super) fn camel_case(name: &str) -> impl Iterator<Item = char> + '_ {
 }
 
 impl Tables {
-    /// From a set that this crate embeds, and whose tests show to be valid.
+    /// From a set known to be valid: one that this crate embeds and tests, or a part of another schema's.
     pub(super) fn from_trusted(encoded: Bytes) -> Tables {
-        let set = FileDescriptorSet::decode(&encoded[..]).expect("an embedded descriptor set is valid");
+        let set = FileDescriptorSet::decode(&encoded[..]).expect("a trusted descriptor set is valid");
         Tables::build(set.file, encoded, OnceCell::new())
     }
 
-    /// From a pool whose map entries have been checked.
+    /// From a pool whose files have passed the loader's checks.
     pub(super) fn from_pool(pool: DescriptorPool) -> Tables {
         let files = pool.file_descriptor_protos().cloned().collect();
         Tables::build(files, pool.encode_to_vec().into(), OnceCell::with_value(pool))
     }
 
+    /// Whether another release of TensorFlow could be what its user wants.
+    pub(super) fn has_tensorflow(&self) -> bool {
+        self.files.iter().any(|name| name.starts_with("tensorflow/"))
+    }
+
     pub(super) fn pool(&self) -> &DescriptorPool {
-        self.pool
-            .get_or_init(|| DescriptorPool::decode(&self.encoded[..]).expect("an embedded descriptor set is valid"))
+        self.pool.get_or_init(|| DescriptorPool::decode(&self.encoded[..]).expect("a trusted descriptor set is valid"))
     }
 
     fn build(files: Vec<FileDescriptorProto>, encoded: Bytes, pool: OnceCell<DescriptorPool>) -> Tables {
@@ -213,7 +226,7 @@ impl Builder {
         enums: Vec<EnumDescriptorProto>,
         extensions: Vec<FieldDescriptorProto>,
     ) {
-        let qualified = |name: &str| if scope.is_empty() { name.to_owned() } else { [scope, name].join(".") };
+        let qualified = |name: &str| qualified(scope, name);
         let (file, is_proto3) = (self.tables.files.len() as u32, self.is_proto3);
         for proto in enums {
             let ty = EnumType::new(qualified(proto.name()), file, !is_proto3, proto);

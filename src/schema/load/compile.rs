@@ -1,0 +1,189 @@
+//! Finds and parses `.proto` sources and their imports.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use prost::Message as _;
+use prost_types::FileDescriptorProto;
+
+use super::file::{File, invalid, point_at};
+use crate::error::{Error, Result};
+use crate::schema::Schema;
+use crate::schema::export::is_plain_relative;
+
+/// protox's parser recurses. protoc allows messages 32 deep.
+const MAX_NESTING: usize = 64;
+
+struct Source {
+    /// As the user would write it.
+    shown: PathBuf,
+    canonical: PathBuf,
+    text: String,
+    proto: FileDescriptorProto,
+    /// The name that other files import it by.
+    imported_as: Option<String>,
+}
+
+/// The files at `paths`, and those of their imports that are on disk and not among `loaded`.
+pub(super) fn read_sources(paths: &[PathBuf], loaded: &[File], base: &Schema) -> Result<Vec<File>> {
+    let (mut folders, mut sources) = (Vec::new(), Vec::<Source>::new());
+    for path in paths {
+        let mut found = Vec::new();
+        if path.is_dir() {
+            folders.push(canonical(path)?);
+            find_protos(path, &mut found, &mut HashSet::default())?;
+        } else {
+            found.push(path.clone());
+        }
+        if found.is_empty() {
+            return Err(invalid("the folder holds no .proto files").in_file(path));
+        }
+        for path in found {
+            position_of(&path, &mut sources)?;
+        }
+    }
+
+    let mut roots = Vec::new();
+    let mut seen: HashSet<String> = loaded.iter().map(|file| file.name().to_owned()).collect();
+    let mut at = 0;
+    while let Some(source) = sources.get(at) {
+        let candidates: Vec<PathBuf> =
+            folders.iter().cloned().chain(source.canonical.ancestors().skip(1).map(Path::to_owned)).collect();
+        for import in source.proto.dependency.clone() {
+            if let Some(root) =
+                candidates.iter().find(|root| is_plain_relative(&import) && root.join(&import).is_file())
+                && seen.insert(import.clone())
+            {
+                let imported = position_of(&root.join(&import), &mut sources)?;
+                if let Some(other) = sources[imported].imported_as.replace(import.clone()) {
+                    return Err(
+                        invalid(format!("it is imported both as {other} and as {import}")).in_file(root.join(import))
+                    );
+                }
+                roots.push(root.clone());
+            }
+        }
+        at += 1;
+    }
+
+    roots.extend(folders);
+    let files = sources.into_iter().map(|Source { shown, canonical, text, mut proto, imported_as }| {
+        proto.name = imported_as.or_else(|| Some(default_name(&canonical, &roots, base)));
+        File { encoded: proto.encode_to_vec().into(), proto, origin: Some(shown), source: Some(text) }
+    });
+    Ok(files.collect())
+}
+
+/// For a file that nothing imports: the name of the base's file whose path it has, else its path from a root.
+fn default_name(path: &Path, roots: &[PathBuf], base: &Schema) -> String {
+    let replaced = base.tables().files.iter().filter(|name| path.ends_with(name)).max_by_key(|name| name.len());
+    replaced.cloned().unwrap_or_else(|| {
+        let relative =
+            roots.iter().map(PathBuf::as_path).chain(path.parent()).find_map(|root| path.strip_prefix(root).ok());
+        relative.unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+    })
+}
+
+/// With its folder resolved. A link to a file keeps its own name and place.
+fn canonical(path: &Path) -> Result<PathBuf> {
+    let resolved = match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) if !path.is_dir() => {
+            fs::canonicalize(Path::new(".").join(folder)).map(|f| f.join(name))
+        }
+        _ => fs::canonicalize(path),
+    };
+    resolved.map_err(|error| Error::from(error).in_file(path))
+}
+
+fn find_protos(folder: &Path, found: &mut Vec<PathBuf>, visited: &mut HashSet<PathBuf>) -> Result<()> {
+    if !visited.insert(canonical(folder)?) {
+        return Ok(());
+    }
+    let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut entries: Vec<PathBuf> = entries.map_err(|error| Error::from(error).in_file(folder))?;
+    entries.sort();
+    for path in
+        entries.into_iter().filter(|path| !path.file_name().is_some_and(|n| n.as_encoded_bytes().starts_with(b".")))
+    {
+        if path.is_dir() {
+            find_protos(&path, found, visited)?;
+        } else if path.extension().is_some_and(|suffix| suffix == "proto") {
+            found.push(path);
+        }
+    }
+    Ok(())
+}
+
+/// Reads the file unless it is among `sources` already.
+fn position_of(path: &Path, sources: &mut Vec<Source>) -> Result<usize> {
+    let canonical = canonical(path)?;
+    if let Some(at) = sources.iter().position(|source| source.canonical.as_os_str() == canonical.as_os_str()) {
+        return Ok(at);
+    }
+    let bytes = fs::read(path).map_err(|error| Error::from(error).in_file(path))?;
+    // protoc skips a byte-order mark, and lets comments be in any encoding.
+    let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
+    let proto = parse(&text, std::str::from_utf8(&bytes).is_ok()).map_err(|error| error.in_file(path))?;
+    sources.push(Source { shown: path.to_owned(), canonical, text, proto, imported_as: None });
+    Ok(sources.len() - 1)
+}
+
+fn parse(text: &str, is_utf8: bool) -> Result<FileDescriptorProto> {
+    let mut depth = 0usize;
+    for (at, token) in tokens(text) {
+        let refuse = |reason: String| Err(invalid(reason).at_text(text.as_bytes(), at..at + 1));
+        match token {
+            "{" | "<" if depth == MAX_NESTING => return refuse(format!("it nests more than {MAX_NESTING} deep")),
+            "{" | "<" => depth += 1,
+            "}" | ">" => depth = depth.saturating_sub(1),
+            _ if !is_utf8 && token.contains(char::REPLACEMENT_CHARACTER) => return refuse("it is not UTF-8".into()),
+            _ => {}
+        }
+    }
+    if tokens(text).next().is_some_and(|(at, _)| text[at..].starts_with("edition")) {
+        return Err(invalid("sources that use editions cannot be compiled here").with_hint(
+            "give the output of `protoc --include_imports --include_source_info --descriptor_set_out=FILE`",
+        ));
+    }
+    protox::file::File::from_source("", text).map(FileDescriptorProto::from).map_err(|error| {
+        // protox gives the place only in its debug form, as `NAME:LINE:COLUMN: reason`.
+        let debug = format!("{error:?}");
+        let mut numbers = debug.split(':').skip(1).map_while(|number| number.parse::<usize>().ok()?.checked_sub(1));
+        match numbers.next().zip(numbers.next()) {
+            Some((line, column)) => point_at(invalid(error.to_string()), text, line, column),
+            None => invalid(error.to_string()),
+        }
+    })
+}
+
+/// The string literals and the other characters outside comments and blanks, with their offsets.
+fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let (start, rest) = (at, &text[at..]);
+            let first = rest.chars().next()?;
+            let through = |end: &str| rest[1..].find(end).map_or(rest.len(), |found| 1 + found + end.len());
+            let (length, is_token) = match first {
+                '/' if rest.starts_with("//") => (through("\n"), false),
+                '#' => (through("\n"), false),
+                '/' if rest.starts_with("/*") => (rest[2..].find("*/").map_or(rest.len(), |found| found + 4), false),
+                '"' | '\'' => {
+                    let mut is_escaped = false;
+                    let end = rest[1..].find(|c| {
+                        let ends = c == '\n' || c == first && !is_escaped;
+                        is_escaped = c == '\\' && !is_escaped;
+                        ends
+                    });
+                    (end.map_or(rest.len(), |found| found + 2), true)
+                }
+                _ => (first.len_utf8(), !first.is_whitespace()),
+            };
+            at += length;
+            if is_token {
+                return Some((start, &rest[..length]));
+            }
+        }
+    })
+}

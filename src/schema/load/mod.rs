@@ -1,0 +1,95 @@
+//! Schemas chosen at run time, from descriptor sets and `.proto` sources.
+
+mod check;
+#[cfg(feature = "compiler")]
+mod compile;
+mod editions;
+mod file;
+mod link;
+mod references;
+
+use std::fs;
+use std::path::Path;
+
+use bytes::Bytes;
+
+use super::Schema;
+use super::tables::Tables;
+use crate::error::{Error, Result};
+use crate::remark::Remarks;
+use file::{File, read_set};
+use link::{Base, link};
+
+impl Schema {
+    /// A schema of just the files in an encoded `FileDescriptorSet`, which must hold all that they import.
+    ///
+    /// Files that use editions load if they have an exact proto2 or proto3 form.
+    pub fn from_descriptor_set(set: impl AsRef<[u8]>) -> Result<Schema> {
+        let (pool, _) = link(read_set(Bytes::copy_from_slice(set.as_ref()), None)?, Base::None)?;
+        Ok(Schema::new(Tables::from_pool(pool)))
+    }
+
+    /// A schema of just these descriptor sets, `.proto` files and folders of them.
+    ///
+    /// Sources need the feature `compiler`. Their imports are looked for in the given folders, then in the folders
+    /// above the importing file, then in the embedded schema.
+    pub fn from_paths(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Schema> {
+        let embedded = Schema::tensorflow();
+        let files = read_paths(paths, embedded)?;
+        let has_sources = files.iter().any(|file| file.source.is_some());
+        let (pool, _) = link(files, if has_sources { Base::Imported(embedded) } else { Base::None })?;
+        Ok(Schema::new(Tables::from_pool(pool)))
+    }
+
+    /// This schema's types together with those of a descriptor set, whose files may import this schema's.
+    ///
+    /// Where a file or a name is in both, the new one wins. The files of this schema that cannot stand beside it are
+    /// left out, and the remarks say which.
+    pub fn join_descriptor_set(&self, set: impl AsRef<[u8]>) -> Result<(Schema, Remarks)> {
+        self.join(read_set(Bytes::copy_from_slice(set.as_ref()), None)?)
+    }
+
+    /// Like [`Schema::join_descriptor_set`], for what [`Schema::from_paths`] takes.
+    ///
+    /// ```no_run
+    /// let (schema, _left_out) = tfreflect::Schema::tensorflow().join_paths(["protos"])?;
+    /// let ty = schema.message("acme.TrainingRun")?;
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    pub fn join_paths(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(Schema, Remarks)> {
+        self.join(read_paths(paths, self)?)
+    }
+
+    fn join(&self, files: Vec<File>) -> Result<(Schema, Remarks)> {
+        let (pool, remarks) = link(files, Base::Joined(self))?;
+        Ok((Schema::new(Tables::from_pool(pool)).with_limits(self.limits), remarks))
+    }
+}
+
+fn read_paths(paths: impl IntoIterator<Item = impl AsRef<Path>>, base: &Schema) -> Result<Vec<File>> {
+    let (mut files, mut sources) = (Vec::new(), Vec::new());
+    for path in paths {
+        let path = path.as_ref();
+        if path.is_dir() || path.extension().is_some_and(|suffix| suffix == "proto") {
+            sources.push(path.to_owned());
+        } else {
+            let set = fs::read(path).map_err(|error| Error::from(error).in_file(path))?;
+            files.extend(read_set(set.into(), Some(path))?);
+        }
+    }
+    if !sources.is_empty() {
+        files.extend(compile::read_sources(&sources, &files, base)?);
+    }
+    Ok(files)
+}
+
+#[cfg(not(feature = "compiler"))]
+mod compile {
+    use super::{Error, File, Result, Schema};
+
+    pub(super) fn read_sources(paths: &[std::path::PathBuf], _: &[File], _: &Schema) -> Result<Vec<File>> {
+        Err(Error::unsupported("this build does not compile .proto sources")
+            .with_hint("turn on the feature `compiler`, or give a descriptor set")
+            .in_file(&paths[0]))
+    }
+}

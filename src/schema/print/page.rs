@@ -1,0 +1,121 @@
+//! Lines, blocks, blank lines and comments.
+
+use std::fmt::{Display, Write};
+
+use foldhash::HashMap;
+use prost_types::FileDescriptorProto;
+use prost_types::source_code_info::Location;
+
+use crate::error::Inert;
+use crate::schema::tables::qualified;
+
+/// A declaration's source path, which finds its comments and options, and its full name.
+pub(super) struct Place {
+    pub(super) path: Vec<i32>,
+    pub(super) name: String,
+}
+
+impl Place {
+    pub(super) fn root(package: &str) -> Place {
+        Place { path: Vec::new(), name: package.to_owned() }
+    }
+
+    pub(super) fn child(&self, list: u32, index: usize, name: &str) -> Place {
+        Place { path: [&self.path[..], &[list as i32, index as i32]].concat(), name: qualified(&self.name, name) }
+    }
+}
+
+pub(super) struct Page<'a> {
+    text: String,
+    depth: usize,
+    wants_gap: bool,
+    /// Whether nothing is in the innermost block yet.
+    is_fresh: bool,
+    comments: HashMap<&'a [i32], &'a Location>,
+}
+
+impl<'a> Page<'a> {
+    const WIDTH: usize = 100;
+
+    pub(super) fn new(file: &'a FileDescriptorProto) -> Self {
+        let locations = file.source_code_info.iter().flat_map(|info| &info.location).filter(|at| !at.path.is_empty());
+        let comments = locations.map(|at| (&at.path[..], at)).collect();
+        Page { text: String::new(), depth: 0, wants_gap: false, is_fresh: true, comments }
+    }
+
+    pub(super) fn finish(self) -> String {
+        self.text
+    }
+
+    /// A blank line, if more follows in this block.
+    pub(super) fn gap(&mut self) {
+        self.wants_gap = true;
+    }
+
+    pub(super) fn line(&mut self, line: impl Display) {
+        if self.wants_gap && !self.is_fresh {
+            self.text.push('\n');
+        }
+        (self.wants_gap, self.is_fresh) = (false, false);
+        let _ = writeln!(self.text, "{:indent$}{line}", "", indent = 2 * self.depth);
+    }
+
+    /// A line with the comments of the declaration at `path`.
+    pub(super) fn statement(&mut self, path: &[i32], line: impl Display) {
+        let Some(&comments) = self.comments.get(path) else { return self.line(line) };
+        for detached in &comments.leading_detached_comments {
+            self.gap();
+            self.comment(detached);
+            self.gap();
+        }
+        self.comment(comments.leading_comments());
+        match comments.trailing_comments().trim_end() {
+            "" => self.line(line),
+            one if !one.contains('\n') => self.line(format_args!("{line}  //{}", Inert(&one.replace('\t', " ")))),
+            several => {
+                self.line(line);
+                self.comment(several);
+                self.gap();
+            }
+        }
+    }
+
+    fn comment(&mut self, comment: &str) {
+        for line in comment.trim_end().lines() {
+            self.line(format_args!("//{}", Inert(&line.trim_end().replace('\t', " "))));
+        }
+    }
+
+    /// As many statements of `keyword` as keep the items within the width.
+    pub(super) fn wrapped(&mut self, keyword: &str, mut items: &[String]) {
+        while !items.is_empty() {
+            let mut width = 2 * self.depth + keyword.len();
+            let fitting = items.iter().take_while(|item| {
+                width += item.len() + 2;
+                width <= Self::WIDTH
+            });
+            let line;
+            (line, items) = items.split_at(fitting.count().max(1));
+            self.line(format_args!("{keyword} {};", line.join(", ")));
+        }
+    }
+
+    pub(super) fn open(&mut self, path: &[i32], head: impl Display) {
+        self.gap();
+        self.statement(path, format_args!("{head} {{"));
+        self.depth += 1;
+        self.is_fresh = self.text.ends_with("{\n");
+    }
+
+    pub(super) fn close(&mut self) {
+        self.depth -= 1;
+        self.wants_gap = false;
+        if std::mem::take(&mut self.is_fresh) && self.comments.is_empty() {
+            self.text.pop();
+            self.text.push_str("}\n");
+        } else {
+            self.line('}');
+        }
+        self.gap();
+    }
+}
