@@ -1,0 +1,91 @@
+//! Two tensors, by value.
+
+use std::fmt;
+
+use super::dense::Tensor;
+use super::display::Shown;
+use super::element::Element;
+use super::shape;
+
+/// How two tensors differ. `Display` is one line: `2 of 6 elements differ, by at most 0.5 at [1, 0]: 4.0 -> 4.5`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    count: Option<u64>,
+    largest: Option<f64>,
+    position: Option<Vec<u64>>,
+    summary: String,
+}
+
+impl Difference {
+    /// How many elements differ. `None` if the dtypes or the shapes do.
+    pub fn count(&self) -> Option<u64> {
+        self.count
+    }
+
+    /// The largest distance between two numbers. That between a NaN and a number is infinite.
+    pub fn largest(&self) -> Option<f64> {
+        self.largest
+    }
+
+    /// Where the largest distance is, or among strings and messages the first difference.
+    pub fn position(&self) -> Option<&[u64]> {
+        self.position.as_deref()
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.summary)
+    }
+}
+
+impl Tensor {
+    /// `None` if the dtypes and shapes are the same and no two numbers lie more than `tolerance` apart.
+    ///
+    /// A NaN equals any NaN, and -0 equals 0. Bools, strings and messages must be equal whatever the tolerance.
+    pub fn difference(&self, other: &Tensor, tolerance: f64) -> Option<Difference> {
+        let (dtype, shape) = (self.dtype(), self.shape());
+        if (dtype, shape) != (other.dtype(), other.shape()) {
+            let summary = format!("{dtype} {shape:?} -> {} {:?}", other.dtype(), other.shape());
+            return Some(Difference { count: None, largest: None, position: None, summary });
+        }
+        if self == other {
+            return None;
+        }
+        let (mut count, mut worst) = (0, None::<(usize, Option<f64>)>);
+        for (index, (ours, theirs)) in self.elements().zip(other.elements()).enumerate() {
+            let distance = distance(ours, theirs);
+            if distance.map_or_else(|| ours != theirs, |distance| distance > tolerance.max(0.0)) {
+                count += 1;
+                if worst.is_none_or(|(_, largest)| distance > largest) {
+                    worst = Some((index, distance));
+                }
+            }
+        }
+        let (index, largest) = worst?;
+        let position = shape::coordinates(shape, index);
+        let change = format!("{} -> {}", Shown(dtype, self.element_at(index)), Shown(dtype, other.element_at(index)));
+        let (total, verb) = (self.len(), if count == 1 { "differs" } else { "differ" });
+        let summary = match largest.map(Shown::rounded) {
+            _ if shape.is_empty() => change,
+            Some(by) => format!("{count} of {total} elements {verb}, by at most {by} at {position:?}: {change}"),
+            None => format!("{count} of {total} elements {verb}, first at {position:?}: {change}"),
+        };
+        Some(Difference { count: Some(count), largest, position: Some(position), summary })
+    }
+}
+
+#[inline]
+fn distance(a: Element<'_>, b: Element<'_>) -> Option<f64> {
+    let apart = |a: f64, b: f64| match (a.is_nan(), b.is_nan()) {
+        (false, false) if a != b => (a - b).abs(),
+        (true, false) | (false, true) => f64::INFINITY,
+        _ => 0.0,
+    };
+    match (a, b) {
+        (Element::Integer(a), Element::Integer(b)) => Some(a.abs_diff(b) as u64 as f64),
+        (Element::Float(a), Element::Float(b)) => Some(apart(a, b)),
+        (Element::Complex(a, ai), Element::Complex(b, bi)) => Some(apart(a, b).hypot(apart(ai, bi))),
+        _ => None,
+    }
+}

@@ -1,0 +1,57 @@
+//! The floats of eight bits and fewer.
+
+use once_cell::sync::Lazy;
+
+use super::dtype::DataType;
+
+/// Which bit patterns are not finite numbers.
+#[derive(Clone, Copy)]
+enum Specials {
+    /// The highest exponent: infinities and NaNs.
+    Ieee,
+    /// `fn`: all ones is NaN.
+    AllOnes,
+    /// `fnuz`: what would be -0 is NaN.
+    NegativeZero,
+    None,
+}
+
+fn table(exponent_bits: u32, mantissa_bits: u32, bias: i32, specials: Specials) -> [f32; 256] {
+    let (top_exponent, top_mantissa) = ((1 << exponent_bits) - 1, (1 << mantissa_bits) - 1);
+    std::array::from_fn(|bits| {
+        let (exponent, mantissa) = (bits >> mantissa_bits & top_exponent, bits & top_mantissa);
+        let is_negative = bits >> (exponent_bits + mantissa_bits) & 1 == 1;
+        let magnitude = match specials {
+            Specials::Ieee if exponent == top_exponent && mantissa == 0 => f32::INFINITY,
+            Specials::Ieee if exponent == top_exponent => f32::NAN,
+            Specials::AllOnes if exponent == top_exponent && mantissa == top_mantissa => f32::NAN,
+            Specials::NegativeZero if bits == 0x80 => f32::NAN,
+            _ => {
+                let significand = if exponent == 0 { mantissa } else { mantissa + top_mantissa + 1 };
+                let power = exponent.max(1) as i32 - bias - mantissa_bits as i32;
+                significand as f32 * f32::from_bits(((127 + power) as u32) << 23)
+            }
+        };
+        if is_negative { -magnitude } else { magnitude }
+    })
+}
+
+/// The value of each bit pattern, if `dtype` is one of these floats.
+#[inline]
+pub(super) fn values(dtype: DataType) -> Option<&'static [f32; 256]> {
+    static E5M2: Lazy<[f32; 256]> = Lazy::new(|| table(5, 2, 15, Specials::Ieee));
+    static E4M3FN: Lazy<[f32; 256]> = Lazy::new(|| table(4, 3, 7, Specials::AllOnes));
+    static E4M3FNUZ: Lazy<[f32; 256]> = Lazy::new(|| table(4, 3, 8, Specials::NegativeZero));
+    static E4M3B11FNUZ: Lazy<[f32; 256]> = Lazy::new(|| table(4, 3, 11, Specials::NegativeZero));
+    static E5M2FNUZ: Lazy<[f32; 256]> = Lazy::new(|| table(5, 2, 16, Specials::NegativeZero));
+    static E2M1FN: Lazy<[f32; 256]> = Lazy::new(|| table(2, 1, 1, Specials::None));
+    Some(match dtype {
+        DataType::Float8E5m2 => &E5M2,
+        DataType::Float8E4m3fn => &E4M3FN,
+        DataType::Float8E4m3fnuz => &E4M3FNUZ,
+        DataType::Float8E4m3b11fnuz => &E4M3B11FNUZ,
+        DataType::Float8E5m2fnuz => &E5M2FNUZ,
+        DataType::Float4E2m1fn => &E2M1FN,
+        _ => return None,
+    })
+}
