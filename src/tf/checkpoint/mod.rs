@@ -1,1 +1,26 @@
-//! Checkpoints.
+//! Checkpoints: tensor bundles, and the V1 files that TensorFlow wrote before 0.12.
+//!
+//! ```
+//! use tfreflect::tf::checkpoint::Checkpoint;
+//!
+//! let checkpoint = Checkpoint::open("tests/fixtures/tensor/training")?;
+//! for entry in checkpoint.entries() {
+//!     println!("{} {} {:?}", entry.key(), entry.dtype(), entry.shape());
+//! }
+//! let bias = checkpoint.read("bias/.ATTRIBUTES/VARIABLE_VALUE")?;
+//! assert_eq!(*bias.values::<f32>()?, [0.5, -1.0, 2.0]);
+//! # Ok::<(), tfreflect::Error>(())
+//! ```
+
+mod bundle;
+mod entry;
+mod locate;
+mod reader;
+mod slice;
+mod storage;
+mod table;
+mod v1;
+
+pub use entry::Entry;
+pub use locate::FileKind;
+pub use reader::Checkpoint;

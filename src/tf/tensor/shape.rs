@@ -15,7 +15,9 @@ pub(crate) fn read(proto: Option<View<'_>>) -> Result<Vec<u64>> {
     let size = |dim: View<'_>| {
         let size = dim.int_named("size");
         u64::try_from(size).map_err(|_| {
-            Error::malformed(format!("a dimension has the size {size}, but a tensor with values must have a full shape"))
+            Error::malformed(format!(
+                "a dimension has the size {size}, but a tensor with values must have a full shape"
+            ))
         })
     };
     let shape = proto.messages_named("dim").take(MAX_RANK + 1).map(size).collect::<Result<Vec<_>>>()?;

@@ -44,10 +44,16 @@ impl Tensor {
     /// `None` for strings and messages.
     pub fn statistics(&self) -> Option<Statistics<'_>> {
         let dtype = self.dtype();
-        let numbers = self.as_le_bytes()?.chunks_exact(dtype.width()?).map(|bytes| Element::from_le_bytes(dtype, bytes));
+        let numbers =
+            self.as_le_bytes()?.chunks_exact(dtype.width()?).map(|bytes| Element::from_le_bytes(dtype, bytes));
         if dtype.parts() == 2 {
             let is_nan = |number: &Element<'_>| matches!(number, Element::Complex(a, b) if a.is_nan() || b.is_nan());
-            return Some(Statistics { dtype, range: None, mean: None, nan_count: numbers.filter(is_nan).count() as u64 });
+            return Some(Statistics {
+                dtype,
+                range: None,
+                mean: None,
+                nan_count: numbers.filter(is_nan).count() as u64,
+            });
         }
         let (mut floats, mut integers) = ((f64::INFINITY, f64::NEG_INFINITY), (i128::MAX, i128::MIN));
         let (mut float_sum, mut integer_sum, mut nan_count) = (0.0, 0i128, 0);
@@ -87,7 +93,13 @@ impl Tensor {
 impl fmt::Display for Statistics<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let (Some((min, max)), Some(mean)) = (self.range, self.mean) {
-            write!(f, "min {}, max {}, mean {}, ", Shown(self.dtype, min), Shown(self.dtype, max), Shown::rounded(mean))?;
+            write!(
+                f,
+                "min {}, max {}, mean {}, ",
+                Shown(self.dtype, min),
+                Shown(self.dtype, max),
+                Shown::rounded(mean)
+            )?;
         }
         write!(f, "{} NaN", self.nan_count)
     }

@@ -1,0 +1,68 @@
+//! What a checkpoint's index says of one tensor.
+
+use super::slice::Slice;
+use crate::error::{Error, Result};
+use crate::tf::tensor::named::Named;
+use crate::tf::tensor::{DataType, shape};
+use crate::view::View;
+
+/// A tensor in a [`Checkpoint`](super::Checkpoint), without its values.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    key: String,
+    /// Slices are found under keys made from these bytes, which need not be UTF-8.
+    pub(super) stored_key: Vec<u8>,
+    dtype: DataType,
+    shape: Vec<u64>,
+    pub(super) slices: Vec<Slice>,
+}
+
+impl Entry {
+    /// From a `BundleEntryProto` or a `SavedSliceMeta`, which have other names for the same things.
+    pub(super) fn read(key: &[u8], proto: View<'_>, dtype_field: &str, slices_field: &str) -> Result<Entry> {
+        let name = String::from_utf8_lossy(key).into_owned();
+        Ok(Entry {
+            dtype: DataType::from_number(proto.int_named(dtype_field) as i32).map_err(|error| about(&name, error))?,
+            shape: shape::read(proto.message_named("shape")).map_err(|error| about(&name, error))?,
+            slices: proto.messages_named(slices_field).map(Slice::read).collect(),
+            stored_key: key.to_vec(),
+            key: name,
+        })
+    }
+
+    /// The name that it is saved under.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// The type of its elements.
+    pub fn dtype(&self) -> DataType {
+        self.dtype
+    }
+
+    /// Its whole shape, however it is partitioned.
+    pub fn shape(&self) -> &[u64] {
+        &self.shape
+    }
+
+    /// How many parts it is saved in: more than one for a partitioned variable.
+    pub fn part_count(&self) -> usize {
+        self.slices.len().max(1)
+    }
+}
+
+/// Says which tensor `error` is about.
+pub(super) fn about(name: &str, error: Error) -> Error {
+    let mut named = Error::new(error.kind(), format!("tensor `{name}`: {}", error.reason()));
+    named = named.inside(error.location().clone());
+    if let Some(hint) = error.hint() {
+        named = named.with_hint(hint);
+    }
+    if let Some(offset) = error.offset() {
+        named = named.at_offset(offset);
+    }
+    match error.file() {
+        Some(file) => named.in_file(file),
+        None => named,
+    }
+}

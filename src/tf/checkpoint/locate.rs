@@ -1,0 +1,174 @@
+//! From any name for a checkpoint to its files.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::storage::Storage;
+use super::table::{Table, is_table};
+use super::v1;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limits;
+use crate::schema::Schema;
+use crate::tf::tensor::named::Named;
+use crate::view::Document;
+
+/// The text file in which TensorFlow notes the latest checkpoint of a folder.
+const STATE_FILE: &str = "checkpoint";
+
+/// Which part of a checkpoint a file is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FileKind {
+    /// A bundle's index, of `BundleEntryProto`s.
+    Index,
+    /// One of a bundle's data shards.
+    Data,
+    /// A V1 checkpoint, of `SavedTensorSlices`.
+    V1,
+}
+
+impl FileKind {
+    /// What the file at `path` is, if it is a part of a checkpoint. Of any other file, this reads the last 48 bytes.
+    ///
+    /// A data shard has no mark of its own, so it goes by its name: `*.data-00000-of-00001`.
+    pub fn of(path: impl AsRef<Path>) -> Option<FileKind> {
+        let path = Some(path.as_ref()).filter(|path| path.is_file())?;
+        if data_prefix(path).is_some() {
+            return Some(FileKind::Data);
+        }
+        let storage = Some(Storage::File(path.to_owned())).filter(is_table)?;
+        Some(match Table::open(storage, Limits::new()).and_then(|table| table.get(b"")) {
+            Ok(Some(header)) if v1::is_header(&header) => FileKind::V1,
+            _ => FileKind::Index,
+        })
+    }
+}
+
+/// The index of the bundle, or the V1 files, that `path` names.
+pub(super) fn tables(path: &Path) -> Result<Vec<PathBuf>> {
+    let found = if path.is_dir() {
+        in_folder(path)
+    } else if path.file_name().is_some_and(|name| name == STATE_FILE) && FileKind::of(path).is_none() {
+        with_prefix(path).and_then(|found| found.map_or_else(|| latest(folder_of(path)), |found| Ok(Some(found))))
+    } else {
+        with_prefix(path)
+    };
+    let none = || {
+        Error::not_found("no checkpoint is here")
+            .with_hint("give its prefix, its .index, a data shard, its folder or a SavedModel folder")
+    };
+    found.and_then(|found| found.ok_or_else(none)).map_err(|error| error.in_file(path))
+}
+
+fn with_prefix(path: &Path) -> Result<Option<Vec<PathBuf>>> {
+    if let Some(prefix) = data_prefix(path).filter(|_| path.is_file()) {
+        let index = suffixed(&prefix, ".index");
+        if !index.is_file() {
+            return Err(Error::not_found(format!("this data shard cannot be read without {}", index.display())));
+        }
+        return Ok(Some(vec![index]));
+    }
+    if path.is_file() && (is_index(path) || is_table(&Storage::File(path.to_owned()))) {
+        return Ok(Some(vec![path.to_owned()]));
+    }
+    let index = suffixed(path, ".index");
+    if index.is_file() {
+        return Ok(Some(vec![index]));
+    }
+    if path.exists() {
+        return Ok(None);
+    }
+    // A state file names V1 shards by a pattern: `model-?????-of-00002`.
+    let prefix = shard_of(path).map_or_else(|| path.to_owned(), |(prefix, _)| prefix);
+    let is_ours = |file: &PathBuf| shard_of(file).is_some_and(|(of, _)| of.file_name() == prefix.file_name());
+    let shards: Vec<PathBuf> = files_in(folder_of(path)).filter(is_ours).filter(|file| is_v1(file)).collect();
+    match shards.first().and_then(|first| shard_of(first)) {
+        Some((_, count)) if count != shards.len() => {
+            Err(Error::not_found(format!("this checkpoint has {count} files, but {} are here", shards.len())))
+        }
+        found => Ok(found.map(|_| shards)),
+    }
+}
+
+fn in_folder(folder: &Path) -> Result<Option<Vec<PathBuf>>> {
+    let variables = folder.join("variables").join("variables");
+    if let Some(found) = with_prefix(&variables)? {
+        return Ok(Some(found));
+    }
+    if let Some(found) = latest(folder)? {
+        return Ok(Some(found));
+    }
+    let prefix = |file: PathBuf| match is_index(&file) {
+        true => Some(file.with_extension("")),
+        false => is_v1(&file).then(|| shard_of(&file).map_or(file, |(prefix, _)| prefix)),
+    };
+    let prefixes: Vec<PathBuf> = files_in(folder).filter_map(prefix).collect::<BTreeSet<_>>().into_iter().collect();
+    match &prefixes[..] {
+        [] => Ok(None),
+        [only] => with_prefix(only),
+        [first, .., last] => {
+            let reason = format!("{} checkpoints are here, and no state file says which is the latest", prefixes.len());
+            let hint = format!("name one, such as {} or {}", first.display(), last.display());
+            Err(Error::new(ErrorKind::Ambiguous, reason).with_hint(hint))
+        }
+    }
+}
+
+/// What the folder's state file points to.
+fn latest(folder: &Path) -> Result<Option<Vec<PathBuf>>> {
+    let file = folder.join(STATE_FILE);
+    if !file.is_file() || FileKind::of(&file).is_some() {
+        return Ok(None);
+    }
+    let ty = Schema::tensorflow().message("tensorflow.CheckpointState")?;
+    let state = Document::parse_text(&ty, fs::read(&file)?).map_err(|error| error.in_file(&file))?;
+    let noted = String::from_utf8_lossy(state.view().bytes_named("model_checkpoint_path"));
+    // The path is often absolute, on the machine that trained, so the folder's own copy comes first.
+    let name = noted.rsplit(['/', '\\']).next().unwrap_or_default();
+    let relative = Some(&*noted).filter(|noted| Path::new(noted).is_relative());
+    for candidate in relative.into_iter().chain([name, &noted]) {
+        if let Some(found) = with_prefix(&folder.join(candidate))? {
+            return Ok(Some(found));
+        }
+    }
+    Err(Error::not_found(format!("the latest checkpoint is said to be `{noted}`, which is not there"))
+        .with_hint("name a checkpoint by its prefix")
+        .in_file(file))
+}
+
+pub(super) fn is_index(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "index")
+}
+
+fn is_v1(path: &Path) -> bool {
+    FileKind::of(path) == Some(FileKind::V1)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    files.collect::<BTreeSet<_>>().into_iter()
+}
+
+pub(super) fn suffixed(prefix: &Path, suffix: &str) -> PathBuf {
+    let mut path = prefix.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
+}
+
+/// Splits `prefix-00001-of-00004` into the prefix and the count.
+fn shard_of(path: &Path) -> Option<(PathBuf, usize)> {
+    let (rest, count) = path.file_name()?.to_str()?.rsplit_once("-of-")?;
+    let (prefix, number) = rest.rsplit_once('-')?;
+    let is_number = number.len() >= 5 && number.bytes().all(|byte| byte.is_ascii_digit() || byte == b'?');
+    Some((path.with_file_name(prefix), count.parse().ok().filter(|_| is_number)?))
+}
+
+fn data_prefix(path: &Path) -> Option<PathBuf> {
+    let (prefix, _) = shard_of(path)?;
+    Some(path.with_file_name(prefix.file_name()?.to_str()?.strip_suffix(".data")?))
+}

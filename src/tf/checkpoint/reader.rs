@@ -1,0 +1,172 @@
+//! A checkpoint of either format.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use foldhash::HashSet;
+
+use super::bundle::{Bundle, Shards};
+use super::entry::{Entry, about};
+use super::locate;
+use super::storage::Storage;
+use super::table::Table;
+use super::v1::{self, V1};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limits;
+use crate::schema::Schema;
+use crate::tf::tensor::named::Named;
+use crate::tf::tensor::{Data, Tensor};
+use crate::view::Document;
+
+const OBJECT_GRAPH_KEY: &str = "_CHECKPOINTABLE_OBJECT_GRAPH";
+
+/// An open checkpoint. Opening reads only the index; each tensor is read, and its checksum checked, when asked for.
+pub struct Checkpoint {
+    schema: Schema,
+    /// The index, or the first V1 file.
+    storage: Storage,
+    format: Format,
+    /// By key.
+    entries: Vec<Entry>,
+}
+
+enum Format {
+    Bundle(Bundle),
+    V1(V1),
+}
+
+impl Checkpoint {
+    /// Opens the checkpoint that `path` names: its prefix, its `.index`, any of its data shards, a V1 file, a
+    /// SavedModel folder, or a folder of checkpoints or that folder's `checkpoint` file, which mean the latest.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Checkpoint::open_with(path, Limits::new())
+    }
+
+    /// Like [`Checkpoint::open`], with other limits than the defaults.
+    pub fn open_with(path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
+        let mut files = locate::tables(path.as_ref())?;
+        let first = files.remove(0);
+        let prefix = if locate::is_index(&first) { first.with_extension("") } else { first.clone() };
+        Checkpoint::new(Storage::File(first), files, Shards::Prefix(prefix), limits)
+    }
+
+    /// Whether `path` names a checkpoint, sound or not, in one of the ways that [`Checkpoint::open`] takes.
+    pub fn is_at(path: impl AsRef<Path>) -> bool {
+        locate::tables(path.as_ref()).map_or_else(|error| error.kind() == ErrorKind::Ambiguous, |_| true)
+    }
+
+    /// A checkpoint in memory: a bundle's index and its data shards in order, or a V1 file and no shards.
+    pub fn from_bytes(
+        index: impl Into<Bytes>,
+        shards: impl IntoIterator<Item = Bytes>,
+        limits: Limits,
+    ) -> Result<Self> {
+        Checkpoint::new(Storage::Memory(index.into()), Vec::new(), Shards::Memory(shards.into_iter().collect()), limits)
+    }
+
+    fn new(storage: Storage, more_files: Vec<PathBuf>, shards: Shards, limits: Limits) -> Result<Self> {
+        let schema = Schema::tensorflow().with_limits(limits);
+        let open_table = |storage: Storage| {
+            let table = Table::open(storage, limits)?;
+            let no_header = || table.storage().name(Error::malformed("this table has no checkpoint header"));
+            let header = table.get(b"")?.ok_or_else(no_header)?;
+            Ok((table, header))
+        };
+        let (table, header) = open_table(storage.clone())?;
+        let opened = if v1::is_header(&header) {
+            let others = more_files.into_iter().map(|file| open_table(Storage::File(file)));
+            let files = [Ok((table, header))].into_iter().chain(others).collect::<Result<_>>()?;
+            V1::open(schema.message("tensorflow.SavedTensorSlices")?, files).map(|(v1, list)| (Format::V1(v1), list))
+        } else {
+            Bundle::open(&schema, &table, header, shards).map(|(bundle, list)| (Format::Bundle(bundle), list))
+        };
+        let (format, mut entries) = opened.map_err(|error| storage.name(error))?;
+        entries.sort_by(|a, b| a.key().cmp(b.key()));
+        Ok(Checkpoint { schema, storage, format, entries })
+    }
+
+    /// The bundle's index, or the first V1 file. `None` for a checkpoint in memory.
+    pub fn path(&self) -> Option<&Path> {
+        if let Storage::File(path) = &self.storage { Some(path) } else { None }
+    }
+
+    /// Whether it is in the V1 format, not a bundle.
+    pub fn is_v1(&self) -> bool {
+        matches!(self.format, Format::V1(_))
+    }
+
+    /// The number of files that hold values.
+    pub fn shard_count(&self) -> usize {
+        match &self.format {
+            Format::Bundle(bundle) => bundle.shard_count(),
+            Format::V1(v1) => v1.file_count(),
+        }
+    }
+
+    /// The tensors, in order of key. A partitioned variable is one.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The tensor under `key`, if there is one.
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries.get(self.entries.partition_point(|entry| entry.key() < key)).filter(|entry| entry.key() == key)
+    }
+
+    /// Reads the tensor under `key`, and no other.
+    pub fn read(&self, key: &str) -> Result<Tensor> {
+        self.read_entry(self.entry(key).ok_or_else(|| {
+            let error = Error::not_found(format!("no tensor has the key `{key}`"));
+            self.storage.name(error.suggesting(key, self.entries.iter().map(Entry::key)))
+        })?)
+    }
+
+    pub(crate) fn read_entry(&self, entry: &Entry) -> Result<Tensor> {
+        let tensor = match &self.format {
+            Format::Bundle(bundle) => bundle.read(entry),
+            Format::V1(v1) => v1.read(entry),
+        };
+        tensor.map_err(|error| self.storage.name(about(entry.key(), error)))
+    }
+
+    /// Reads every tensor, one at a time, and gives what is wrong: nothing for a sound checkpoint.
+    ///
+    /// A missing shard is reported once, not for each of its tensors.
+    pub fn verify(&self) -> Vec<Error> {
+        let mut missing = HashSet::default();
+        let errors = self.entries.iter().filter_map(|entry| self.read_entry(entry).err());
+        errors
+            .filter(|error| error.kind() != ErrorKind::NotFound || missing.insert(error.file().map(Path::to_owned)))
+            .collect()
+    }
+
+    /// The `TrackableObjectGraph` that TensorFlow 2 saves with the variables. It lies in a data shard.
+    pub fn object_graph(&self) -> Result<Option<Document>> {
+        let Some(entry) = self.entry(OBJECT_GRAPH_KEY) else { return Ok(None) };
+        let graph = match self.read_entry(entry)?.data() {
+            Data::Strings(strings) if strings.len() == 1 => {
+                Document::parse(&self.schema.message("tensorflow.TrackableObjectGraph")?, strings[0].clone())
+            }
+            _ => Err(Error::malformed("it should be one string")),
+        };
+        graph.map(Some).map_err(|error| self.storage.name(about(OBJECT_GRAPH_KEY, error)))
+    }
+
+    /// The variables' own names, such as `dense/kernel`, by key. Empty if there is no object graph.
+    pub fn variable_names(&self) -> Result<BTreeMap<String, String>> {
+        let Some(graph) = self.object_graph()? else { return Ok(BTreeMap::new()) };
+        let saved = graph.view().messages_named("nodes").flat_map(|node| node.messages_named("attributes"));
+        let names = saved.map(|tensor| {
+            ["checkpoint_key", "full_name"].map(|field| String::from_utf8_lossy(tensor.bytes_named(field)).into_owned())
+        });
+        Ok(names.filter(|[_, name]| !name.is_empty()).map(Into::into).collect())
+    }
+}
+
+impl fmt::Debug for Checkpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Checkpoint").field("path", &self.path()).field("tensors", &self.entries.len()).finish()
+    }
+}
