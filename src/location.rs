@@ -46,6 +46,20 @@ impl Location {
         }
     }
 
+    /// Appends the step into bytes that hold a message of this type.
+    pub(crate) fn cast(self, full_name: &str) -> Self {
+        self.field(&format!("as({full_name})"))
+    }
+
+    /// A point that [`Location::rewind`] can go back to.
+    pub(crate) fn mark(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(crate) fn rewind(&mut self, mark: usize) {
+        self.0.truncate(mark);
+    }
+
     pub(crate) fn join(mut self, inner: &Location) -> Self {
         if inner.is_root() || inner.0.starts_with('[') {
             self.0.push_str(&inner.0);

@@ -21,7 +21,7 @@ pub(crate) use home::Home;
 pub use list::List;
 pub use map::Map;
 pub(crate) use order::{cmp_raw, ordered_by_content};
-pub(crate) use raw::{Key, Raw};
+pub(crate) use raw::{Key, Raw, number_of_dynamic};
 pub use value::{FromValue, Value};
 
 use crate::error::{Error, Result};
@@ -139,6 +139,16 @@ impl<'a> View<'a> {
     #[inline]
     pub(crate) fn field(&self, def: &'a FieldDef) -> Field<'a> {
         Field::new(self.schema(), def)
+    }
+
+    /// Tells this message from every other that has a field set, for as long as it is borrowed.
+    pub(crate) fn address(&self) -> usize {
+        match self.node {
+            Node::Indexed([]) => 0,
+            Node::Indexed(slots) => slots.as_ptr().addr(),
+            Node::Dynamic(message) => std::ptr::from_ref(message).addr(),
+            Node::DynamicEntry(key, _) => std::ptr::from_ref(key).addr(),
+        }
     }
 
     /// All the input of the document that this is a part of; nothing for a `Message`.

@@ -42,13 +42,6 @@ impl<'a> Raw<'a> {
     #[inline]
     pub(super) fn from_dynamic(home: &'a Home, field: &'a FieldDef, value: &'a Dynamic) -> Self {
         match value {
-            Dynamic::Bool(value) => Raw::Bits((*value).into()),
-            Dynamic::I32(value) | Dynamic::EnumNumber(value) => Raw::Bits(*value as u64),
-            Dynamic::I64(value) => Raw::Bits(*value as u64),
-            Dynamic::U32(value) => Raw::Bits((*value).into()),
-            Dynamic::U64(value) => Raw::Bits(*value),
-            Dynamic::F32(value) => Raw::Bits(value.to_bits().into()),
-            Dynamic::F64(value) => Raw::Bits(value.to_bits()),
             Dynamic::String(text) => Raw::Bytes(text.as_bytes()),
             Dynamic::Bytes(bytes) => Raw::Bytes(bytes),
             Dynamic::Message(message) => {
@@ -56,6 +49,7 @@ impl<'a> Raw<'a> {
             }
             Dynamic::List(elements) => Raw::List(List::dynamic(home, field, elements)),
             Dynamic::Map(entries) => Raw::Map(Map::dynamic(home, field, entries)),
+            number => Raw::Bits(number_of_dynamic(number)),
         }
     }
 
@@ -101,6 +95,21 @@ impl<'a> Raw<'a> {
             Raw::List(list) => list.is_empty(),
             Raw::Map(map) => map.is_empty(),
         }
+    }
+}
+
+/// The bits of a number, a bool or an enum.
+#[inline]
+pub(crate) fn number_of_dynamic(value: &Dynamic) -> u64 {
+    match *value {
+        Dynamic::Bool(value) => value.into(),
+        Dynamic::I32(value) | Dynamic::EnumNumber(value) => value as u64,
+        Dynamic::I64(value) => value as u64,
+        Dynamic::U32(value) => value.into(),
+        Dynamic::U64(value) => value,
+        Dynamic::F32(value) => value.to_bits().into(),
+        Dynamic::F64(value) => value.to_bits(),
+        _ => 0,
     }
 }
 

@@ -118,7 +118,7 @@ impl<'a> Value<'a> {
 /// | [`EnumValue`] | an enum |
 /// | [`View`], [`Message`](crate::Message) | a message |
 /// | `(K, V)` | a map's entry |
-/// | [`List`], [`Map`] | a whole repeated field |
+/// | `Vec<T>`, [`List`], [`Map`] | a whole repeated field |
 /// | [`Value`] | anything |
 pub trait FromValue<'a>: Sized {
     /// `None` if the value is of another kind, or does not fit.
@@ -171,6 +171,16 @@ from_value! {
     View<'a>: value => if let Value::Message(view) = value { Some(view) } else { None };
     List<'a>: value => if let Value::List(list) = value { Some(list) } else { None };
     Map<'a>: value => if let Value::Map(map) = value { Some(map) } else { None };
+}
+
+impl<'a, T: FromValue<'a>> FromValue<'a> for Vec<T> {
+    fn from_value(value: Value<'a>) -> Option<Self> {
+        match value {
+            Value::List(list) => list.to_vec().ok(),
+            Value::Map(map) => map.entries().map(|entry| T::from_value(Value::Message(entry))).collect(),
+            _ => None,
+        }
+    }
 }
 
 impl<'a, K: FromValue<'a>, V: FromValue<'a>> FromValue<'a> for (K, V) {

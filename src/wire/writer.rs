@@ -91,11 +91,16 @@ impl Writer {
     /// Starts one record of a field: a group if it is one, else a message, string, bytes or packed run.
     #[inline]
     pub(crate) fn open(&mut self, field: &FieldDef) -> Open {
-        if field.kind == Kind::Group {
-            self.tag(field.number, GROUP_START);
-            return Open(Opened::Group(field.number));
+        self.open_numbered(field.number, field.kind)
+    }
+
+    #[inline]
+    pub(crate) fn open_numbered(&mut self, number: u32, kind: Kind) -> Open {
+        if kind == Kind::Group {
+            self.tag(number, GROUP_START);
+            return Open(Opened::Group(number));
         }
-        self.tag(field.number, LEN);
+        self.tag(number, LEN);
         self.lengths.push((self.bytes.len(), 0));
         self.bytes.push(0);
         Open(Opened::Delimited { length: self.lengths.len() - 1, growth: self.growth })

@@ -13,7 +13,8 @@ pub fn ty(name: &str) -> MessageType {
 /// A schema compiled from the sources in `tests/protos`.
 pub fn compile(file: &str) -> Schema {
     let mut compiler = protox::Compiler::new([in_project("tests/protos")]).unwrap();
-    Schema::from_descriptor_set(compiler.include_imports(true).open_file(file).unwrap().encode_file_descriptor_set()).unwrap()
+    Schema::from_descriptor_set(compiler.include_imports(true).open_file(file).unwrap().encode_file_descriptor_set())
+        .unwrap()
 }
 
 pub fn in_project(path: &str) -> PathBuf {
@@ -26,7 +27,8 @@ pub fn fixture(path: &str) -> PathBuf {
 }
 
 pub fn unhex(digits: &str) -> Vec<u8> {
-    let digits: Vec<u8> = digits.chars().filter(|c| !c.is_whitespace()).map(|c| c.to_digit(16).unwrap() as u8).collect();
+    let digits: Vec<u8> =
+        digits.chars().filter(|c| !c.is_whitespace()).map(|c| c.to_digit(16).unwrap() as u8).collect();
     digits.chunks(2).map(|pair| pair[0] << 4 | pair[1]).collect()
 }
 

@@ -1,0 +1,126 @@
+//! Finds an edit's targets and checks its values, without changing anything.
+
+use foldhash::HashMap;
+
+use super::plan::{Action, Plan};
+use super::to_value::{Extent, Sink, ToValue};
+use crate::error::{Error, Result};
+use crate::path::{Hop, Mode, Selector, Target};
+use crate::schema::{FieldDef, TypeId};
+use crate::view::{FromValue, Raw, View};
+
+pub(crate) fn plan_set(view: View<'_>, path: &dyn Selector, value: &dyn ToValue) -> Result<Plan> {
+    if value.is_absent() {
+        return plan_clear(view, path);
+    }
+    plan_constant(view, path, value, |target| Ok((extent(target)?, Action::Set)))
+}
+
+pub(crate) fn plan_push(view: View<'_>, path: &dyn Selector, value: &dyn ToValue) -> Result<Plan> {
+    plan_constant(view, path, value, |target| match (target.raw, target.field) {
+        (Raw::List(_) | Raw::Map(_), _) => Ok((Extent::Appended, Action::Push)),
+        _ => Err(Error::mismatch("only a whole list or map can be pushed to").with_hint("a single value is set")),
+    })
+}
+
+type Placement = (Extent, fn(u32) -> Action);
+
+fn plan_constant(
+    view: View<'_>,
+    path: &dyn Selector,
+    value: &dyn ToValue,
+    place: impl Fn(&Target<'_, '_>) -> Result<Placement>,
+) -> Result<Plan> {
+    let path = path.resolve(view)?;
+    // One value serves all the targets that have the same field at the same depth.
+    let mut checked: HashMap<(TypeId, u32, u32), u32> = HashMap::default();
+    let mut plan = Plan::default();
+    path.visit(view, Mode::Create { must_match: path.is_single() }, &mut |target| {
+        located(target, || {
+            let (field, hops) = place_of(target)?;
+            let (extent, action) = place(target)?;
+            let key = (field.owner, field.index, target.depth);
+            let id = match checked.get(&key) {
+                Some(&id) => id,
+                None => plan.add_value(Sink::check(view.field(field), extent, target, value)?),
+            };
+            checked.insert(key, id);
+            plan.add(&hops, action(id));
+            Ok(())
+        })
+    })?;
+    Ok(plan)
+}
+
+pub(crate) fn plan_modify<'a, T: FromValue<'a>, U: ToValue>(
+    view: View<'a>,
+    path: &dyn Selector,
+    mut change: impl FnMut(T) -> U,
+) -> Result<Plan> {
+    let path = path.resolve(view)?;
+    let mode = if path.is_single() { Mode::Create { must_match: true } } else { Mode::Present };
+    let mut plan = Plan::default();
+    path.visit(view, mode, &mut |target| {
+        let value = change(target.read(view)?);
+        located(target, || {
+            if value.is_absent() {
+                return clear(&mut plan, target);
+            }
+            let (field, hops) = place_of(target)?;
+            let id = plan.add_value(Sink::check(view.field(field), extent(target)?, target, &value)?);
+            plan.add(&hops, Action::Set(id));
+            Ok(())
+        })
+    })?;
+    Ok(plan)
+}
+
+pub(crate) fn plan_clear(view: View<'_>, path: &dyn Selector) -> Result<Plan> {
+    let mut plan = Plan::default();
+    path.resolve(view)?.visit(view, Mode::Present, &mut |target| located(target, || clear(&mut plan, target)))?;
+    Ok(plan)
+}
+
+fn clear(plan: &mut Plan, target: &Target<'_, '_>) -> Result<()> {
+    let (_, mut hops) = place_of(target)?;
+    // `attr["T"]` is the entry's value, and without a value there is no entry.
+    if matches!(hops[..], [.., Hop::Entry(_), Hop::Field(_)]) {
+        hops.pop();
+    }
+    if target.is_set {
+        plan.add(&hops, Action::Clear);
+    }
+    Ok(())
+}
+
+fn located(target: &Target<'_, '_>, work: impl FnOnce() -> Result<()>) -> Result<bool> {
+    work().map(|()| true).map_err(|error| error.inside(target.trail.location()))
+}
+
+/// The target's field and the way to it. A message in bytes stands for those bytes.
+fn place_of<'a, 't>(target: &Target<'a, 't>) -> Result<(&'a FieldDef, smallvec::SmallVec<[Hop<'t>; 12]>)> {
+    let field =
+        target.field.ok_or_else(|| Error::mismatch("an edit needs a path to a field, and `.` is the whole message"))?;
+    let mut hops = target.trail.hops();
+    match hops[..] {
+        [.., Hop::Entry(_), Hop::Field(key)] if key.index == 0 => {
+            return Err(
+                Error::mismatch("a map's key cannot be changed").with_hint("set the new key, and clear the old")
+            );
+        }
+        [.., Hop::Cast(_)] => drop(hops.pop()),
+        _ => {}
+    }
+    Ok((field, hops))
+}
+
+/// How much of its field a new value at the target stands for.
+fn extent(target: &Target<'_, '_>) -> Result<Extent> {
+    match (target.raw, target.field) {
+        (Raw::List(_) | Raw::Map(_), _) => Ok(Extent::All),
+        (Raw::Message(entry), Some(_)) if entry.def().is_map_entry => {
+            Err(Error::mismatch("a map's entry cannot be replaced").with_hint("set its `.value`"))
+        }
+        _ => Ok(Extent::One),
+    }
+}

@@ -1,0 +1,87 @@
+//! A path as it was written, before it meets a type.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::error::Error;
+
+/// A part of a path's text. It keeps that text, so a joined path still points into the right one.
+#[derive(Clone)]
+pub(super) struct Span {
+    pub(super) source: Arc<str>,
+    pub(super) range: Range<usize>,
+}
+
+impl Span {
+    pub(super) fn blame(&self, error: Error) -> Error {
+        error.at_text(self.source.as_bytes(), self.range.clone())
+    }
+
+    pub(super) fn text(&self) -> &str {
+        &self.source[self.range.clone()]
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Step {
+    pub(super) kind: StepKind,
+    pub(super) span: Span,
+}
+
+#[derive(Clone)]
+pub(super) enum StepKind {
+    /// A field, an extension or a oneof.
+    Name(String),
+    /// `..name`
+    Anywhere(String),
+    /// `[0]` or `["key"]`
+    Subscript(Literal),
+    /// `[2:5]`
+    Slice(Option<i64>, Option<i64>),
+    /// `[*]`
+    Each,
+    /// `[condition]`
+    Filter(Expression),
+    /// `.as(Type)`
+    Cast(String),
+    /// `@name`
+    Feature(Vec<u8>),
+}
+
+#[derive(Clone)]
+pub(super) enum Expression {
+    Any(Vec<Expression>),
+    All(Vec<Expression>),
+    Not(Box<Expression>),
+    /// Without a comparison, whether the path leads to anything that is set.
+    Path(Vec<Step>, Option<Comparison>),
+}
+
+#[derive(Clone)]
+pub(super) struct Comparison {
+    pub(super) operator: Operator,
+    pub(super) literal: Literal,
+    pub(super) span: Span,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Operator {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Matches,
+}
+
+#[derive(Clone)]
+pub(super) enum Literal {
+    Integer(i128),
+    /// Rounded from the text to each width, since rounding twice can give another float.
+    Float(f64, f32),
+    Bool(bool),
+    Text(Vec<u8>),
+    /// An enum value.
+    Name(String),
+}
