@@ -1,1 +1,23 @@
-//! Graphs and saved models.
+//! Graphs, functions and SavedModels.
+//!
+//! A [`Model`] reads a `SavedModel`, `MetaGraphDef`, `GraphDef`, `FunctionDefLibrary` or `FunctionDef`. Most nodes of a
+//! TensorFlow 2 model lie in functions, so functions always count.
+//!
+//! ```
+//! use tfreflect::tf::model::Model;
+//! use tfreflect::{Document, Schema};
+//!
+//! let text = r#"node { name: "x" op: "Placeholder" }
+//!               library { function { signature { name: "f" } node_def { name: "y" op: "Relu" } } }"#;
+//! let graph = Document::parse_text(&Schema::tensorflow().message("GraphDef")?, text)?;
+//! let model = Model::new(graph.view())?;
+//! let relu = model.nodes().find(|node| node.op() == "Relu").unwrap();
+//! assert_eq!(relu.function().unwrap().name(), "f");
+//! assert_eq!(relu.location().as_str(), "library.function[0].node_def[0]");
+//! # Ok::<(), tfreflect::Error>(())
+//! ```
+
+mod fields;
+mod graph;
+
+pub use graph::{Function, Graph, Model, Node};
