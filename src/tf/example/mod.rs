@@ -1,1 +1,26 @@
-//! Examples.
+//! The features of `Example` and `SequenceExample`, and the [`Spec`] of a dataset of them.
+//!
+//! ```
+//! use tfreflect::tf::example::{Example, FeatureKind, Spec};
+//! use tfreflect::{Document, Schema};
+//!
+//! let text = r#"features { feature { key: "label" value { int64_list { value: 3 } } } }"#;
+//! let record = Document::parse_text(&Schema::tensorflow().message("Example")?, text)?;
+//! let label = Example::new(record.view())?.feature("label").unwrap();
+//! assert_eq!((label.kind(), label.to_vec::<i64>()?), (Some(FeatureKind::Int64), vec![3]));
+//!
+//! let mut spec = Spec::new();
+//! spec.add(record.view())?;
+//! assert_eq!(spec.to_python()?, "{\n    \"label\": tf.io.FixedLenFeature([], tf.int64),\n}\n");
+//! # Ok::<(), tfreflect::Error>(())
+//! ```
+
+mod feature;
+mod names;
+mod python;
+mod spec;
+
+pub use feature::{Example, Feature, FeatureKind, FeatureList};
+#[cfg(feature = "arrow")]
+pub(crate) use names::Names;
+pub use spec::{FeatureSpec, Spec};

@@ -1,0 +1,243 @@
+//! What the features of a dataset are like.
+
+use std::ops::RangeInclusive;
+
+use super::feature::{Example, Feature, FeatureKind, FeatureList};
+use super::names::Names;
+use crate::error::Result;
+use crate::view::{Map, Raw, View};
+
+/// Each feature's kind, its lengths and how often it is missing, over any number of records.
+///
+/// Parts of a dataset can be gathered on separate threads and then [merged](Spec::merge).
+#[derive(Clone, Debug, Default)]
+pub struct Spec {
+    records: u64,
+    is_sequence: bool,
+    features: Table,
+    feature_lists: Table,
+}
+
+/// One feature or feature list of a [`Spec`].
+#[derive(Clone, Copy, Debug)]
+pub struct FeatureSpec<'a> {
+    name: &'a str,
+    tally: Tally,
+    records: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Table {
+    names: Names,
+    rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug)]
+struct Row {
+    name: String,
+    /// Over the records before `latest`.
+    earlier: Tally,
+    /// The last record that had this name. It is kept apart, since a later entry of the same record replaces it.
+    latest: Tally,
+    latest_record: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Tally {
+    present: u64,
+    /// For each of `FeatureKind::ALL`, the first record that had it, or `NEVER`.
+    first_of_kind: [u64; 3],
+    lengths: Extent,
+    steps: Extent,
+    has_kindless_step: bool,
+}
+
+const NEVER: u64 = u64::MAX;
+
+/// The least and the most. One message cannot hold more values than 32 bits count.
+#[derive(Clone, Copy, Debug)]
+struct Extent(u32, u32);
+
+impl Spec {
+    /// The spec of no records.
+    pub fn new() -> Self {
+        Spec::default()
+    }
+
+    /// Takes in one `Example` or `SequenceExample`.
+    pub fn add(&mut self, record: View<'_>) -> Result<()> {
+        let (example, number) = (Example::new(record)?, self.records);
+        self.features.add(example.feature_map(), number, |value| Tally::of_feature(Feature::new(value), number));
+        self.feature_lists
+            .add(example.feature_list_map(), number, |value| Tally::of_list(FeatureList::new(value), number));
+        self.is_sequence |= example.is_sequence();
+        self.records += 1;
+        Ok(())
+    }
+
+    /// Takes in the records of `later`, as if they came after these.
+    pub fn merge(&mut self, later: &Spec) {
+        self.features.merge(&later.features, self.records);
+        self.feature_lists.merge(&later.feature_lists, self.records);
+        self.is_sequence |= later.is_sequence;
+        self.records += later.records;
+    }
+
+    /// The number of records.
+    pub fn records(&self) -> u64 {
+        self.records
+    }
+
+    /// Whether the records are `SequenceExample`s.
+    pub fn is_sequence(&self) -> bool {
+        self.is_sequence
+    }
+
+    /// The features, or a `SequenceExample`'s context, in order of name.
+    pub fn features(&self) -> impl ExactSizeIterator<Item = FeatureSpec<'_>> {
+        self.features.sorted(self.records)
+    }
+
+    /// A `SequenceExample`'s feature lists, in order of name.
+    pub fn feature_lists(&self) -> impl ExactSizeIterator<Item = FeatureSpec<'_>> {
+        self.feature_lists.sorted(self.records)
+    }
+}
+
+impl<'a> FeatureSpec<'a> {
+    /// Its key in the records.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// The kinds that it has, each with the first record that has it, in that order. A sound dataset has at most one.
+    pub fn kinds(&self) -> Vec<(FeatureKind, u64)> {
+        let mut kinds: Vec<_> = FeatureKind::ALL.into_iter().zip(self.tally.first_of_kind).collect();
+        kinds.retain(|&(_, first)| first != NEVER);
+        kinds.sort_by_key(|&(_, first)| first);
+        kinds
+    }
+
+    /// The fewest and the most values that it has, in a record or in a step. `None` if it never has a kind.
+    pub fn lengths(&self) -> Option<RangeInclusive<usize>> {
+        self.tally.lengths.range()
+    }
+
+    /// The fewest and the most steps of a feature list. `None` for a feature.
+    pub fn steps(&self) -> Option<RangeInclusive<usize>> {
+        self.tally.steps.range()
+    }
+
+    /// The number of records that lack it, or in which a feature has no kind.
+    pub fn missing(&self) -> u64 {
+        self.records - self.tally.present
+    }
+
+    /// The one length that it has wherever it is present, in every step.
+    pub(super) fn fixed_length(&self) -> Option<usize> {
+        self.lengths()
+            .filter(|lengths| lengths.start() == lengths.end() && !self.tally.has_kindless_step)
+            .map(|l| *l.end())
+    }
+}
+
+impl Table {
+    #[inline(always)]
+    fn add<'a>(&mut self, map: Option<Map<'a>>, record: u64, tally: impl Fn(Raw<'a>) -> Tally) {
+        let Some(map) = map else { return };
+        map.unordered().for_each(|entry| {
+            let row = self.row(entry.entry_key().raw().bytes());
+            if row.latest_record != record {
+                row.earlier.include(&row.latest);
+                row.latest_record = record;
+            }
+            row.latest = tally(entry.entry_value());
+        });
+    }
+
+    #[inline(always)]
+    fn row(&mut self, name: &[u8]) -> &mut Row {
+        let number = self.names.number(name);
+        if number == self.rows.len() {
+            let name = String::from_utf8_lossy(name).into_owned();
+            self.rows.push(Row { name, earlier: Tally::NONE, latest: Tally::NONE, latest_record: NEVER });
+        }
+        &mut self.rows[number]
+    }
+
+    fn merge(&mut self, later: &Table, records_before: u64) {
+        for row in &later.rows {
+            let mut tally = row.total();
+            tally.first_of_kind = tally.first_of_kind.map(|first| first.saturating_add(records_before));
+            self.row(row.name.as_bytes()).earlier.include(&tally);
+        }
+    }
+
+    fn sorted(&self, records: u64) -> impl ExactSizeIterator<Item = FeatureSpec<'_>> {
+        let mut all: Vec<_> =
+            self.rows.iter().map(|row| FeatureSpec { name: &row.name, tally: row.total(), records }).collect();
+        all.sort_unstable_by_key(|feature| feature.name);
+        all.into_iter()
+    }
+}
+
+impl Row {
+    fn total(&self) -> Tally {
+        let mut total = self.earlier;
+        total.include(&self.latest);
+        total
+    }
+}
+
+impl Tally {
+    const NONE: Tally = Tally {
+        present: 0,
+        first_of_kind: [NEVER; 3],
+        lengths: Extent::NONE,
+        steps: Extent::NONE,
+        has_kindless_step: false,
+    };
+
+    #[inline(always)]
+    fn of_feature(feature: Feature<'_>, record: u64) -> Tally {
+        let Some(kind) = feature.kind() else { return Tally::NONE };
+        let first_of_kind = FeatureKind::ALL.map(|each| if each == kind { record } else { NEVER });
+        Tally { present: 1, first_of_kind, lengths: Extent::of(feature.len()), ..Tally::NONE }
+    }
+
+    fn of_list(list: FeatureList<'_>, record: u64) -> Tally {
+        let mut tally = Tally::NONE;
+        list.iter().for_each(|step| {
+            tally.include(&Tally::of_feature(step, record));
+            tally.has_kindless_step |= step.kind().is_none();
+        });
+        Tally { present: 1, steps: Extent::of(list.len()), ..tally }
+    }
+
+    #[inline(always)]
+    fn include(&mut self, other: &Tally) {
+        self.present += other.present;
+        self.first_of_kind = std::array::from_fn(|kind| self.first_of_kind[kind].min(other.first_of_kind[kind]));
+        self.lengths.include(other.lengths);
+        self.steps.include(other.steps);
+        self.has_kindless_step |= other.has_kindless_step;
+    }
+}
+
+impl Extent {
+    const NONE: Extent = Extent(u32::MAX, 0);
+
+    #[inline(always)]
+    fn of(length: usize) -> Extent {
+        Extent(length as u32, length as u32)
+    }
+
+    #[inline(always)]
+    fn include(&mut self, other: Extent) {
+        *self = Extent(self.0.min(other.0), self.1.max(other.1));
+    }
+
+    fn range(self) -> Option<RangeInclusive<usize>> {
+        (self.0 <= self.1).then_some(self.0 as usize..=self.1 as usize)
+    }
+}
