@@ -89,15 +89,13 @@ impl ParseOptions {
         self
     }
 
-    /// Reads one message. The remarks name what was skipped, and any `required` field that is missing.
+    /// Reads one message. The remarks name what was skipped.
+    ///
+    /// As in the other formats, it may lack `required` fields: see [`View::missing_required`].
     pub fn parse(&self, ty: &MessageType, json: impl AsRef<[u8]>) -> Result<(Document, Remarks)> {
         let source = crate::text::to_utf8(json.as_ref())?;
-        let (bytes, mut remarks) = parse::to_binary(ty, &source, self.lenient)?;
-        let document = Document::parse(ty, bytes)?;
-        for missing in document.view().missing_required() {
-            remarks.note(RemarkKind::Doubt, "a required field is missing", || missing);
-        }
-        Ok((document, remarks))
+        let (bytes, remarks) = parse::to_binary(ty, &source, self.lenient)?;
+        Ok((Document::parse(ty, bytes)?, remarks))
     }
 }
 

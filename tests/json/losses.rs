@@ -50,6 +50,6 @@ fn lenient_reading_skips_unknown_names_and_lists_them() {
 
 #[test]
 fn a_missing_required_field_is_reported() {
-    let (_, remarks) = ParseOptions::new().parse(&test_type("All"), r#"{"old":{}}"#).unwrap();
-    assert_eq!(places(&remarks), [(RemarkKind::Doubt, "old.id")]);
+    let missing = crate::all(r#"{"old":{}}"#).view().missing_required();
+    assert_eq!(missing.iter().map(|place| place.as_str()).collect::<Vec<_>>(), ["old.id"]);
 }
