@@ -1,1 +1,25 @@
-//! Event logs.
+//! Event logs: the scalars that TensorBoard plots.
+//!
+//! ```
+//! use tfreflect::tf::event::Logs;
+//!
+//! let mut losses = Vec::new();
+//! Logs::new().with_path("tests/fixtures/events")?.read(|scalar| {
+//!     let scalar = scalar?;
+//!     if (scalar.run(), scalar.tag()) == ("train", "loss") {
+//!         losses.push((scalar.step(), scalar.value()));
+//!     }
+//!     Ok(())
+//! })?;
+//! assert_eq!(losses[..2], [(0, 2.0), (1, 1.0)]);
+//! # Ok::<(), tfreflect::Error>(())
+//! ```
+
+mod discover;
+mod logs;
+mod run;
+mod series;
+
+pub use logs::Logs;
+pub use run::{Run, Scalar};
+pub use series::Series;

@@ -1,0 +1,180 @@
+//! Files and folders of runs, read once or as they grow.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+
+use super::discover::event_files;
+use super::run::{Run, Scalar};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limits;
+use crate::location::Location;
+use crate::records::{ReadOptions, Reader};
+use crate::remark::{RemarkKind, Remarks};
+use crate::schema::Schema;
+use crate::view::Document;
+
+type Source = Box<dyn Read + Send>;
+
+/// Event logs to read scalars from: every point, in the order written, in constant memory.
+///
+/// A run is a folder of event files. It is named by its path from the folder that was given, `.` for that folder
+/// itself, or by its whole path if several were given. A file given by itself has its folder's path for a run.
+#[derive(Default)]
+pub struct Logs {
+    limits: Limits,
+    roots: Vec<PathBuf>,
+    logs: Vec<Log>,
+    /// The files in `logs`, and the folders that were reported as unreadable.
+    known: HashSet<PathBuf>,
+    runs: HashMap<String, Run>,
+}
+
+struct Log {
+    path: PathBuf,
+    run: String,
+    state: State,
+}
+
+enum State {
+    Unread(Source),
+    Open(Box<Reader<Source>>),
+    Done,
+}
+
+impl Logs {
+    /// No logs yet.
+    pub fn new() -> Self {
+        Logs::default()
+    }
+
+    /// Sets the limits for each event.
+    #[must_use]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Adds a file of any name, or the files with `tfevents` in their names at any depth of a folder.
+    pub fn with_path(mut self, path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        fs::metadata(path).map_err(|error| Error::from(error).in_file(path))?;
+        self.roots.push(path.to_owned());
+        Ok(self)
+    }
+
+    /// Adds a stream of events as the run `name`.
+    #[must_use]
+    pub fn with_reader(mut self, name: &str, source: impl Read + Send + 'static) -> Self {
+        self.logs.push(Log { path: name.into(), run: name.to_owned(), state: State::Unread(Box::new(source)) });
+        self
+    }
+
+    /// Calls `each` with every scalar, and with an error for each file that is damaged, after its sound scalars.
+    ///
+    /// If `each` returns the error, reading ends; if not, it goes on with the next file. A cut-off tail, which a
+    /// log that is being written often has, is only a remark.
+    pub fn read(mut self, each: impl FnMut(Result<Scalar<'_>>) -> Result<()>) -> Result<Remarks> {
+        self.advance(false, each)
+    }
+
+    /// Like [`Logs::read`], for what is new since the last call: in files that have grown, and in new files and runs.
+    ///
+    /// A record that is only partly written is left for a later call.
+    pub fn poll(&mut self, each: impl FnMut(Result<Scalar<'_>>) -> Result<()>) -> Result<Remarks> {
+        self.advance(true, each)
+    }
+
+    fn advance(&mut self, may_grow: bool, mut each: impl FnMut(Result<Scalar<'_>>) -> Result<()>) -> Result<Remarks> {
+        self.discover().into_iter().try_for_each(|error| each(Err(error)))?;
+        let mut event = Document::new(&Schema::tensorflow().with_limits(self.limits).message("tensorflow.Event")?);
+        let mut remarks = Remarks::new();
+        for log in &mut self.logs {
+            let mut reader = match std::mem::replace(&mut log.state, State::Done) {
+                State::Unread(source) => Box::new(ReadOptions::new().with_limits(self.limits).reader(source)),
+                State::Open(reader) => reader,
+                State::Done => continue,
+            };
+            let run = self.runs.entry(log.run.clone()).or_insert_with(|| Run::new(&log.run));
+            let end = loop {
+                match next_event(&mut reader, &mut event) {
+                    Ok(true) => remarks.append(run.scalars(event.view(), |scalar| each(Ok(scalar)))?),
+                    Ok(false) => break None,
+                    Err(error) => break Some(error.in_file(&log.path)),
+                }
+            };
+            match end {
+                Some(error) if error.kind() != ErrorKind::Truncated => each(Err(error))?,
+                _ if may_grow => log.state = State::Open(reader),
+                Some(cut) => remarks.note(RemarkKind::Skipped, cut.to_string(), Location::default),
+                None => {}
+            }
+        }
+        Ok(remarks)
+    }
+
+    /// Adds the files that are new, and gives the folders that newly cannot be listed.
+    fn discover(&mut self) -> Vec<Error> {
+        let mut unreadable = Vec::new();
+        for root in &self.roots {
+            let is_folder = root.is_dir();
+            let (files, errors) = if is_folder { event_files(root) } else { (vec![root.clone()], Vec::new()) };
+            let is_new = |error: &Error| error.file().is_some_and(|folder| self.known.insert(folder.to_owned()));
+            unreadable.extend(errors.into_iter().filter(is_new));
+            for path in files.into_iter().filter(|path| self.known.insert(path.clone())) {
+                let folder = path.parent().unwrap_or(root);
+                let folder = folder.strip_prefix(root).ok().filter(|_| self.roots.len() == 1).unwrap_or(folder);
+                let run = Some(folder.to_string_lossy()).filter(|run| !run.is_empty()).unwrap_or(".".into()).into();
+                let source = Reopening { path: path.clone(), file: None, offset: 0 };
+                self.logs.push(Log { path, run, state: State::Unread(Box::new(source)) });
+            }
+        }
+        unreadable
+    }
+}
+
+/// Whether there was one.
+fn next_event(reader: &mut Reader<Source>, event: &mut Document) -> Result<bool> {
+    let Some(record) = reader.next_record()? else { return Ok(false) };
+    event.reparse(record.bytes().clone()).map_err(|error| record.locate(error))?;
+    Ok(true)
+}
+
+/// A file that is closed while it has no more, since a folder can have more runs than a process has descriptors.
+struct Reopening {
+    path: PathBuf,
+    file: Option<File>,
+    offset: u64,
+}
+
+impl Read for Reopening {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = match self.file.take() {
+            Some(file) => file,
+            // A pipe can neither seek nor be opened again.
+            None if self.offset == 0 => File::open(&self.path)?,
+            None if !fs::metadata(&self.path)?.is_file() => return Ok(0),
+            None => {
+                let mut file = File::open(&self.path)?;
+                if file.metadata()?.len() < self.offset {
+                    return Err(io::Error::other("the file has shrunk since it was read"));
+                }
+                file.seek(SeekFrom::Start(self.offset))?;
+                file
+            }
+        };
+        let count = file.read(buffer)?;
+        self.offset += count as u64;
+        self.file = (count > 0).then_some(file);
+        Ok(count)
+    }
+}
+
+impl fmt::Debug for Logs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Logs").field("paths", &self.roots).finish_non_exhaustive()
+    }
+}
