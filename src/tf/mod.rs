@@ -1,5 +1,6 @@
 //! What TensorFlow's messages mean.
 
+pub mod catalog;
 pub mod checkpoint;
 pub mod event;
 pub mod example;

@@ -1,7 +1,7 @@
 //! What a checkpoint's index says of one tensor.
 
 use super::slice::Slice;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::tf::tensor::named::Named;
 use crate::tf::tensor::{DataType, shape};
 use crate::view::View;
@@ -22,8 +22,9 @@ impl Entry {
     pub(super) fn read(key: &[u8], proto: View<'_>, dtype_field: &str, slices_field: &str) -> Result<Entry> {
         let name = String::from_utf8_lossy(key).into_owned();
         Ok(Entry {
-            dtype: DataType::from_number(proto.int_named(dtype_field) as i32).map_err(|error| about(&name, error))?,
-            shape: shape::read(proto.message_named("shape")).map_err(|error| about(&name, error))?,
+            dtype: DataType::from_number(proto.int_named(dtype_field) as i32)
+                .map_err(|error| error.about_tensor(&name))?,
+            shape: shape::read(proto.message_named("shape")).map_err(|error| error.about_tensor(&name))?,
             slices: proto.messages_named(slices_field).map(Slice::read).collect(),
             stored_key: key.to_vec(),
             key: name,
@@ -48,21 +49,5 @@ impl Entry {
     /// How many parts it is saved in: more than one for a partitioned variable.
     pub fn part_count(&self) -> usize {
         self.slices.len().max(1)
-    }
-}
-
-/// Says which tensor `error` is about.
-pub(super) fn about(name: &str, error: Error) -> Error {
-    let mut named = Error::new(error.kind(), format!("tensor `{name}`: {}", error.reason()));
-    named = named.inside(error.location().clone());
-    if let Some(hint) = error.hint() {
-        named = named.with_hint(hint);
-    }
-    if let Some(offset) = error.offset() {
-        named = named.at_offset(offset);
-    }
-    match error.file() {
-        Some(file) => named.in_file(file),
-        None => named,
     }
 }

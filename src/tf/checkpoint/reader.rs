@@ -8,7 +8,7 @@ use bytes::Bytes;
 use foldhash::HashSet;
 
 use super::bundle::{Bundle, Shards};
-use super::entry::{Entry, about};
+use super::entry::Entry;
 use super::locate;
 use super::storage::Storage;
 use super::table::Table;
@@ -128,7 +128,7 @@ impl Checkpoint {
             Format::Bundle(bundle) => bundle.read(entry),
             Format::V1(v1) => v1.read(entry),
         };
-        tensor.map_err(|error| self.storage.name(about(entry.key(), error)))
+        tensor.map_err(|error| self.storage.name(error.about_tensor(entry.key())))
     }
 
     /// Reads every tensor, one at a time, and gives what is wrong: nothing for a sound checkpoint.
@@ -151,7 +151,7 @@ impl Checkpoint {
             }
             _ => Err(Error::malformed("it should be one string")),
         };
-        graph.map(Some).map_err(|error| self.storage.name(about(OBJECT_GRAPH_KEY, error)))
+        graph.map(Some).map_err(|error| self.storage.name(error.about_tensor(OBJECT_GRAPH_KEY)))
     }
 
     /// The variables' own names, such as `dense/kernel`, by key. Empty if there is no object graph.

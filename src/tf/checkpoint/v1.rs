@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use foldhash::HashMap;
 
-use super::entry::{Entry, about};
+use super::entry::Entry;
 use super::slice::{self, Slice};
 use super::table::Table;
 use crate::error::{Error, Result};
@@ -48,12 +48,12 @@ impl V1 {
                 key_bytes += key.len() as u64;
                 self.ty.schema().limits().check_expansion(size, key_bytes, "as the keys of a checkpoint")?;
                 if self.homes.insert(key, self.tables.len()).is_some() {
-                    return Err(about(entry.key(), Error::malformed("a slice is listed twice")));
+                    return Err(Error::malformed("a slice is listed twice").about_tensor(entry.key()));
                 }
             }
             let known = entries.entry(entry.stored_key.clone()).or_insert_with(|| entry.clone());
             if (known.dtype(), known.shape()) != (entry.dtype(), entry.shape()) {
-                return Err(about(entry.key(), Error::malformed("it is listed with two dtypes or shapes")));
+                return Err(Error::malformed("it is listed with two dtypes or shapes").about_tensor(entry.key()));
             }
             known.slices.extend(slices);
         }

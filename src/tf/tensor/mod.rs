@@ -15,6 +15,7 @@
 
 #[cfg(feature = "ndarray")]
 mod array;
+mod blame;
 mod compare;
 mod decode;
 mod dense;

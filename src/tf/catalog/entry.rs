@@ -1,0 +1,81 @@
+//! One tensor of a catalog.
+
+use std::fmt;
+
+use crate::error::Result;
+use crate::location::Location;
+use crate::tf::checkpoint::{self, Checkpoint};
+use crate::tf::tensor::{DataType, Tensor};
+use crate::view::View;
+
+/// A tensor in a [`Catalog`](super::Catalog). Its values are read only when asked for.
+#[derive(Clone)]
+pub struct Entry<'a> {
+    pub(super) id: String,
+    pub(super) name: String,
+    pub(super) dtype: DataType,
+    pub(super) shape: Vec<u64>,
+    pub(super) source: Source<'a>,
+}
+
+#[derive(Clone)]
+pub(super) enum Source<'a> {
+    Proto { proto: View<'a>, location: Location, function: Option<&'a str> },
+    Saved { checkpoint: &'a Checkpoint, entry: &'a checkpoint::Entry, variable: Option<String> },
+    Given(Tensor),
+}
+
+impl Entry<'_> {
+    /// A checkpoint's key, a node's name, or for a tensor in any other message, its location.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// A name that no other entry has: `node@function` for a constant in a function, and otherwise the name itself.
+    /// Where that is taken, `#2`, `#3` and so on follow it.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The function that a constant is in.
+    pub fn function(&self) -> Option<&str> {
+        if let Source::Proto { function, .. } = self.source { function } else { None }
+    }
+
+    /// A saved variable's own name, from the checkpoint's object graph.
+    pub fn variable(&self) -> Option<&str> {
+        if let Source::Saved { variable, .. } = &self.source { variable.as_deref() } else { None }
+    }
+
+    /// Where its `TensorProto` is, if it is in a message.
+    pub fn location(&self) -> Option<&Location> {
+        if let Source::Proto { location, .. } = &self.source { Some(location) } else { None }
+    }
+
+    /// The type of its elements.
+    pub fn dtype(&self) -> DataType {
+        self.dtype
+    }
+
+    /// The size of each dimension.
+    pub fn shape(&self) -> &[u64] {
+        &self.shape
+    }
+
+    /// Its values.
+    pub fn read(&self) -> Result<Tensor> {
+        match &self.source {
+            Source::Proto { proto, location, .. } => {
+                Tensor::from_proto(*proto).map_err(|error| error.inside(location.clone()).about_tensor(&self.id))
+            }
+            Source::Saved { checkpoint, entry, .. } => checkpoint.read_entry(entry),
+            Source::Given(tensor) => Ok(tensor.clone()),
+        }
+    }
+}
+
+impl fmt::Debug for Entry<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} {} {:?}", self.id, self.dtype, self.shape)
+    }
+}

@@ -1,0 +1,158 @@
+//! Many tensors in one file: NumPy's `.npz`, and `.safetensors`.
+
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use foldhash::HashSet;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use super::entry::Entry;
+use super::listing::Catalog;
+use crate::error::{Error, ErrorKind, Result};
+use crate::location::{Location, drives_terminals};
+use crate::remark::{RemarkKind, Remarks};
+use crate::tf::tensor::{DataType, shape};
+
+/// A zip member's name has a 16-bit length.
+const MAX_MEMBER_NAME: usize = 60_000;
+
+impl Catalog<'_> {
+    /// Writes every tensor, one at a time, to an archive that `numpy.load` reads.
+    ///
+    /// Each is written as by [`Tensor::write_npy`](crate::tf::tensor::Tensor::write_npy), under its
+    /// [id](Entry::id). The remarks name those left out, since NumPy cannot hold them, and those renamed, since
+    /// unpacking the archive would have put them outside its folder.
+    pub fn write_npz(&self, out: impl Write) -> Result<Remarks> {
+        let (mut archive, mut remarks) = (ZipWriter::new_stream(out), Remarks::new());
+        let mut names = Names::new(self.entries());
+        for entry in self.entries() {
+            let tensor = entry.read()?;
+            let header = match tensor.npy_header(self.limits()) {
+                Err(error) if error.kind() == ErrorKind::Unsupported => {
+                    leave_out(entry, error.reason(), &mut remarks);
+                    continue;
+                }
+                header => header.map_err(|error| error.about_tensor(entry.id()))?,
+            };
+            let is_large = tensor.npy_size() + header.len() as u64 >= u32::MAX.into();
+            let options =
+                SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(is_large);
+            let name = names.choose(entry, member_name(entry.id()), &mut remarks);
+            archive.start_file(name + ".npy", options).map_err(io::Error::from)?;
+            archive.write_all(&header)?;
+            for remark in tensor.write_npy_body(&mut archive)?.iter() {
+                remarks.note(remark.kind(), format!("`{}`: {}", entry.id(), remark.text()), Location::default);
+            }
+        }
+        archive.finish().map_err(io::Error::from)?.flush()?;
+        Ok(remarks)
+    }
+
+    /// Writes every tensor, one at a time, in the safetensors format, under its [id](Entry::id).
+    ///
+    /// Dtypes that NumPy lacks are [widened](DataType::widened). The format has no strings, messages or `complex128`:
+    /// the remarks name the tensors left out.
+    pub fn write_safetensors(&self, mut out: impl Write) -> Result<Remarks> {
+        let (mut kept, mut remarks) = (Vec::new(), Remarks::new());
+        for entry in self.entries() {
+            let dtype = entry.dtype().widened();
+            match safetensors_name(dtype).zip(dtype.width()) {
+                Some((type_name, width)) => kept.push((entry, type_name, width)),
+                None => leave_out(entry, &format!("safetensors has nothing to hold a {dtype} tensor"), &mut remarks),
+            }
+        }
+        // The format allows no gaps, so it is this order that keeps every tensor aligned.
+        kept.sort_by_key(|&(.., width)| std::cmp::Reverse(width));
+        let (mut fields, mut names, mut end) = (Vec::new(), Names::new(self.entries()), 0u128);
+        for &(entry, type_name, width) in &kept {
+            let wanted = if entry.id() == "__metadata__" { "_metadata_" } else { entry.id() };
+            let (name, shape, start) =
+                (json_string(&names.choose(entry, wanted.to_owned(), &mut remarks)), entry.shape(), end);
+            end += shape::element_count(shape)? as u128 * width as u128;
+            fields
+                .push(format!(r#"{name}:{{"dtype":"{type_name}","shape":{shape:?},"data_offsets":[{start},{end}]}}"#));
+        }
+        let mut header = format!("{{{}}}", fields.join(",")).into_bytes();
+        header.resize(header.len().next_multiple_of(size_of::<u64>()), b' ');
+        out.write_all(&(header.len() as u64).to_le_bytes())?;
+        out.write_all(&header)?;
+        for (entry, ..) in kept {
+            let tensor = entry.read()?;
+            let bytes = tensor.bytes_as(entry.dtype().widened());
+            out.write_all(&bytes.ok_or_else(|| Error::mismatch("it holds no numbers").about_tensor(entry.id()))?)?;
+        }
+        out.flush()?;
+        Ok(remarks)
+    }
+}
+
+fn leave_out(entry: &Entry<'_>, why: &str, remarks: &mut Remarks) {
+    remarks.note(RemarkKind::Skipped, format!("left out `{}`: {why}", entry.id()), Location::default);
+}
+
+fn safetensors_name(dtype: DataType) -> Option<&'static str> {
+    Some(match dtype {
+        DataType::Bool => "BOOL",
+        DataType::Int8 => "I8",
+        DataType::Int16 => "I16",
+        DataType::Int32 => "I32",
+        DataType::Int64 => "I64",
+        DataType::Uint8 => "U8",
+        DataType::Uint16 => "U16",
+        DataType::Uint32 => "U32",
+        DataType::Uint64 => "U64",
+        DataType::Float16 => "F16",
+        DataType::Float32 => "F32",
+        DataType::Float64 => "F64",
+        DataType::Complex64 => "C64",
+        _ => return None,
+    })
+}
+
+fn json_string(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' | ..' ' => drop(write!(quoted, "\\u{:04x}", u32::from(c))),
+            _ => quoted.push(c),
+        }
+    }
+    quoted + "\""
+}
+
+/// `id` as a path that stays inside the folder that the archive is unpacked to.
+fn member_name(id: &str) -> String {
+    let id = &id[..id.floor_char_boundary(MAX_MEMBER_NAME)];
+    let safe = |(at, part): (usize, &str)| match part {
+        ".." => "__".to_owned(),
+        "" if at == 0 => "_".to_owned(),
+        // `C:` starts a path of its own.
+        _ if at == 0 && part.get(1..2) == Some(":") => part.replacen(':', "_", 1),
+        _ => part.to_owned(),
+    };
+    let id = id.replace(|c| c == '\\' || drives_terminals(c), "_");
+    id.split('/').enumerate().map(safe).collect::<Vec<_>>().join("/")
+}
+
+/// Keeps a tensor that has to be renamed from taking another's name.
+struct Names(HashSet<String>);
+
+impl Names {
+    fn new(entries: &[Entry<'_>]) -> Self {
+        Names(entries.iter().map(|entry| entry.id().to_owned()).collect())
+    }
+
+    fn choose(&mut self, entry: &Entry<'_>, wanted: String, remarks: &mut Remarks) -> String {
+        if wanted == entry.id() {
+            return wanted;
+        }
+        let (mut name, mut number) = (wanted.clone(), self.0.len());
+        while !self.0.insert(name.clone()) {
+            name = format!("{wanted}#{number}");
+            number += 1;
+        }
+        remarks.note(RemarkKind::Doubt, format!("`{}` is saved as `{name}`", entry.id()), Location::default);
+        name
+    }
+}

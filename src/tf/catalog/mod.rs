@@ -1,0 +1,23 @@
+//! The constants and variables of a graph, a model or a checkpoint, to list, look up and export.
+//!
+//! ```
+//! use tfreflect::tf::catalog::Catalog;
+//! use tfreflect::tf::checkpoint::Checkpoint;
+//!
+//! let checkpoint = Checkpoint::open("tests/fixtures/tensor/model")?;
+//! let mut catalog = Catalog::new();
+//! catalog.add_checkpoint(&checkpoint);
+//! assert_eq!(catalog.find("dense/bias")?.read()?.to_string(), "[ 0.5 -1.0  2.0]");
+//!
+//! let mut file = Vec::new();
+//! let remarks = catalog.write_safetensors(&mut file)?;
+//! remarks.iter().for_each(|left_out| eprintln!("{left_out}"));
+//! # Ok::<(), tfreflect::Error>(())
+//! ```
+
+mod entry;
+mod export;
+mod listing;
+
+pub use entry::Entry;
+pub use listing::Catalog;
