@@ -1,0 +1,14 @@
+//! Tensors, checkpoints and event logs, against fixtures that TensorFlow wrote and read back.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod catalog;
+mod checkpoints;
+mod damage;
+mod display;
+mod events;
+mod expected;
+mod protos;
+mod table;
+mod values;
