@@ -36,6 +36,11 @@ pub(crate) trait Fields<'a>: Named<'a> {
         self.entries_named(name).filter_map(|(key, value)| Some((text(key), value.message()?)))
     }
 
+    /// The entries of a map from text to text, in order of key.
+    fn text_pairs_named(&self, name: &str) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a, Self> {
+        self.entries_named(name).map(|(key, value)| (text(key), text(value)))
+    }
+
     /// The message under `key` in a map.
     fn look_up(&self, name: &str, key: &str) -> Option<View<'a>> {
         self.map_named(name)?.entry(Key::Text(key.as_bytes()))?.entry_value().message()

@@ -112,6 +112,15 @@ impl<'a> Graph<'a> {
         if self.root == Root::Library { Some(self.view) } else { self.graph_def().message_named("library") }
     }
 
+    pub(super) fn object_graph(&self) -> Option<View<'a>> {
+        self.meta_graph().message_named("object_graph_def")
+    }
+
+    /// The definitions of the ops that the meta graph says it uses.
+    pub(super) fn op_defs(&self) -> impl Iterator<Item = View<'a>> + use<'a> {
+        self.meta_graph().message_named("meta_info_def").message_named("stripped_op_list").messages_named("op")
+    }
+
     /// The tags by which a loader picks this meta graph.
     pub fn tags(&self) -> Vec<&'a str> {
         self.meta_graph().message_named("meta_info_def").texts_named("tags").collect()

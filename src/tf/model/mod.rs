@@ -17,7 +17,20 @@
 //! # Ok::<(), tfreflect::Error>(())
 //! ```
 
+mod calls;
 mod fields;
+mod folder;
 mod graph;
+mod objects;
+mod resources;
+mod signature;
+mod tensor_type;
+mod wiring;
 
+pub use calls::{CallGraph, Caller};
+pub use folder::write_saved_model;
 pub use graph::{Function, Graph, Model, Node};
+pub use objects::Callable;
+pub use resources::{Resource, ResourceKind};
+pub use signature::{Argument, Encoding, Port, Signature};
+pub use tensor_type::TensorType;
