@@ -13,6 +13,7 @@ mod wire;
 
 #[cfg(feature = "arrow")]
 pub mod arrow;
+pub mod diff;
 pub mod input;
 pub mod json;
 pub mod records;

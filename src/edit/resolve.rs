@@ -19,7 +19,11 @@ pub(crate) fn plan_set(view: View<'_>, path: &dyn Selector, value: &dyn ToValue)
 pub(crate) fn plan_push(view: View<'_>, path: &dyn Selector, value: &dyn ToValue) -> Result<Plan> {
     plan_constant(view, path, value, |target| match (target.raw, target.field) {
         (Raw::List(_) | Raw::Map(_), _) => Ok((Extent::Appended, Action::Push)),
-        _ => Err(Error::mismatch("only a whole list or map can be pushed to").with_hint("a single value is set")),
+        (_, field) => {
+            let what = field.map_or(String::new(), |field| format!(" of {}", view.field(field)));
+            Err(Error::mismatch(format!("this is one value{what}, and only a list or a map can be pushed to"))
+                .with_hint("set it"))
+        }
     })
 }
 

@@ -58,7 +58,7 @@ pub(super) enum Condition {
 }
 
 /// A [`Key`] that borrows nothing.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum OwnedKey {
     Number(Key<'static>),
     Text(Box<[u8]>),

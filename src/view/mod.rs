@@ -19,8 +19,9 @@ pub use document::Document;
 pub(crate) use encode::{write_element, write_field};
 pub(crate) use home::Home;
 pub use list::List;
+pub(crate) use list::RawElements;
 pub use map::Map;
-pub(crate) use order::{cmp_raw, ordered_by_content};
+pub(crate) use order::{cmp_raw, hash_raw, ordered_by_content};
 pub(crate) use raw::{Key, Raw, number_of_dynamic};
 pub use value::{FromValue, Value};
 

@@ -99,7 +99,7 @@ fn cmp_sequences<A, B>(
     }
 }
 
-fn hash_raw(raw: Raw<'_>, state: &mut impl Hasher) {
+pub(crate) fn hash_raw(raw: Raw<'_>, state: &mut impl Hasher) {
     let count = match raw {
         Raw::Bits(bits) => return state.write_u64(bits),
         Raw::Bytes(bytes) => return bytes.hash(state),

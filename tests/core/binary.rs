@@ -1,0 +1,188 @@
+//! The binary codec. The expected values are protoc's.
+
+use tfreflect::{Document, ErrorKind, Limit, Limits, Message, MessageType, Result, Schema, Value};
+
+use crate::old;
+use crate::support::{hex, ty, unhex};
+
+fn recoded(ty: &MessageType, input: &str) -> String {
+    hex(&Document::parse(ty, unhex(input)).unwrap().view().encode())
+}
+
+#[test]
+fn irregular_input_becomes_canonical() {
+    for (name, input, canonical, why) in [
+        ("HistogramProto", "090000000000000080", "090000000000000080", "-0 is a value"),
+        ("HistogramProto", "090000000000000000", "", "0 is none"),
+        ("NodeDef", "28030a0161", "0a01612803", "a wrong wire type is unknown"),
+        ("NodeDef", "0801", "0801", "a wrong wire type is unknown"),
+        ("NodeDef", "a00601980602a006030a0178", "0a0178a00601980602a00603", "unknown fields keep their order"),
+        ("NodeDef", "2a00", "2a040a001200", "an entry has both parts"),
+        ("NodeDef", "0a01610a0162", "0a0162", "the last scalar wins"),
+        ("NodeDef", "0a01610a00", "", "even an empty one"),
+        (
+            "FunctionDef",
+            "22060a0162120131 22060a0161120132 22060a0162120133",
+            "22060a016112013222060a0162120133",
+            "the last key wins",
+        ),
+        ("AttrValue", "0a021801 1805 0a021802", "0a031a0102", "a oneof forgets an interrupted case"),
+        ("AttrValue", "0a021801 0a021802", "0a041a020102", "fragments merge"),
+        ("Int64List", "0801 0a020203 0a00 0804", "0a0401020304", "runs and elements join"),
+        ("Int64List", "0a028000", "0a0100", "varints shrink"),
+        ("VersionDef", "08ffffffff0f", "08ffffffffffffffffff01", "an int32 is sign-extended"),
+        ("VersionDef", "088080808010", "", "and truncated"),
+    ] {
+        assert_eq!(recoded(&ty(name), input), canonical, "{why}");
+    }
+}
+
+#[test]
+fn damage_is_refused_with_its_place() {
+    for (name, input, offset, location) in [
+        ("NodeDef", "2c00", 0, "."),
+        ("NodeDef", "0001", 0, "."),
+        ("NodeDef", "0f", 0, "."),
+        ("NodeDef", "a3060801", 0, "."),
+        ("NodeDef", "0a0561", 1, "name"),
+        ("NodeDef", "0affffffffffffffffff01", 1, "name"),
+        ("GraphDef", "0a00 0a041202 61ff", 7, "node[1].op"),
+        ("NodeDef", "2a07 0a0154 1202 3080", 8, r#"attr["T"].type"#),
+        ("Int64List", "0a0180", 2, "value"),
+        ("Int64List", "0a0b8080808080808080808000", 2, "value"),
+        ("FloatList", "0a03000000", 2, "value"),
+        ("AttrValue", "0a021880 1805", 3, "list.i"),
+    ] {
+        let error = Document::parse(&ty(name), unhex(input)).unwrap_err();
+        assert_eq!(
+            (error.kind(), error.offset(), error.location().as_str()),
+            (ErrorKind::Malformed, Some(offset), location),
+            "{input}"
+        );
+    }
+}
+
+#[test]
+fn maps_encode_in_one_order() -> Result<()> {
+    for _ in 0..10 {
+        let mut function = Message::new(&ty("FunctionDef"));
+        function.push("ret", ["long_prefix_b", "b", "long_prefix_a", "", "a\0", "a"].map(|key| (key, "")))?;
+        let document = function.view().to_document()?;
+        assert_eq!(document.view().vec::<&str>("ret[*].key")?, ["", "a", "a\0", "b", "long_prefix_a", "long_prefix_b"]);
+        assert_eq!(&document.view().encode(), document.as_bytes());
+    }
+    let signed = Document::parse_text(&old(), "by_number { key: 1 } by_number { key: -1 }")?;
+    assert_eq!(signed.view().vec::<i32>("by_number[*].key")?, [-1, 1]);
+    Ok(())
+}
+
+#[test]
+fn a_closed_enum_leaves_other_numbers_unknown() -> Result<()> {
+    let old = old();
+    assert_eq!(recoded(&old, "1807 0801"), "08011807");
+    assert_eq!(recoded(&old, "2203050706"), "220205062007");
+    let entry = Document::parse(&old, unhex("2a050a01611007"))?;
+    assert!(!entry.view().has("by_name")? && entry.view().unknown_fields().count() == 1);
+    assert_eq!(Document::new(&old).view().get::<&str>("closed")?, "FIVE");
+    Ok(())
+}
+
+#[test]
+fn proto2_features() -> Result<()> {
+    let old = old();
+    assert!(old.fields_by_text_format_name().any(|(name, field)| (name, field.name()) == ("Inner", "inner")));
+    let mut message = Message::new(&old);
+    assert_eq!((message.get::<f64>("ratio")?, message.get::<&[u8]>("magic")?), (1.5, &b"\x01a"[..]));
+    message.set("Inner.n", 1)?;
+    message.push("inner.olds", Message::new(&old))?;
+    message.set("(core.extra)", 2)?;
+    message.set("far", 3)?;
+    assert_eq!(hex(&message.encode()), "333801420034a0060281ea300300000000000000");
+    assert_eq!(Message::decode(&old, message.encode())?, message);
+    let missing: Vec<String> = message.view().missing_required().iter().map(ToString::to_string).collect();
+    assert_eq!(missing, ["id", "inner.olds[0].id"]);
+    Ok(())
+}
+
+#[test]
+fn what_a_message_cannot_hold_is_an_error_and_a_document_holds_it() -> Result<()> {
+    for (ty, input) in
+        [(old(), "1201ff"), (old(), "1807"), (ty("NodeDef"), "0801"), (ty("NodeDef"), "2a060a0012001801")]
+    {
+        let document = Document::parse(&ty, unhex(input))?;
+        assert_eq!(hex(&document.view().encode()), input);
+        assert_eq!(document.view().to_message().unwrap_err().kind(), ErrorKind::Unsupported, "{input}");
+    }
+    assert_eq!(Document::parse(&old(), unhex("1201ff"))?.view().get::<Value>("text")?, Value::Bytes(b"\xff"));
+    Ok(())
+}
+
+/// `FullTypeDef`s, `levels` of them inside the outermost, around `core`.
+fn nested(levels: usize, core: &[u8]) -> Vec<u8> {
+    (0..levels).fold(core.to_vec(), |inner, _| {
+        let mut outer = vec![0x12];
+        prost::encode_length_delimiter(inner.len(), &mut outer).unwrap();
+        [outer, inner].concat()
+    })
+}
+
+#[test]
+fn nesting_is_limited_as_in_the_cpp_runtime() -> Result<()> {
+    let ty = ty("FullTypeDef");
+    let deepest = Message::decode(&ty, nested(100, b""))?;
+    assert_eq!(deepest.encode(), nested(100, b""));
+    let groups = [[0xa3, 0x06].repeat(100_000), [0xa4, 0x06].repeat(100_000)].concat();
+    for too_deep in [nested(101, b""), nested(100, &unhex("a306a406")), groups] {
+        assert_eq!(Document::parse(&ty, too_deep).unwrap_err().kind(), ErrorKind::Limit(Limit::Depth));
+    }
+    assert_eq!(Message::new(&ty).push("args", &deepest).unwrap_err().kind(), ErrorKind::Limit(Limit::Depth));
+    let roomy = Schema::tensorflow().with_limits(Limits::new().with_max_depth(101));
+    assert!(Document::parse(&roomy.message("FullTypeDef")?, nested(101, b"")).is_ok());
+    Ok(())
+}
+
+#[test]
+fn long_lengths_are_right_at_every_depth() -> Result<()> {
+    for size in [120, 127, 128, 16_300, 16_384, 2_100_000] {
+        let mut leaf = Message::new(&ty("FullTypeDef"));
+        leaf.set("s", "x".repeat(size))?;
+        let bytes = [nested(40, &leaf.encode()), nested(1, b""), nested(3, &leaf.encode())].concat();
+        assert!(Document::parse(&leaf.message_type(), bytes.clone())?.view().encode() == bytes, "{size}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_message_stops_at_the_expansion_limit() -> Result<()> {
+    let ty = Schema::tensorflow().with_limits(Limits::new().with_max_expansion(100_000)).message("GraphDef")?;
+    let document = Document::parse(&ty, unhex("0a030a0178").repeat(1000))?;
+    let error = document.view().to_message().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit(Limit::Expansion));
+    assert!(error.to_string().contains("with_max_expansion"));
+    Ok(())
+}
+
+#[test]
+fn packed_varints_of_every_length_read_alike_in_bulk_and_singly() -> Result<()> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let numbers: Vec<i64> = (0..2000).map(|_| (rng.u64(..) >> rng.u32(..64)) as i64).chain([-1; 20]).collect();
+    let mut bytes = Vec::new();
+    prost::encoding::int64::encode_packed(1, &numbers, &mut bytes);
+    let document = Document::parse(&ty("Int64List"), bytes)?;
+    let list: tfreflect::List = document.view().get("value")?;
+    assert_eq!((list.len(), list.to_vec::<i64>()?), (numbers.len(), numbers.clone()));
+    for (index, (value, &number)) in list.iter().zip(&numbers).enumerate() {
+        assert_eq!((value, list.get(index)), (Value::I64(number), Some(Value::I64(number))));
+    }
+    assert_eq!(list.get(numbers.len()), None);
+    Ok(())
+}
+
+#[test]
+fn reparsing_forgets_the_last_message() -> Result<()> {
+    let mut node = Document::parse(&ty("NodeDef"), unhex("0a0161"))?;
+    node.reparse(unhex("120162"))?;
+    assert_eq!(node.to_string(), "op: \"b\"\n");
+    assert!(node.reparse(unhex("0a016112")).is_err() && node.view().is_empty());
+    Ok(())
+}
