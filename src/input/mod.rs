@@ -1,1 +1,40 @@
 //! What a file is, and opening it.
+//!
+//! [`open`] takes whatever is at a path and works out its container and its message type from its content. The
+//! [`Input`] is one message or a stream of them, and [`OutputOptions`] writes either in any format.
+//!
+//! ```
+//! use tfreflect::input::OpenOptions;
+//!
+//! let text = r#"node { name: "x" op: "Placeholder" }"#;
+//! let mut input = OpenOptions::new().read("graph", text.as_bytes())?;
+//! assert_eq!(input.container().to_string(), "text");
+//! assert_eq!(input.document()?.message_type().full_name(), "tensorflow.GraphDef");
+//! # Ok::<(), tfreflect::Error>(())
+//! ```
+
+mod container;
+mod decoder;
+mod detect;
+mod foreign;
+mod hex;
+mod identity;
+mod items;
+mod open;
+mod options;
+mod output;
+mod parallel;
+mod paths;
+mod pieces;
+mod shard;
+mod sniff;
+mod stream;
+
+pub use container::{Container, Format};
+pub use identity::Identity;
+pub use items::{Item, Items};
+pub use open::open;
+pub use options::OpenOptions;
+pub use output::OutputOptions;
+pub use paths::expand;
+pub use stream::Input;

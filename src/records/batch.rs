@@ -100,9 +100,14 @@ impl Batch {
         self.record(index).locate(error)
     }
 
-    /// The memory that it holds on to.
-    pub(crate) fn size(&self) -> usize {
-        self.chunk.len()
+    #[inline]
+    pub(crate) fn share(&self, index: usize) -> Bytes {
+        self.chunk.slice(self.spans[index].start as usize..self.spans[index].end as usize)
+    }
+
+    #[inline]
+    pub(crate) fn number(&self, index: usize) -> u64 {
+        self.first_number + index as u64
     }
 
     /// Drops the records outside `kept`.
@@ -114,10 +119,10 @@ impl Batch {
 
     #[inline]
     fn record(&self, index: usize) -> Record {
-        let Span { start, end, header } = self.spans[index];
+        let Span { start, header, .. } = self.spans[index];
         Record {
-            bytes: self.chunk.slice(start as usize..end as usize),
-            number: self.first_number + index as u64,
+            bytes: self.share(index),
+            number: self.number(index),
             offset: self.offset + u64::from(start) - u64::from(header),
             header,
         }

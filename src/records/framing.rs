@@ -68,7 +68,7 @@ pub(super) fn payload_holds(rest: &[u8]) -> bool {
 }
 
 /// Where the first sound header in `bytes` starts.
-pub(super) fn find_header(bytes: &[u8]) -> Option<usize> {
+pub(crate) fn find_header(bytes: &[u8]) -> Option<usize> {
     // No record reaches 4 GiB, and no header is all zeros: few places need their checksum worked out.
     bytes.windows(HEADER).position(|at| at[4..8] == [0; 4] && at != [0; HEADER] && announced_length(at).is_some())
 }

@@ -30,7 +30,7 @@ pub use batch::{Batch, Record};
 pub use compression::Compression;
 pub(crate) use compression::{Compressor, Decompressor};
 pub use framing::Framing;
-pub(crate) use framing::{announced_length, masked_crc};
+pub(crate) use framing::{announced_length, find_header, masked_crc};
 pub(crate) use range::snap_to_records;
 pub use reader::{ReadOptions, Reader};
 pub use rescue::{Rescue, Salvage};

@@ -1,12 +1,40 @@
 //! `tfreflect cat`.
 
-use tfreflect::{Error, ErrorKind, Result};
+use std::path::PathBuf;
 
+use tfreflect::Result;
+use tfreflect::input::{Format, Input, OutputOptions};
+
+use crate::common::{InputFlags, OutputFlags};
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Files, globs, NAME@SHARDS, a SavedModel folder, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    input: InputFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+}
 
-pub fn run(_: Args, _: &Context) -> Result<Outcome> {
-    Err(Error::new(ErrorKind::Unsupported, "`cat` is not built yet"))
+pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    copy(args.input.open(&args.inputs, context)?, &args, context)
+}
+
+/// Writes `input` as the flags say, in text format by default.
+fn copy(input: Input, args: &Args, context: &Context) -> Result<Outcome> {
+    let options = args.output.options(OutputOptions::new(Format::Text))?;
+    // Records that are only copied need no type, but one that is given is held to.
+    let keeps_binary = options.format().is_binary() || options.format() == Format::Hex;
+    let mut input = input.with_parsing(!keeps_binary || args.input.source.ty.is_some());
+    let mut out = args.output.create(&options, &input, context)?;
+    let written = options.copy(&mut input, &mut out).and_then(|remarks| out.finish().map(|()| remarks));
+    context.remarks(&input.take_remarks());
+    context.remarks(&written?);
+    if args.output.format()?.is_none() && args.output.destination.path().is_some_and(|path| path.is_file()) {
+        context.remark("the output's name suggests no format, so it is text format; --to picks another");
+    }
+    Ok(Outcome::Done)
 }

@@ -1,26 +1,43 @@
 //! What every command is given, and what it gives back.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, Write};
 
-use tfreflect::Schema;
+use tfreflect::{Remarks, Schema};
+
+use crate::common::{Out, Progress};
 
 pub struct Context {
     /// With the limits that the flags ask for.
     pub schema: Schema,
+    /// 0 for one on each core.
+    pub threads: usize,
+    pub progress: Progress,
 }
 
-/// How a command that did its work ends.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// How a command that did its work ends. The later of two is the worse.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     Done,
     /// Differences or damage.
     Found,
+    /// Some of its inputs could not be dealt with, and it has said why.
+    Failed,
 }
 
 impl Context {
     /// Says something on standard error.
     pub fn remark(&self, text: impl Display) {
-        let _ = writeln!(anstream::stderr(), "tfreflect: {text}");
+        let line = format!("tfreflect: {text}\n");
+        let _ = self.progress.make_way(|| io::stderr().write_all(line.as_bytes()));
+    }
+
+    /// Says each on standard error.
+    pub fn remarks(&self, remarks: &Remarks) {
+        remarks.iter().for_each(|remark| self.remark(remark));
+    }
+
+    pub fn stdout(&self) -> Out {
+        Out::stdout(&self.progress)
     }
 }

@@ -1,6 +1,8 @@
 //! The `tfreflect` command.
 
 mod cat;
+mod common;
+mod completions;
 mod context;
 mod diff;
 mod edit;
@@ -9,17 +11,21 @@ mod identify;
 mod info;
 mod model;
 mod records;
+mod records_count;
+mod records_rescue;
 mod scalars;
 mod schema;
 mod schema_choice;
 mod tensors;
 mod verify;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-use tfreflect::{ErrorKind, Result};
+use clap::{CommandFactory, Parser, Subcommand};
+use tfreflect::{Error, ErrorKind, Limits, Result};
 
+use common::{Progress, parse_size};
 use context::{Context, Outcome};
 
 /// Look inside, convert and edit TensorFlow's files, without TensorFlow
@@ -29,8 +35,32 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Another schema: a release, a descriptor set, or .proto files or folders
-    #[arg(long, global = true, value_name = "SCHEMA")]
+    #[arg(long, global = true, value_name = "SCHEMA", help_heading = GLOBAL)]
     schema: Vec<String>,
+    /// How deep messages may nest [default: 100]
+    #[arg(long, global = true, value_name = "LEVELS", help_heading = GLOBAL)]
+    #[arg(value_parser = clap::value_parser!(u32).range(..=1_000_000))]
+    max_depth: Option<u32>,
+    /// How large one message or record may be [default: 2 GiB - 1]
+    #[arg(long, global = true, value_name = "BYTES", help_heading = GLOBAL, value_parser = parse_size)]
+    max_size: Option<u64>,
+    /// What one message may expand to [default: 256 MiB, or 200 times its size]
+    #[arg(long, global = true, value_name = "BYTES", help_heading = GLOBAL, value_parser = parse_size)]
+    max_expansion: Option<u64>,
+    /// How many threads work on records [default: one for each core]
+    #[arg(long, global = true, value_name = "N", help_heading = GLOBAL)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+const GLOBAL: &str = "Options for every command";
+
+impl Cli {
+    fn limits(&self) -> Limits {
+        let limits = self.max_depth.into_iter().fold(Limits::new(), Limits::with_max_depth);
+        let limits = self.max_size.into_iter().fold(limits, Limits::with_max_size);
+        self.max_expansion.into_iter().fold(limits, Limits::with_max_expansion)
+    }
 }
 
 #[derive(Subcommand)]
@@ -59,10 +89,13 @@ enum Command {
     Tensors(tensors::Args),
     /// Show a model's signatures, ops, functions, resources or graph
     Model(model::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
 }
 
-fn run(cli: Cli) -> Result<Outcome> {
-    let context = &Context { schema: schema_choice::load(&cli.schema)? };
+fn run(cli: Cli, progress: Progress) -> Result<Outcome> {
+    let schema = schema_choice::load(&cli.schema)?.with_limits(cli.limits());
+    let context = &Context { schema, threads: cli.threads.map_or(0, usize::from), progress };
     match cli.command {
         Command::Cat(args) => cat::run(args, context),
         Command::Get(args) => get::run(args, context),
@@ -76,17 +109,34 @@ fn run(cli: Cli) -> Result<Outcome> {
         Command::Scalars(args) => scalars::run(args, context),
         Command::Tensors(args) => tensors::run(args, context),
         Command::Model(args) => model::run(args, context),
+        Command::Completions(args) => completions::run(args, Cli::command(), context),
     }
 }
 
+/// The main thread's stack is enough for the default depth. A greater one gets a thread made to measure.
+fn run_with_enough_stack(cli: Cli, progress: Progress) -> Result<Outcome> {
+    let Some(depth) = cli.max_depth.filter(|&depth| depth > Limits::new().max_depth()) else {
+        return run(cli, progress);
+    };
+    let builder = std::thread::Builder::new().stack_size((depth as usize).saturating_mul(32 << 10));
+    let thread = builder.spawn(|| run(cli, progress)).map_err(|error| {
+        let reason = format!("there is no room for a stack {depth} levels deep: {error}");
+        Error::new(ErrorKind::Io(error.kind()), reason).with_hint("lower --max-depth")
+    })?;
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    let progress = Progress::new();
+    let result = run_with_enough_stack(Cli::parse(), progress.clone());
+    progress.make_way(|| match result {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Found) => ExitCode::from(1),
-        Err(error) if error.kind() == ErrorKind::Io(std::io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Ok(Outcome::Failed) => ExitCode::from(2),
+        Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
         Err(error) => {
-            anstream::eprintln!("tfreflect: {error}");
+            let _ = writeln!(io::stderr(), "tfreflect: {error}");
             ExitCode::from(2)
         }
-    }
+    })
 }

@@ -1,12 +1,136 @@
 //! `tfreflect verify`.
 
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use tfreflect::input::{self, Format, Input};
+use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::{Error, ErrorKind, Result};
 
+use crate::common::{InputFlags, counted, inert};
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Files, globs, NAME@SHARDS, SavedModel folders, checkpoints, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    input: InputFlags,
+    /// One object a line, with path, ok, type, records, tensors and errors
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: Args, _: &Context) -> Result<Outcome> {
-    Err(Error::new(ErrorKind::Unsupported, "`verify` is not built yet"))
+/// What was found sound in one input, and what was not.
+#[derive(Default)]
+struct Report {
+    ty: Option<String>,
+    records: Option<u64>,
+    tensors: Option<u64>,
+    errors: Vec<Error>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    // A mistake in the flags is not each file's.
+    args.input.source.options(context)?;
+    let (mut out, mut worst) = (context.stdout(), Outcome::Done);
+    for path in input::expand(&args.inputs)? {
+        let mut report = Report::default();
+        if let Err(error) = args.input.open(&[&path], context).and_then(|input| report.check(input, &path, context)) {
+            report.errors.push(error.in_file(&path));
+        }
+        let outcome = report.outcome();
+        match outcome {
+            _ if args.json => writeln!(out, "{}", report.object(&path))?,
+            Outcome::Done => writeln!(out, "{}: ok, {}", inert(&path.to_string_lossy()), report.contents())?,
+            Outcome::Found => report.errors.iter().try_for_each(|error| writeln!(out, "{error}"))?,
+            Outcome::Failed => report.errors.iter().for_each(|error| context.remark(error)),
+        }
+        out.flush()?;
+        worst = worst.max(outcome);
+    }
+    out.finish().map(|()| worst)
+}
+
+impl Report {
+    fn check(&mut self, mut input: Input, path: &Path, context: &Context) -> Result<()> {
+        if input.container().format() == Format::Checkpoint {
+            return self.check_tensors(input.path(), context);
+        }
+        self.ty = input.message_type().ok().map(|ty| ty.full_name().to_owned());
+        let (mut count, mut missing) = (0, None);
+        let outcome = input.process(
+            |item, (count, missing): &mut (u64, Option<_>)| {
+                *count += 1;
+                if let (None, true) = (&missing, self.ty.is_some()) {
+                    *missing = item.view()?.missing_required().into_iter().next();
+                }
+                Ok(())
+            },
+            |batch| {
+                count += batch.0;
+                missing = missing.take().or(batch.1);
+                Ok(())
+            },
+        );
+        self.records = input.is_stream().then_some(count);
+        let name = inert(&path.to_string_lossy()).into_owned();
+        input.take_remarks().iter().for_each(|remark| context.remark(format_args!("{name}: {remark}")));
+        missing.inspect(|place| context.remark(format_args!("{name}: the required field {place} is missing")));
+        self.errors.extend(outcome.err());
+        let has_variables = || path.join("variables").read_dir().is_ok_and(|mut files| files.next().is_some());
+        if has_variables() { self.check_tensors(&path.join("variables/variables"), context) } else { Ok(()) }
+    }
+
+    fn check_tensors(&mut self, path: &Path, context: &Context) -> Result<()> {
+        let checkpoint = Checkpoint::open_with(path, *context.schema.limits())?;
+        self.tensors = Some(checkpoint.entries().len() as u64);
+        self.errors.extend(checkpoint.verify().into_iter().map(|error| error.in_file(path)));
+        Ok(())
+    }
+
+    fn outcome(&self) -> Outcome {
+        let outcome = |error: &Error| match error.kind() {
+            ErrorKind::Malformed | ErrorKind::Truncated => Outcome::Found,
+            // A shard of the checkpoint is gone, or text names what its type lacks.
+            ErrorKind::NotFound | ErrorKind::Mismatch if self.tensors.is_some() => Outcome::Found,
+            ErrorKind::NotFound | ErrorKind::Mismatch if self.ty.is_some() => Outcome::Found,
+            _ => Outcome::Failed,
+        };
+        self.errors.iter().map(outcome).max().unwrap_or(Outcome::Done)
+    }
+
+    fn contents(&self) -> String {
+        let messages = match (self.records, &self.ty) {
+            (Some(count), Some(ty)) => Some(format!("{} of {ty}", counted(count, "record"))),
+            (Some(0), None) => Some(counted(0, "record")),
+            (Some(count), None) => Some(format!("{} of no known type, so not parsed", counted(count, "record"))),
+            (None, ty) => ty.clone(),
+        };
+        let parts: Vec<String> =
+            messages.into_iter().chain(self.tensors.map(|count| counted(count, "tensor"))).collect();
+        parts.join(" and ")
+    }
+
+    fn object(&self, path: &Path) -> serde_json::Value {
+        let error = |error: &Error| {
+            json!({
+                "message": error.to_string(),
+                "record": error.record(),
+                "offset": error.offset().filter(|_| error.line_column().is_none()),
+                "line": error.line_column().map(|(line, _)| line),
+                "location": error.location().as_str(),
+            })
+        };
+        json!({
+            "path": path.to_string_lossy(),
+            "ok": self.errors.is_empty(),
+            "type": self.ty,
+            "records": self.records,
+            "tensors": self.tensors,
+            "errors": self.errors.iter().map(error).collect::<Vec<_>>(),
+        })
+    }
 }

@@ -1,0 +1,15 @@
+//! What the commands share: flags for input and output, standard output, tables and progress.
+
+mod input_flags;
+mod out;
+mod output_flags;
+mod progress;
+mod size;
+mod table;
+
+pub use input_flags::{InputFlags, SourceFlags, is_stdin};
+pub use out::{Out, inert};
+pub use output_flags::{Destination, FormatName, OutputFlags, PrintFlags};
+pub use progress::Progress;
+pub use size::{counted, parse_size};
+pub use table::Table;

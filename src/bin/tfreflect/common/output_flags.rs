@@ -1,0 +1,178 @@
+//! The flags that say where output goes, and in what form.
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use tfreflect::input::{Format, Input, OutputOptions};
+use tfreflect::records::Compression;
+use tfreflect::{Error, ErrorKind, Result, json, text};
+
+use super::{Out, is_stdin};
+use crate::context::Context;
+
+/// A value of `--from` or `--to`.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FormatName {
+    Text,
+    Json,
+    Jsonl,
+    Binary,
+    Hex,
+    Tfrecord,
+    Delimited,
+    Parquet,
+    Arrow,
+}
+
+impl FormatName {
+    /// Fails for the formats of columns, which are not messages.
+    pub fn format(self) -> Result<Format> {
+        Ok(match self {
+            FormatName::Text => Format::Text,
+            FormatName::Json => Format::Json,
+            FormatName::Jsonl => Format::JsonLines,
+            FormatName::Binary => Format::Binary,
+            FormatName::Hex => Format::Hex,
+            FormatName::Tfrecord => Format::TfRecord,
+            FormatName::Delimited => Format::Delimited,
+            FormatName::Parquet | FormatName::Arrow => {
+                return Err(Error::new(ErrorKind::Unsupported, "only `tfreflect cat` converts Parquet and Arrow"));
+            }
+        })
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum CompressionName {
+    None,
+    Gzip,
+    Zlib,
+}
+
+/// `-o`.
+#[derive(clap::Args, Clone, Default)]
+pub struct Destination {
+    /// Write to this file, whole or not at all [default: standard output]
+    #[arg(long, short = 'o', value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+impl Destination {
+    /// `None` for standard output.
+    pub fn path(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| !is_stdin(path))
+    }
+
+    /// Starts the output, unless it would overwrite one of `inputs`.
+    pub fn create(&self, inputs: &[impl AsRef<Path>], context: &Context) -> Result<Out> {
+        let target = self.path().unwrap_or(Path::new("/dev/stdout"));
+        if let Some(input) = inputs.iter().map(AsRef::as_ref).find(|input| is_overwritten(input, target)) {
+            let error = Error::new(ErrorKind::Unsupported, "the output would overwrite this input").in_file(input);
+            return Err(error.with_hint("write to another file; only `edit --in-place` changes an input"));
+        }
+        self.path().map_or_else(|| Ok(context.stdout()), Out::file)
+    }
+}
+
+/// Whether `target` is the file `input`, or the model in the folder `input`, by any name.
+fn is_overwritten(input: &Path, target: &Path) -> bool {
+    let Some(written) = target.metadata().ok().filter(Metadata::is_file) else { return false };
+    let input = if is_stdin(input) { Path::new("/dev/stdin") } else { input };
+    let mut files = [input.to_owned(), input.join("saved_model.pb"), input.join("saved_model.pbtxt")].into_iter();
+    files.any(|file| is_same_file(&file, target, &written))
+}
+
+#[cfg(unix)]
+fn is_same_file(file: &Path, _: &Path, written: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    file.metadata().is_ok_and(|read| (read.dev(), read.ino()) == (written.dev(), written.ino()))
+}
+
+#[cfg(not(unix))]
+fn is_same_file(file: &Path, target: &Path, _: &Metadata) -> bool {
+    file.canonicalize().is_ok_and(|file| target.canonicalize().is_ok_and(|target| file == target))
+}
+
+/// The options of text format and JSON.
+#[derive(clap::Args, Clone, Default)]
+pub struct PrintFlags {
+    /// Print each message on one line
+    #[arg(long)]
+    pub single_line: bool,
+    /// In text, show what each Any holds rather than its bytes
+    #[arg(long)]
+    expand_any: bool,
+    /// In JSON, use the .proto names rather than camelCase
+    #[arg(long)]
+    proto_names: bool,
+    /// In JSON, also print fields that have their default value
+    #[arg(long)]
+    defaults: bool,
+    /// In JSON, print enums as numbers
+    #[arg(long)]
+    enum_numbers: bool,
+}
+
+impl PrintFlags {
+    pub fn text(&self) -> text::PrintOptions {
+        text::PrintOptions::new().with_single_line(self.single_line).with_expanded_any(self.expand_any)
+    }
+
+    pub fn json(&self) -> json::PrintOptions {
+        let options = json::PrintOptions::new().with_single_line(self.single_line).with_proto_names(self.proto_names);
+        options.with_defaults(self.defaults).with_enum_numbers(self.enum_numbers)
+    }
+}
+
+/// [`Destination`] and [`PrintFlags`], with `--to`, `--json` and `--compression`: for commands that write messages.
+#[derive(clap::Args, Clone, Default)]
+pub struct OutputFlags {
+    #[command(flatten)]
+    pub destination: Destination,
+    /// The output's format [default: by the suffix of -o]
+    #[arg(long, value_name = "FORMAT")]
+    pub to: Option<FormatName>,
+    /// The same as --to json, which gives JSON Lines for records
+    #[arg(long, conflicts_with = "to")]
+    json: bool,
+    /// The output's compression [default: by the suffix of -o: .gz, .zz]
+    #[arg(long, value_name = "KIND")]
+    compression: Option<CompressionName>,
+    #[command(flatten)]
+    pub print: PrintFlags,
+}
+
+impl OutputFlags {
+    /// The format that the flags or the file's suffix ask for, if any.
+    pub fn format(&self) -> Result<Option<Format>> {
+        let suffix = self.destination.path().and_then(Path::extension).and_then(|suffix| suffix.to_str());
+        let columns = matches!(suffix, Some("parquet" | "arrow" | "arrows")).then_some(FormatName::Arrow);
+        let named =
+            self.to.or(self.json.then_some(FormatName::Json)).or(columns).map(FormatName::format).transpose()?;
+        Ok(named.or_else(|| Format::of_name(self.destination.path()?)))
+    }
+
+    /// What the flags ask for. Where they ask for no format, that of `fallback`, and its compression too.
+    pub fn options(&self, fallback: OutputOptions) -> Result<OutputOptions> {
+        let options = self.format()?.map_or(fallback, OutputOptions::new);
+        let compression = match (self.compression, self.destination.path().map(Compression::of_name)) {
+            (Some(CompressionName::None), _) => Compression::None,
+            (Some(CompressionName::Gzip), _) => Compression::Gzip,
+            (Some(CompressionName::Zlib), _) => Compression::Zlib,
+            (None, None | Some(Compression::None)) => options.compression(),
+            (None, Some(by_name)) => by_name,
+        };
+        Ok(options.with_compression(compression).with_text(self.print.text()).with_json(self.print.json()))
+    }
+
+    /// Starts the output, unless it would overwrite `input` or put binary on a terminal.
+    pub fn create(&self, options: &OutputOptions, input: &Input, context: &Context) -> Result<Out> {
+        let out = self.destination.create(input.paths(), context)?;
+        if options.format().is_binary() || options.compression() != Compression::None {
+            out.for_binary()
+        } else {
+            Ok(out)
+        }
+    }
+}

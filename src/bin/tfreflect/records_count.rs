@@ -1,0 +1,97 @@
+//! `tfreflect records count`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use tfreflect::input;
+use tfreflect::{Error, ErrorKind, Result};
+
+use crate::common::{FormatName, InputFlags, inert};
+use crate::context::{Context, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files, globs, NAME@SHARDS, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    input: InputFlags,
+    /// One object, with total and each file's path and records
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    let paths = input::expand(&args.inputs)?;
+    // These flags are about the whole stream, so its files have no counts of their own.
+    let is_joined = args.input.skip.is_some() || args.input.limit.is_some() || args.input.range.is_some();
+    let (mut out, mut outcome) = (context.stdout(), Outcome::Done);
+    let (mut total, mut files) = (0, Vec::new());
+    for group in paths.chunks(if is_joined { paths.len() } else { 1 }) {
+        let mut records = 0;
+        match count(group, &args.input, &mut records, context) {
+            Err(damage)
+                if damage.record().is_some()
+                    && matches!(damage.kind(), ErrorKind::Malformed | ErrorKind::Truncated) =>
+            {
+                context.remark(damage);
+                outcome = Outcome::Found;
+            }
+            result => result?,
+        }
+        total += records;
+        match group {
+            [path] if args.json => files.push(json!({ "path": path.to_string_lossy(), "records": records })),
+            [path] if paths.len() > 1 => writeln!(out, "{records} {}", inert(&path.to_string_lossy()))?,
+            _ => {}
+        }
+    }
+    match &paths[..] {
+        _ if args.json => writeln!(out, "{}", json!({ "total": total, "files": files }))?,
+        [_] => writeln!(out, "{total}")?,
+        _ => writeln!(out, "{total} total")?,
+    }
+    out.finish().map(|()| outcome)
+}
+
+/// After an error, `records` are the whole ones before it.
+fn count(paths: &[PathBuf], flags: &InputFlags, records: &mut u64, context: &Context) -> Result<()> {
+    let mut flags = flags.clone();
+    if paths.iter().all(|path| is_empty_file(path)) {
+        flags.source.from.get_or_insert(FormatName::Tfrecord);
+    }
+    let mut input = flags.open(paths, context)?.with_parsing(false);
+    if !input.container().is_stream() {
+        let reason = format!(
+            "this is {}, not a stream of records",
+            match input.message_type() {
+                Ok(ty) => format!("one {ty} in {}", input.container()),
+                Err(_) => input.container().to_string(),
+            }
+        );
+        return Err(Error::new(ErrorKind::Mismatch, reason).with_hint("--from names its format").in_file(input.path()));
+    }
+    if flags.filter.is_none() {
+        while let Some(items) = input.next_items()? {
+            *records += items.max_len() as u64;
+        }
+        return Ok(());
+    }
+    let counted = input.process(
+        |_, batch: &mut u64| {
+            *batch += 1;
+            Ok(())
+        },
+        |batch| {
+            *records += batch;
+            Ok(())
+        },
+    );
+    context.remarks(&input.take_remarks());
+    counted
+}
+
+fn is_empty_file(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0)
+}

@@ -1,0 +1,89 @@
+//! From one message's bytes, in any format, to a document.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::container::Format;
+use super::detect::{self, Verdict};
+use super::{foreign, hex};
+use crate::error::{Error, ErrorKind, Result};
+use crate::location::Location;
+use crate::remark::{RemarkKind, Remarks};
+use crate::schema::MessageType;
+use crate::view::{Document, View};
+use crate::{json, text};
+
+pub(super) type Filter = Arc<dyn Fn(View<'_>) -> Result<bool> + Send + Sync>;
+
+/// What every thread needs to read an input's messages.
+pub(super) struct Decoder {
+    /// Or why it is not known.
+    pub(super) ty: Result<MessageType>,
+    /// Whether the caller named the type.
+    pub(super) is_given: bool,
+    pub(super) is_lenient: bool,
+    /// Whether binary records are parsed, rather than only passed on.
+    pub(super) parses_records: bool,
+    pub(super) filter: Option<Filter>,
+}
+
+impl Decoder {
+    /// Makes `document`, which is of the input's type, the message in `bytes`.
+    #[inline]
+    pub(super) fn decode(
+        &self,
+        format: Format,
+        bytes: Bytes,
+        document: &mut Document,
+        remarks: &mut Remarks,
+    ) -> Result<()> {
+        if format.is_binary() { document.reparse(bytes) } else { self.decode_text(format, &bytes, document, remarks) }
+    }
+
+    fn decode_text(&self, format: Format, source: &[u8], document: &mut Document, remarks: &mut Remarks) -> Result<()> {
+        let ty = document.message_type();
+        ty.schema().limits().check_size(source.len() as u64)?;
+        let (parsed, more) = match format {
+            Format::Hex => return document.reparse(hex::decode(source)?),
+            Format::Text => text::ParseOptions::new().with_lenient(self.is_lenient).parse(&ty, source)?,
+            _ => json::ParseOptions::new().with_lenient(self.is_lenient).parse(&ty, source)?,
+        };
+        *document = parsed;
+        remarks.append(more);
+        Ok(())
+    }
+
+    /// Adds to a failure to parse what the bytes are instead, if that is plain.
+    #[cold]
+    pub(super) fn explain(&self, format: Format, bytes: &[u8], error: Error) -> Error {
+        let (Ok(ty), false) = (&self.ty, matches!(error.kind(), ErrorKind::Limit(_))) else { return error };
+        if format.is_binary() && foreign::is_mangled(bytes) {
+            return error.with_hint(foreign::MANGLED.error().to_string());
+        }
+        match better_type(ty, format, bytes) {
+            Some(better) => error.with_hint(format!("this looks like {better}, not {ty}: try --type {better}")),
+            None => error,
+        }
+    }
+
+    /// Looks at the first message of a file, which has parsed, for signs that it is of another type.
+    pub(super) fn check_fit(&self, format: Format, bytes: &[u8], remarks: &mut Remarks) -> Result<()> {
+        let Ok(ty) = &self.ty else { return Ok(()) };
+        let Some(better) = better_type(ty, format, bytes) else { return Ok(()) };
+        if !self.is_given {
+            let error = Error::mismatch(format!("this file holds {better}, but the first holds {ty}"));
+            return Err(error.with_hint("give inputs of one type at a time, or force one with --type"));
+        }
+        remarks.note(RemarkKind::Doubt, format!("{ty} fits badly: this looks like {better}"), Location::default);
+        Ok(())
+    }
+}
+
+/// The type that clearly fits, if `ty` does not.
+fn better_type(ty: &MessageType, format: Format, bytes: &[u8]) -> Option<MessageType> {
+    if detect::fits(ty, format, bytes) {
+        return None;
+    }
+    Verdict::on(ty.schema(), format, &[bytes], "").ty.filter(|better| better != ty)
+}

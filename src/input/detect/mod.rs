@@ -1,0 +1,215 @@
+//! Telling the type of some messages from evidence.
+//!
+//! Each type earns credit for what it explains and doubt for what it does not. A type is named only if it has enough
+//! credit, little doubt, and a lead over the rest; types that are saved as files have a head start.
+
+mod binary;
+mod evidence;
+mod known;
+mod outline;
+
+use std::cmp::Reverse;
+
+use evidence::Evidence;
+pub(super) use outline::Outline;
+
+use super::container::{Container, Format};
+use super::{hex, sniff};
+use crate::error::{Error, ErrorKind, Result};
+use crate::schema::{MessageDef, MessageType, Schema};
+
+/// The score from which a saved type is named without a look at the others.
+const CONCLUSIVE: i32 = 40;
+/// The score from which a saved type is named, and that from which another is.
+const ENOUGH_IF_SAVED: i32 = 9;
+const ENOUGH: i32 = 10;
+/// What being saved as files is worth, and how far the winner must be ahead after that.
+const HEAD_START: i32 = 3;
+const LEAD: i32 = 3;
+const MOST_CANDIDATES: usize = 8;
+/// How much of a text is outlined.
+const TEXT_HEAD: usize = 256 << 10;
+
+/// Messages, made ready to be weighed against many types.
+enum Sample<'a> {
+    Binary(Vec<std::borrow::Cow<'a, [u8]>>),
+    Named { outlines: Vec<Outline<'a>>, is_json: bool },
+}
+
+impl<'a> Sample<'a> {
+    fn new(format: Format, messages: &[&'a [u8]]) -> Self {
+        let is_json = format != Format::Text;
+        let head = |text: &'a [u8]| &text[..text.len().min(TEXT_HEAD)];
+        match format {
+            Format::Hex => {
+                let whole_digits =
+                    |text| hex::decode(text).or_else(|_| hex::decode(&text[..text.len().saturating_sub(1)]));
+                Sample::Binary(messages.iter().filter_map(|&text| Some(whole_digits(text).ok()?.into())).collect())
+            }
+            _ if format.is_binary() => Sample::Binary(messages.iter().map(|&bytes| bytes.into()).collect()),
+            _ => Sample::Named {
+                outlines: messages.iter().map(|text| Outline::of(head(text), is_json)).collect(),
+                is_json,
+            },
+        }
+    }
+
+    fn weigh(&self, schema: &Schema, def: &MessageDef) -> Evidence {
+        match self {
+            Sample::Binary(messages) => binary::weigh(schema, def, messages),
+            Sample::Named { outlines, is_json } => {
+                let mut evidence = Evidence::default();
+                outlines.iter().for_each(|outline| outline.weigh(schema, def, *is_json, &mut evidence));
+                evidence
+            }
+        }
+    }
+}
+
+/// Whether little in the message speaks against `ty`.
+pub(super) fn fits(ty: &MessageType, format: Format, message: &[u8]) -> bool {
+    let evidence = Sample::new(format, &[message]).weigh(ty.schema(), ty.def());
+    !evidence.has_stray_root && evidence.doubt * 4 <= evidence.credit
+}
+
+struct Candidate<'a> {
+    def: &'a MessageDef,
+    score: i32,
+    /// Whether its doubt is small beside its credit.
+    is_sound: bool,
+    is_flawless: bool,
+    /// The parts of names that its files go by, if it is a saved type.
+    file_names: Option<&'static [&'static str]>,
+}
+
+impl Candidate<'_> {
+    fn rank(&self) -> i32 {
+        self.score + if self.file_names.is_some() { HEAD_START } else { 0 }
+    }
+
+    fn is_wider_than(&self, other: &Candidate<'_>) -> bool {
+        self.score <= other.score && known::WIDER.contains(&(&self.def.full_name, &other.def.full_name))
+    }
+}
+
+/// What the evidence comes to.
+pub(super) struct Verdict {
+    pub(super) ty: Option<MessageType>,
+    /// Best first.
+    pub(super) candidates: Vec<MessageType>,
+}
+
+impl Verdict {
+    /// `file_name` is in lower case, and only breaks ties.
+    pub(super) fn on(schema: &Schema, format: Format, messages: &[&[u8]], file_name: &str) -> Verdict {
+        let sample = Sample::new(format, messages);
+        let sure = |def: &MessageDef| Verdict { ty: Some(schema.message_type(def.id)), candidates: Vec::new() };
+        if let Some(declared) =
+            messages.first().filter(|_| format == Format::Text).and_then(|text| declared(schema, text))
+            && sample.weigh(schema, declared.def()).score() >= 0
+        {
+            return sure(declared.def());
+        }
+        let weigh = |def, file_names| {
+            let evidence = sample.weigh(schema, def);
+            let tolerance = if evidence.has_stray_root {
+                8
+            } else if format.is_binary() {
+                4
+            } else {
+                2
+            };
+            let (is_sound, is_flawless) = (evidence.doubt * tolerance <= evidence.credit, evidence.doubt == 0);
+            (evidence.credit > evidence.doubt).then(|| Candidate {
+                def,
+                score: evidence.score(),
+                is_sound,
+                is_flawless,
+                file_names,
+            })
+        };
+        let saved = known::SAVED.iter().filter_map(|&(name, files)| weigh(schema.def_named(name)?, Some(files)));
+        let mut candidates: Vec<Candidate<'_>> = saved.collect();
+        if !candidates.iter().any(|candidate| candidate.score >= CONCLUSIVE && candidate.is_flawless) {
+            let is_other =
+                |def: &&MessageDef| !def.is_map_entry && known::SAVED.iter().all(|(name, _)| *name != def.full_name);
+            candidates.extend(schema.tables().messages.iter().filter(is_other).filter_map(|def| weigh(def, None)));
+        }
+        candidates.sort_by_key(|candidate| Reverse(candidate.rank()));
+        if std::env::var_os("DETECT_DEBUG").is_some() {
+            for c in candidates.iter().take(5) {
+                let e = sample.weigh(schema, c.def);
+                eprintln!("   {} +{} -{} {}", c.def.full_name, e.credit, e.doubt, e.has_stray_root);
+            }
+        }
+        match winner(&candidates, file_name, matches!(sample, Sample::Named { .. })) {
+            Some(winner) => sure(winner.def),
+            None => {
+                let floor = candidates.first().map_or(0, |best| best.score - HEAD_START - LEAD);
+                let likely = candidates.iter().filter(|candidate| candidate.is_sound && candidate.score >= floor);
+                let candidates = likely.take(MOST_CANDIDATES).map(|candidate| schema.message_type(candidate.def.id));
+                Verdict { ty: None, candidates: candidates.collect() }
+            }
+        }
+    }
+
+    /// The type, or an error that says why there is none.
+    pub(super) fn into_type(self, container: Container, messages: &[&[u8]]) -> Result<MessageType> {
+        const UNTYPED: &str = "they can still be counted, verified, copied, and shown with --to hex";
+        if let Some(ty) = self.ty {
+            return Ok(ty);
+        }
+        let ambiguous = |reason: &str| Error::new(ErrorKind::Ambiguous, reason).with_hint("name the type with --type");
+        let is_protobuf = !container.format.is_binary() || messages.iter().all(|bytes| sniff::is_wire(bytes));
+        let names: Vec<&str> = self.candidates.iter().map(MessageType::full_name).collect();
+        Err(match (&names[..], container.is_stream) {
+            _ if messages.is_empty() => ambiguous("there are no records to tell a type from"),
+            (_, true) if !is_protobuf => Error::mismatch("the records are not protobuf messages").with_hint(UNTYPED),
+            ([], false) if !is_protobuf => {
+                Error::malformed("this is neither a sound protobuf message nor a known container")
+                    .with_hint("--type shows where it fails as one; length-delimited messages need --from delimited")
+            }
+            ([], _)
+                if container.format == Format::Text
+                    && hex::decode(messages[0]).is_ok_and(|bytes| !bytes.is_empty()) =>
+            {
+                Error::not_found("no type of the schema fits").with_hint("hexadecimal digits need --from hex")
+            }
+            ([], _) => Error::not_found("no type of the schema fits")
+                .with_hint("name one with --type, and give --schema if it is not TensorFlow's"),
+            ([only], _) => ambiguous(&format!("the type is unsure: it may be {only}")),
+            (names, _) => {
+                let more = if names.len() == MOST_CANDIDATES { " or another" } else { "" };
+                ambiguous(&format!("the type is ambiguous: it may be {}{more}", names.join(", ")))
+            }
+        })
+    }
+}
+
+/// The candidate that the evidence, or failing that the file's name, singles out. They are sorted by rank.
+fn winner<'a, 'b>(candidates: &'a [Candidate<'b>], file_name: &str, has_names: bool) -> Option<&'a Candidate<'b>> {
+    let best = candidates.first()?;
+    let close: Vec<&Candidate<'_>> = candidates.iter().take_while(|other| other.rank() + LEAD > best.rank()).collect();
+    let close: Vec<&Candidate<'_>> =
+        close.iter().filter(|wide| !close.iter().any(|narrow| wide.is_wider_than(narrow))).copied().collect();
+    if let [only] = close[..] {
+        let enough = if only.file_names.is_some() { ENOUGH_IF_SAVED } else { ENOUGH };
+        // One name is enough if no other type has it.
+        let is_unrivalled = has_names && candidates.iter().filter(|other| other.score >= only.score).count() == 1;
+        if only.is_sound && (only.score >= enough || is_unrivalled && only.is_flawless && only.file_names.is_some()) {
+            return Some(only);
+        }
+    }
+    let is_named =
+        |candidate: &Candidate<'_>| candidate.file_names.into_iter().flatten().any(|part| file_name.contains(part));
+    let mut named = close.into_iter().filter(|candidate| candidate.is_flawless && is_named(candidate));
+    named.next().filter(|_| named.next().is_none())
+}
+
+/// The type that a `# proto-message:` comment at the top of a text names.
+fn declared(schema: &Schema, text: &[u8]) -> Option<MessageType> {
+    let lines = text.split(|&byte| byte == b'\n').take(100).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+    let mut comments = lines.map_while(|line| line.strip_prefix(b"#"));
+    let name = comments.find_map(|comment| comment.trim_ascii().strip_prefix(b"proto-message:"))?;
+    schema.message(std::str::from_utf8(name.trim_ascii()).ok()?).ok()
+}

@@ -1,0 +1,220 @@
+//! The names in the start of some text format or JSON, and how well they fit a type.
+//!
+//! The parsers need a type and stop at the first error. This needs none and reads past mistakes, so that a file with
+//! a typo still gets its type, and then the parser's message about the typo.
+
+use std::hash::BuildHasher;
+
+use super::evidence::{Evidence, worth};
+use crate::error::nearest;
+use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape};
+
+/// Bounds on one outline.
+const TOKENS: u32 = 20_000;
+const DEPTH: u32 = 16;
+
+/// A message's fields. A list is its elements under the one name.
+#[derive(Default)]
+pub(in crate::input) struct Outline<'a>(Vec<(&'a str, Content<'a>)>);
+
+enum Content<'a> {
+    Quoted,
+    Bare,
+    Message(Outline<'a>),
+    /// An empty list, or JSON's `null`.
+    Nothing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Token<'a> {
+    Word(&'a [u8]),
+    Quoted(&'a [u8]),
+    Sign(u8),
+}
+
+struct Lexer<'a> {
+    rest: &'a [u8],
+    budget: u32,
+    ahead: Option<Token<'a>>,
+}
+
+impl<'a> Lexer<'a> {
+    fn new(text: &'a [u8]) -> Self {
+        let mut lexer = Lexer { rest: text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text), budget: TOKENS, ahead: None };
+        lexer.next();
+        lexer
+    }
+
+    fn next(&mut self) -> Option<Token<'a>> {
+        let following = self.read();
+        std::mem::replace(&mut self.ahead, following)
+    }
+
+    fn eat(&mut self, sign: u8) -> bool {
+        self.ahead == Some(Token::Sign(sign)) && self.next().is_some()
+    }
+
+    fn split(&mut self, length: usize) -> &'a [u8] {
+        let (taken, rest) = self.rest.split_at(length.min(self.rest.len()));
+        self.rest = rest;
+        taken
+    }
+
+    fn line(&mut self) -> &'a [u8] {
+        self.split(memchr::memchr(b'\n', self.rest).map_or(usize::MAX, |end| end + 1))
+    }
+
+    fn read(&mut self) -> Option<Token<'a>> {
+        self.budget = self.budget.checked_sub(1)?;
+        self.rest = self.rest.trim_ascii_start();
+        while self.rest.starts_with(b"#") {
+            self.line();
+            self.rest = self.rest.trim_ascii_start();
+        }
+        let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.+-/".contains(byte);
+        Some(match *self.rest {
+            [] => return None,
+            [quote @ (b'"' | b'\''), ..] => {
+                let mut end = 1;
+                while let Some(&byte) = self.rest.get(end).filter(|&&byte| byte != quote && byte != b'\n') {
+                    end += if byte == b'\\' { 2 } else { 1 };
+                }
+                let literal = self.split(end + 1);
+                Token::Quoted(&literal[1..end.min(literal.len())])
+            }
+            [b'<', b'<', ..] => {
+                let terminator = self.line()[2..].trim_ascii();
+                while !self.rest.is_empty() && !self.line().starts_with(terminator) {}
+                Token::Quoted(b"")
+            }
+            [first, ..] if is_in_word(&first) => {
+                Token::Word(self.split(self.rest.iter().take_while(|b| is_in_word(b)).count()))
+            }
+            _ => Token::Sign(self.split(1)[0]),
+        })
+    }
+}
+
+impl<'a> Outline<'a> {
+    pub(super) fn of(text: &'a [u8], is_json: bool) -> Self {
+        let mut lexer = Lexer::new(text);
+        if is_json && !lexer.eat(b'{') {
+            return Outline::default();
+        }
+        Outline::fields(&mut lexer, is_json, 0)
+    }
+
+    /// Whether `text` starts as a field of text format does.
+    pub(in crate::input) fn starts_with_field(text: &[u8]) -> bool {
+        let mut lexer = Lexer::new(text);
+        matches!(lexer.next(), Some(Token::Word([first, ..])) if first.is_ascii_alphabetic())
+            && matches!(lexer.next(), Some(Token::Sign(b':' | b'{' | b'<' | b'[')))
+    }
+
+    fn fields(lexer: &mut Lexer<'a>, is_json: bool, depth: u32) -> Self {
+        let mut outline = Outline::default();
+        if depth == DEPTH {
+            (lexer.budget, lexer.ahead) = (0, None);
+        }
+        while let Some(token) = lexer.next() {
+            let name = match token {
+                Token::Sign(b'}' | b'>') if depth > 0 || is_json => break,
+                Token::Word(name) => name,
+                Token::Quoted(name) if is_json => name,
+                // An extension, or the contents of an `Any`.
+                Token::Sign(b'[') if matches!(lexer.next(), Some(Token::Word(_))) && lexer.eat(b']') => b"[",
+                _ => continue,
+            };
+            if !lexer.eat(b':') && !matches!(lexer.ahead, Some(Token::Sign(b'{' | b'<' | b'['))) {
+                continue;
+            }
+            let name = std::str::from_utf8(name).unwrap_or_default();
+            let is_list = lexer.eat(b'[');
+            outline.0.push((name, Outline::content(lexer, is_json, depth)));
+            while is_list && lexer.eat(b',') {
+                outline.0.push((name, Outline::content(lexer, is_json, depth)));
+            }
+        }
+        outline
+    }
+
+    fn content(lexer: &mut Lexer<'a>, is_json: bool, depth: u32) -> Content<'a> {
+        if lexer.eat(b'{') || lexer.eat(b'<') {
+            return Content::Message(Outline::fields(lexer, is_json, depth + 1));
+        }
+        let content = match lexer.ahead {
+            Some(Token::Word(b"null")) if is_json => Content::Nothing,
+            Some(Token::Word(_)) => Content::Bare,
+            Some(Token::Quoted(_)) => Content::Quoted,
+            _ => return Content::Nothing,
+        };
+        lexer.next();
+        content
+    }
+
+    pub(super) fn weigh(&self, schema: &Schema, def: &MessageDef, is_json: bool, evidence: &mut Evidence) {
+        Weigher { schema, is_json, evidence }.message(self, def, 0);
+    }
+}
+
+struct Weigher<'a> {
+    schema: &'a Schema,
+    is_json: bool,
+    evidence: &'a mut Evidence,
+}
+
+impl Weigher<'_> {
+    fn message(&mut self, outline: &Outline<'_>, def: &MessageDef, depth: u32) {
+        let mut last_unknown = "";
+        for (name, content) in outline.0.iter().filter(|(name, _)| !name.starts_with('[')) {
+            if self.evidence.is_hopeless() {
+                return;
+            }
+            if let Some(field) = def.fields.iter().find(|field| self.is_name_of(field, name)) {
+                let worth = self.value(field, content, depth);
+                self.evidence.note(field, worth);
+            } else if *name != last_unknown && !def.reserved_names.iter().any(|reserved| reserved == name) {
+                last_unknown = name;
+                let is_typo =
+                    self.evidence.credit > 0 && nearest(name, def.fields.iter().map(|f| f.name.as_str())).is_some();
+                let key = foldhash::fast::FixedState::default().hash_one(name) | 1 << 63;
+                self.evidence.note_other(def, key, if is_typo { worth::ODD } else { worth::WRONG });
+                self.evidence.has_stray_root |= depth == 0 && !is_typo;
+            }
+        }
+    }
+
+    fn is_name_of(&self, field: &FieldDef, name: &str) -> bool {
+        if self.is_json { field.json_name == name || field.name == name } else { field.text_name() == name }
+    }
+
+    fn value(&mut self, field: &FieldDef, content: &Content<'_>, depth: u32) -> i32 {
+        let is_text = matches!(field.kind, Kind::String | Kind::Bytes);
+        match (content, field.message.map(|id| self.schema.def(id))) {
+            (Content::Nothing, _) => {}
+            // The well-known types have JSON forms of their own.
+            (_, Some(def)) if self.is_json && has_own_json(def) => {}
+            (Content::Message(entries), Some(entry)) if self.is_json && field.shape == Shape::Map => {
+                for (value, (_, content)) in entry.fields.last().into_iter().cycle().zip(&entries.0) {
+                    let worth = self.value(value, content, depth + 1);
+                    self.evidence.note(value, worth.min(0));
+                }
+            }
+            (Content::Message(inner), Some(def)) => {
+                // Credit comes first, so that a mistake inside is weighed as one in a likely type.
+                self.evidence.note(field, worth::NAME);
+                self.message(inner, def, depth + 1);
+            }
+            (Content::Quoted, None) if is_text || self.is_json => {}
+            (Content::Bare, None) if !is_text => {}
+            (Content::Quoted | Content::Bare, None) => return worth::ODD,
+            _ => return worth::WRONG,
+        }
+        worth::NAME
+    }
+}
+
+fn has_own_json(def: &MessageDef) -> bool {
+    let Some(name) = def.full_name.strip_prefix("google.protobuf.") else { return false };
+    name.ends_with("Value") || ["Any", "Struct", "Duration", "Timestamp", "FieldMask"].contains(&name)
+}

@@ -1,0 +1,104 @@
+//! Saying what a file is without reading all of it.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::container::{Format, lowercase_name};
+use super::detect::Verdict;
+use super::options::OpenOptions;
+use super::shard::{Opener, Shard};
+use crate::error::{Error, Result};
+use crate::schema::MessageType;
+use crate::tf::checkpoint::FileKind;
+
+/// What a file is, as far as its first few megabytes tell. It may still be damaged further on.
+#[derive(Clone, Debug)]
+pub struct Identity {
+    container: String,
+    ty: Option<MessageType>,
+    candidates: Vec<MessageType>,
+    note: Option<String>,
+}
+
+impl Identity {
+    /// A [`Container`](super::Container) as it displays, `saved-model` for such a folder, `bundle-index` or
+    /// `bundle-data` for the files of a checkpoint, or a word for a foreign file, such as `git-lfs` or `tflite`.
+    pub fn container(&self) -> &str {
+        &self.container
+    }
+
+    /// The type of its messages, unless that is unsure.
+    pub fn message_type(&self) -> Option<&MessageType> {
+        self.ty.as_ref()
+    }
+
+    /// The types that fit, best first. If the type is sure, it is the only one.
+    pub fn candidates(&self) -> &[MessageType] {
+        &self.candidates
+    }
+
+    /// Why there is no type, if there is none.
+    pub fn note(&self) -> Option<&str> {
+        self.note.as_deref()
+    }
+
+    fn typed(container: impl ToString, ty: Option<MessageType>) -> Self {
+        Identity { container: container.to_string(), candidates: ty.iter().cloned().collect(), ty, note: None }
+    }
+
+    fn untyped(container: impl ToString, why: &Error) -> Self {
+        let note = why.reason().strip_prefix("this is ").unwrap_or(why.reason());
+        Identity { note: Some(note.to_owned()), ..Identity::typed(container, None) }
+    }
+}
+
+impl OpenOptions {
+    /// Says what is at `path`. Foreign, spoilt and ambiguous files are answers, not errors.
+    pub fn identify(&self, path: impl AsRef<Path>) -> Result<Identity> {
+        let path = path.as_ref();
+        let shard = Opener { options: self, progress: &Arc::default(), is_glance: true }.open(path)?;
+        if shard.origin.container.format == Format::Checkpoint {
+            return Ok(self.identify_checkpoint(path));
+        }
+        let identity = self.identify_shard(shard);
+        Ok(if path.is_dir() { Identity { container: "saved-model".to_owned(), ..identity } } else { identity })
+    }
+
+    /// Like [`OpenOptions::identify`], for any reader.
+    pub fn identify_reader(&self, name: impl AsRef<Path>, reader: impl Read + Send + 'static) -> Result<Identity> {
+        let opener = Opener { options: self, progress: &Arc::default(), is_glance: true };
+        let shard = opener.read(name.as_ref(), Box::new(reader), None).map_err(|error| error.in_file(name))?;
+        Ok(self.identify_shard(shard))
+    }
+
+    fn identify_shard(&self, mut shard: Shard) -> Identity {
+        let container = shard.origin.container;
+        if let Some(foreign) = shard.foreign {
+            return Identity::untyped(foreign.name, &foreign.error());
+        }
+        let sample = match shard.sample() {
+            Ok(sample) => sample,
+            Err(error) => return Identity::untyped(container, &error),
+        };
+        let sample: Vec<&[u8]> = sample.iter().map(|bytes| &bytes[..]).collect();
+        let verdict = Verdict::on(self.schema(), container.format, &sample, &lowercase_name(&shard.origin.path));
+        let candidates = verdict.candidates.clone();
+        match verdict.into_type(container, &sample) {
+            Ok(ty) => Identity::typed(container, Some(ty)),
+            Err(why) => Identity { candidates, ..Identity::untyped(container, &why) },
+        }
+    }
+
+    fn identify_checkpoint(&self, path: &Path) -> Identity {
+        let typed = |name| Identity::typed("bundle-index", self.schema().message(name).ok());
+        match FileKind::of(path) {
+            Some(FileKind::Index) => typed("tensorflow.BundleEntryProto"),
+            Some(FileKind::V1) => typed("tensorflow.SavedTensorSlices"),
+            Some(FileKind::Data) => {
+                Identity::untyped("bundle-data", &Error::unsupported("the bytes of a checkpoint's tensors"))
+            }
+            _ => Identity::untyped("checkpoint", &Error::unsupported("the files of a checkpoint")),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! An input's messages as they are handed out.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::container::Format;
+use super::decoder::Decoder;
+use super::hex;
+use super::shard::{Chunk, Origin};
+use crate::error::{Error, Result};
+use crate::remark::Remarks;
+use crate::view::{Document, View};
+
+/// One message of an input, and where it came from.
+#[derive(Clone, Copy)]
+pub struct Item<'a> {
+    document: Result<&'a Document, Option<&'a Error>>,
+    bytes: &'a [u8],
+    number: u64,
+    pub(super) origin: &'a Origin,
+}
+
+impl<'a> Item<'a> {
+    /// The message. It fails for a record that was not parsed, since its type is unknown or was not asked for.
+    #[inline]
+    pub fn document(&self) -> Result<&'a Document> {
+        self.document.map_err(|why| why.cloned().unwrap_or_else(|| Error::unsupported("the records are left unparsed")))
+    }
+
+    /// The message, to read. It fails as [`Item::document`] does.
+    #[inline]
+    pub fn view(&self) -> Result<View<'a>> {
+        self.document().map(Document::view)
+    }
+
+    pub(super) fn parsed(&self) -> Option<&'a Document> {
+        self.document.ok()
+    }
+
+    /// The binary as the input had it, or as text or JSON gave it.
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// How many messages precede it in its file.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// Its file.
+    pub fn path(&self) -> &'a Path {
+        &self.origin.path
+    }
+}
+
+impl fmt::Debug for Item<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Item({} of {:?})", self.number, self.path())
+    }
+}
+
+/// Some hundreds of kilobytes of messages from one file, not yet parsed: a unit of work for any thread.
+pub struct Items {
+    pub(super) chunk: Chunk,
+    pub(super) origin: Arc<Origin>,
+    pub(super) decoder: Arc<Decoder>,
+    /// The part of the chunk, or once there are `matches` of those, that is wanted.
+    pub(super) wanted: Range<usize>,
+    pub(super) matches: Option<Vec<usize>>,
+    /// Whether the first message should be looked at for signs of another type.
+    pub(super) is_suspect: bool,
+    pub(super) remarks: Remarks,
+}
+
+impl Items {
+    /// Parses each message and, if the input's filter lets it through, visits it. Errors are given its place.
+    pub fn for_each(&mut self, mut visit: impl FnMut(Item<'_>) -> Result<()>) -> Result<()> {
+        self.remarks = Remarks::new();
+        self.visit(self.wanted.clone(), |_, item| visit(item))
+    }
+
+    /// The most messages that [`Items::for_each`] can visit: fewer may pass the filter.
+    pub fn max_len(&self) -> usize {
+        self.wanted.len()
+    }
+
+    /// Their file.
+    pub fn path(&self) -> &Path {
+        &self.origin.path
+    }
+
+    /// What parsing them had to say.
+    pub fn remarks(&self) -> &Remarks {
+        &self.remarks
+    }
+
+    /// Runs the filter now, so that what passes can be counted. After an error, the matches before it stand.
+    pub(super) fn apply_filter(&mut self) -> Result<()> {
+        let mut matches = Vec::new();
+        let result = self.visit(self.wanted.clone(), |index, _| {
+            matches.push(index);
+            Ok(())
+        });
+        (self.wanted, self.matches) = (0..matches.len(), Some(matches));
+        result
+    }
+
+    fn visit(&mut self, part: Range<usize>, mut visit: impl FnMut(usize, Item<'_>) -> Result<()>) -> Result<()> {
+        let mut document = self.new_document()?;
+        for position in part {
+            let index = self.matches.as_ref().map_or(position, |matches| matches[position]);
+            if let Some(document) = &mut document {
+                self.parse(index, document)?;
+            }
+            self.offer(index, document.as_ref(), &mut visit).map_err(|error| match &self.decoder.ty {
+                // That the type is unknown is no fault of this record.
+                Err(unknown) if unknown.reason() == error.reason() => error,
+                _ => self.chunk.locate(index, &self.origin, error),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The next wanted message as a document of its own.
+    pub(super) fn pop_document(&mut self) -> Result<Option<Document>> {
+        while let Some(position) = self.wanted.next() {
+            let index = self.matches.as_ref().map_or(position, |matches| matches[position]);
+            let mut document = Document::new(self.decoder.ty.as_ref().map_err(Error::clone)?);
+            self.parse(index, &mut document)?;
+            if self.passes(document.view()).map_err(|error| self.chunk.locate(index, &self.origin, error))? {
+                return Ok(Some(document));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The only message, as `change` leaves it, without a copy of its index or a hold on its text.
+    pub(super) fn into_single(
+        mut self,
+        change: impl Fn(Item<'_>) -> Result<Option<Document>>,
+    ) -> Result<(Option<Document>, Remarks)> {
+        let Some(document) = self.pop_document()? else { return Ok((None, self.remarks)) };
+        let item = Item { document: Ok(&document), bytes: document.as_bytes(), number: 0, origin: &self.origin };
+        let changed = change(item).map_err(|error| error.in_file(&self.origin.path))?;
+        Ok((Some(changed.unwrap_or(document)), self.remarks))
+    }
+
+    /// `None` if the messages are to be passed on unparsed.
+    fn new_document(&self) -> Result<Option<Document>> {
+        let container = self.origin.container;
+        let is_wire = container.format.is_binary() || container.format == Format::Hex;
+        let can_pass_on = is_wire && container.is_stream && self.decoder.filter.is_none();
+        match &self.decoder.ty {
+            Ok(_) if can_pass_on && !self.decoder.parses_records => Ok(None),
+            Ok(ty) => Ok(Some(Document::new(ty))),
+            Err(_) if can_pass_on => Ok(None),
+            Err(error) => Err(error.clone()),
+        }
+    }
+
+    #[inline]
+    fn parse(&mut self, index: usize, document: &mut Document) -> Result<()> {
+        let Items { chunk, origin, decoder, remarks, .. } = self;
+        let format = origin.container.format;
+        if let Err(error) = decoder.decode(format, chunk.share(index), document, remarks) {
+            return Err(chunk.locate(index, origin, decoder.explain(format, chunk.payload(index), error)));
+        }
+        if std::mem::take(&mut self.is_suspect) {
+            decoder.check_fit(format, chunk.payload(index), remarks).map_err(|error| error.in_file(&origin.path))?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn passes(&self, view: View<'_>) -> Result<bool> {
+        match (&self.decoder.filter, &self.matches) {
+            (Some(filter), None) => filter(view),
+            _ => Ok(true),
+        }
+    }
+
+    #[inline]
+    fn offer(
+        &self,
+        index: usize,
+        document: Option<&Document>,
+        visit: &mut impl FnMut(usize, Item<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let decoded;
+        let bytes = match document {
+            Some(document) => document.as_bytes(),
+            None if self.origin.container.format == Format::Hex => {
+                decoded = hex::decode(self.chunk.payload(index))?;
+                &decoded[..]
+            }
+            None => self.chunk.payload(index),
+        };
+        if let Some(document) = document
+            && !self.passes(document.view())?
+        {
+            return Ok(());
+        }
+        let document = document.ok_or(self.decoder.ty.as_ref().err());
+        visit(index, Item { document, bytes, number: self.chunk.number(index), origin: &self.origin })
+    }
+}
+
+impl fmt::Debug for Items {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Items(up to {} of {:?})", self.max_len(), self.path())
+    }
+}

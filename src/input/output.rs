@@ -1,0 +1,261 @@
+//! Writing one message or a stream in any format.
+
+use std::io::Write;
+use std::path::Path;
+
+use super::container::{Container, Format};
+use super::hex;
+use super::items::Item;
+use super::pieces::MARKER;
+use super::stream::Input;
+use crate::error::{Error, Inert, Result};
+use crate::location::Location;
+use crate::records::{Compression, Compressor};
+use crate::remark::{RemarkKind, Remarks};
+use crate::view::{Document, View};
+use crate::{json, text};
+
+/// How to write messages: the counterpart of [`OpenOptions`](super::OpenOptions).
+///
+/// Each method gives back what the format could not carry. The sink should have a buffer, as an
+/// [`AtomicFile`](crate::AtomicFile) has.
+#[derive(Clone, Debug)]
+pub struct OutputOptions {
+    format: Format,
+    compression: Compression,
+    text: text::PrintOptions,
+    json: json::PrintOptions,
+}
+
+/// What a batch of messages came to.
+#[derive(Default)]
+struct Encoded {
+    bytes: Vec<u8>,
+    count: u64,
+    remarks: Remarks,
+}
+
+impl OutputOptions {
+    /// This format, uncompressed.
+    pub fn new(format: Format) -> Self {
+        let (text, json) = (text::PrintOptions::new(), json::PrintOptions::new());
+        OutputOptions { format, compression: Compression::None, text, json }
+    }
+
+    /// The format and the compression that a file's name suggests, such as `train.tfrecord.gz`.
+    pub fn for_path(path: impl AsRef<Path>) -> Option<Self> {
+        Some(OutputOptions::new(Format::of_name(&path)?).with_compression(Compression::of_name(&path)))
+    }
+
+    /// The format and the compression of an input.
+    pub fn like(container: Container) -> Self {
+        OutputOptions::new(container.format).with_compression(container.compression)
+    }
+
+    /// Sets the compression.
+    #[must_use]
+    pub fn with_compression(mut self, compression: Compression) -> Self {
+        self.compression = compression;
+        self
+    }
+
+    /// Sets how text format is printed.
+    #[must_use]
+    pub fn with_text(mut self, options: text::PrintOptions) -> Self {
+        self.text = options;
+        self
+    }
+
+    /// Sets how JSON is printed. In a stream, each message has one line whatever these say.
+    #[must_use]
+    pub fn with_json(mut self, options: json::PrintOptions) -> Self {
+        self.json = options;
+        self
+    }
+
+    /// The format.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The compression.
+    pub fn compression(&self) -> Compression {
+        self.compression
+    }
+
+    /// Writes one message, with binary in its canonical form. A format for records gets one record.
+    pub fn write(&self, view: View<'_>, sink: impl Write) -> Result<Remarks> {
+        let mut sink = LineEnd { inner: Compressor::new(sink, self.compression), is_open: false };
+        let mut remarks = match self.format {
+            Format::Text => self.text.write(view, &mut sink)?,
+            Format::Json => self.json.write(view, &mut sink)?,
+            Format::JsonLines => self.json.with_single_line(true).write(view, &mut sink)?,
+            Format::Binary => sink.write_all(&checked_binary(view)?).map(|()| Remarks::new())?,
+            _ => {
+                let mut bytes = Vec::new();
+                self.append_binary(&checked_binary(view)?, &mut bytes)?;
+                sink.write_all(&bytes).map(|()| Remarks::new())?
+            }
+        };
+        if sink.is_open && !self.format.is_binary() {
+            sink.write_all(b"\n")?;
+        }
+        sink.inner.finish()?;
+        note_missing_required(view, &mut remarks);
+        Ok(remarks)
+    }
+
+    /// Writes all of an input. Records that go to a binary format keep their bytes, and need no type.
+    ///
+    /// A stream is written as [`Format::Binary`] only if it has exactly one message: more would read back merged.
+    pub fn copy(&self, input: &mut Input, sink: impl Write) -> Result<Remarks> {
+        self.rewrite(input, sink, |_| Ok(None))
+    }
+
+    /// Like [`OutputOptions::copy`], with each message replaced by what `change` makes of it, on all cores. `None`
+    /// leaves a message as it is.
+    pub fn rewrite(
+        &self,
+        input: &mut Input,
+        sink: impl Write,
+        change: impl Fn(Item<'_>) -> Result<Option<Document>> + Sync,
+    ) -> Result<Remarks> {
+        let is_for_records = self.format.framing().is_some() || self.format == Format::JsonLines;
+        if input.is_blank() && is_for_records {
+            Compressor::new(sink, self.compression).finish()?;
+            return Ok(Remarks::new());
+        }
+        if input.is_stream() {
+            return self.rewrite_stream(input, sink, change);
+        }
+        match (input.single(change)?, self.format) {
+            (Some(document), _) => self.write(document.view(), sink).map_err(|error| match error.kind() {
+                crate::ErrorKind::Io(_) => error,
+                _ => error.in_file(input.path()),
+            }),
+            (None, Format::Binary) => Err(no_message()),
+            (None, _) => Ok(Compressor::new(sink, self.compression).finish().map(|_| Remarks::new())?),
+        }
+    }
+
+    fn rewrite_stream(
+        &self,
+        input: &mut Input,
+        sink: impl Write,
+        change: impl Fn(Item<'_>) -> Result<Option<Document>> + Sync,
+    ) -> Result<Remarks> {
+        let options = self.clone().with_json(self.json.with_single_line(true));
+        let names_files = input.paths().len() > 1;
+        let mut sink = Compressor::new(sink, self.compression);
+        let mut all = Encoded::default();
+        let outcome = input.process(
+            |item, batch: &mut Encoded| {
+                let whole = batch.bytes.len();
+                let appended = change(item).and_then(|changed| options.append(item, changed, names_files, batch));
+                appended.inspect_err(|_| batch.bytes.truncate(whole))
+            },
+            |batch| {
+                all.count += batch.count;
+                all.remarks.append(batch.remarks);
+                match self.format {
+                    Format::Binary if all.count > 1 => {
+                        let error =
+                            Error::unsupported("binary holds one message, and these records would merge into it");
+                        return Err(error.with_hint("write tfrecord or delimited, or pick one with --limit 1"));
+                    }
+                    Format::Binary => all.bytes.extend(batch.bytes),
+                    _ => sink.write_all(&batch.bytes)?,
+                }
+                // Whoever reads a pipe should not wait for a buffer to fill.
+                Ok(if self.compression == Compression::None {
+                    sink.flush()?
+                })
+            },
+        );
+        outcome?;
+        if self.format == Format::Binary && all.count == 0 {
+            return Err(no_message());
+        }
+        sink.write_all(&all.bytes)?;
+        sink.finish()?;
+        Ok(all.remarks)
+    }
+
+    fn append(&self, item: Item<'_>, changed: Option<Document>, names_file: bool, batch: &mut Encoded) -> Result<()> {
+        let Encoded { bytes: out, remarks, count } = batch;
+        let view = || changed.as_ref().map_or_else(|| item.view(), |changed| Ok(changed.view()));
+        if matches!(self.format, Format::Text | Format::Hex) {
+            out.extend_from_slice(MARKER.as_bytes());
+            out.extend_from_slice(itoa::Buffer::new().format(item.number()).as_bytes());
+            if names_file {
+                write!(out, " of {}", Inert(&item.path().to_string_lossy()))?;
+            }
+            out.push(b'\n');
+        }
+        let container = item.origin.container;
+        let is_record = container.is_stream && (container.format.is_binary() || container.format == Format::Hex);
+        match self.format {
+            Format::Text => remarks.append(self.text.write(view()?, &mut *out)?),
+            Format::Json | Format::JsonLines => remarks.append(self.json.write(view()?, &mut *out)?),
+            _ if is_record && changed.is_none() => self.append_binary(item.bytes(), out)?,
+            _ => self.append_binary(&checked_binary(view()?)?, out)?,
+        }
+        if !self.format.is_binary() && out.last() != Some(&b'\n') {
+            out.push(b'\n');
+        }
+        if let Some(document) = changed.as_ref().or(item.parsed()) {
+            note_missing_required(document.view(), remarks);
+        }
+        *count += 1;
+        Ok(())
+    }
+
+    fn append_binary(&self, message: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        match (self.format, self.format.framing()) {
+            (_, Some(framing)) => framing.append(message, out),
+            (Format::Checkpoint, _) => return Err(Error::unsupported("messages cannot be written as a checkpoint")),
+            (Format::Hex, _) => {
+                hex::encode(message, out);
+                out.push(b'\n');
+            }
+            _ => out.extend_from_slice(message),
+        }
+        Ok(())
+    }
+}
+
+fn no_message() -> Error {
+    Error::unsupported("there is no message to write as binary")
+}
+
+fn checked_binary(view: View<'_>) -> Result<Vec<u8>> {
+    let bytes = view.encode();
+    view.schema().limits().check_size(bytes.len() as u64)?;
+    Ok(bytes)
+}
+
+#[inline]
+fn note_missing_required(view: View<'_>, remarks: &mut Remarks) {
+    for place in view.missing_required() {
+        let name = place.as_str().rsplit('.').next().unwrap_or_default();
+        remarks.note(RemarkKind::Doubt, format!("the required field `{name}` is missing"), || Location::clone(&place));
+    }
+}
+
+/// Notes whether what went through it stops in the middle of a line.
+struct LineEnd<W> {
+    inner: W,
+    is_open: bool,
+}
+
+impl<W: Write> Write for LineEnd<W> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        let count = self.inner.write(bytes)?;
+        self.is_open = bytes[..count].last().map_or(self.is_open, |&last| last != b'\n');
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.inner.flush()
+    }
+}

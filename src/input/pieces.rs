@@ -1,0 +1,100 @@
+//! Cutting a stream of text into its messages.
+
+use std::io::Read;
+
+use bytes::Bytes;
+use memchr::{memchr, memchr_iter, memmem};
+
+use crate::error::Result;
+use crate::records::Window;
+
+/// Starts each message in a stream of text format or hex. To any other reader it is a comment.
+pub(super) const MARKER: &str = "# record ";
+
+/// One message that no record framing holds.
+#[derive(Clone)]
+pub(super) struct Piece {
+    pub(super) bytes: Bytes,
+    pub(super) number: u64,
+    pub(super) lines_before: u64,
+}
+
+/// Where one message ends and the next starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cut {
+    /// JSON Lines.
+    AfterLine,
+    /// Indented JSON objects one after another, as `jq` prints them.
+    AfterBrace,
+    BeforeMarker,
+}
+
+impl Cut {
+    /// No cut depends on more bytes than this.
+    const REACH: usize = 32;
+
+    /// The first cut whose sign starts at `from` or later.
+    fn find(self, text: &[u8], from: usize) -> Option<usize> {
+        let rest = &text[from..];
+        let found = match self {
+            Cut::AfterLine => memchr(b'\n', rest).map(|at| at + 1),
+            Cut::AfterBrace => memmem::find(rest, b"\n{").map(|at| at + 1),
+            Cut::BeforeMarker => memmem::find_iter(rest, b"\n#").map(|at| at + 1).find(|&at| is_marker(&rest[at..])),
+        };
+        found.map(|at| from + at)
+    }
+}
+
+/// Whether `line` starts with `# record N`, and then ends or names a file.
+pub(super) fn is_marker(line: &[u8]) -> bool {
+    let Some(rest) = line.strip_prefix(MARKER.as_bytes()) else { return false };
+    let digits = rest.iter().take(16).take_while(|byte| byte.is_ascii_digit()).count();
+    digits > 0 && matches!(rest[digits..], [b'\n' | b'\r', ..] | [b' ', b'o', b'f', b' ', ..])
+}
+
+pub(super) struct Pieces<R> {
+    window: Window<R>,
+    cut: Cut,
+    /// How much of the window is known to hold no cut.
+    searched: usize,
+    count: u64,
+    lines: u64,
+}
+
+impl<R: Read> Pieces<R> {
+    /// The first message starts at `start` in the window.
+    pub(super) fn new(mut window: Window<R>, cut: Cut, start: usize) -> Self {
+        let lines = memchr_iter(b'\n', &window.take(start)).count() as u64;
+        Pieces { window, cut, searched: 0, count: 0, lines }
+    }
+
+    /// The next messages, at least one, or `None` at the end.
+    pub(super) fn next_batch(&mut self) -> Result<Option<Vec<Piece>>> {
+        let mut pieces = Vec::new();
+        loop {
+            while let Some(end) = self.cut.find(self.window.bytes(), self.searched) {
+                self.take(end, &mut pieces);
+            }
+            if !pieces.is_empty() {
+                return Ok(Some(pieces));
+            }
+            let size = self.window.bytes().len();
+            self.searched = size.saturating_sub(Cut::REACH);
+            let has_more = self.window.limits().check_size(size as u64).and_then(|()| self.window.fill());
+            if !has_more.map_err(|error| error.in_record(self.count, self.window.offset()))? {
+                self.take(size, &mut pieces);
+                return Ok(Some(pieces).filter(|pieces| !pieces.is_empty()));
+            }
+        }
+    }
+
+    fn take(&mut self, size: usize, pieces: &mut Vec<Piece>) {
+        let (bytes, lines_before) = (self.window.take(size), self.lines);
+        self.searched = 0;
+        self.lines += memchr_iter(b'\n', &bytes).count() as u64;
+        if !bytes.trim_ascii().is_empty() {
+            pieces.push(Piece { bytes, number: self.count, lines_before });
+            self.count += 1;
+        }
+    }
+}

@@ -1,0 +1,311 @@
+//! One file, opened as far as its container.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bytes::Bytes;
+
+use super::container::{Container, Format};
+use super::foreign::{self, Foreign};
+use super::options::OpenOptions;
+use super::paths::message_file;
+use super::pieces::{Piece, Pieces};
+use super::sniff::{self, Layout, Source};
+use crate::error::{Error, Result};
+use crate::records::{Batch, Compression, Decompressor, ReadOptions, Reader, Window, snap_to_records};
+use crate::text;
+
+/// How much of a single message its type is told from.
+pub(super) const SAMPLE_BYTES: usize = 4 << 20;
+const SAMPLE_RECORDS: usize = 32;
+
+/// Where messages come from.
+pub(super) struct Origin {
+    pub(super) path: PathBuf,
+    pub(super) container: Container,
+}
+
+/// Messages that were read together.
+pub(super) enum Chunk {
+    Records(Batch),
+    Pieces(Vec<Piece>),
+}
+
+impl Chunk {
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Chunk::Records(batch) => batch.len(),
+            Chunk::Pieces(pieces) => pieces.len(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn number(&self, index: usize) -> u64 {
+        match self {
+            Chunk::Records(batch) => batch.number(index),
+            Chunk::Pieces(pieces) => pieces[index].number,
+        }
+    }
+
+    #[inline]
+    pub(super) fn payload(&self, index: usize) -> &[u8] {
+        match self {
+            Chunk::Records(batch) => batch.payload(index),
+            Chunk::Pieces(pieces) => &pieces[index].bytes,
+        }
+    }
+
+    #[inline]
+    pub(super) fn share(&self, index: usize) -> Bytes {
+        match self {
+            Chunk::Records(batch) => batch.share(index),
+            Chunk::Pieces(pieces) => pieces[index].bytes.clone(),
+        }
+    }
+
+    /// Places an error about the message at `index` in its file.
+    #[cold]
+    pub(super) fn locate(&self, index: usize, origin: &Origin, error: Error) -> Error {
+        let error = match self {
+            Chunk::Records(batch) => batch.locate(index, error),
+            Chunk::Pieces(pieces) if origin.container.is_stream => {
+                error.in_record(pieces[index].number, 0).after_lines(pieces[index].lines_before)
+            }
+            Chunk::Pieces(_) => error,
+        };
+        error.in_file(&origin.path)
+    }
+}
+
+enum Body {
+    Records(Box<Reader<Source>>),
+    Pieces(Box<Pieces<Source>>),
+    Given { messages: Box<dyn Iterator<Item = Result<Bytes>> + Send>, count: u64 },
+    Failed(Error),
+    Ended,
+}
+
+pub(super) struct Shard {
+    pub(super) origin: Arc<Origin>,
+    /// What it is instead, if it cannot be read.
+    pub(super) foreign: Option<Foreign>,
+    ahead: VecDeque<Chunk>,
+    body: Body,
+}
+
+/// What opening needs besides the file.
+pub(super) struct Opener<'a> {
+    pub(super) options: &'a OpenOptions,
+    /// The bytes read from disk or pipe so far.
+    pub(super) progress: &'a Arc<AtomicU64>,
+    /// Whether a single message is read only as far as its type can be told.
+    pub(super) is_glance: bool,
+}
+
+impl Opener<'_> {
+    pub(super) fn open(&self, path: &Path) -> Result<Shard> {
+        let file = match self.options.format {
+            Some(Format::Checkpoint) => None,
+            Some(_) if !path.is_dir() => Some(path.to_owned()),
+            _ => message_file(path).map_err(|error| error.in_file(path))?,
+        };
+        match file {
+            Some(path) => self.open_file(&path).map_err(|error| error.in_file(path)),
+            None => Ok(Shard::new(path, Format::Checkpoint, Compression::None, Body::Ended)),
+        }
+    }
+
+    fn open_file(&self, path: &Path) -> Result<Shard> {
+        let file = File::open(path)?;
+        if let Some(range) = &self.options.range {
+            return self.open_range(path, file, range.clone());
+        }
+        let size = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+        self.read(path, Box::new(file), size)
+    }
+
+    fn open_range(&self, path: &Path, mut file: File, range: Range<u64>) -> Result<Shard> {
+        let range = snap_to_records(&mut file, range)?;
+        let source = self.counted(Box::new(file.take(range.end - range.start)));
+        let limits = *self.options.schema().limits();
+        let window = Window::new(Decompressor::new(source, Some(Compression::None)), range.start, limits);
+        let body = Body::Records(Box::new(ReadOptions::new().with_limits(limits).reader_of(window)));
+        Ok(Shard::new(path, Format::TfRecord, Compression::None, body))
+    }
+
+    fn counted(&self, inner: Source) -> Source {
+        Box::new(Counted { inner, count: self.progress.clone() })
+    }
+
+    pub(super) fn read(&self, path: &Path, source: Source, size: Option<u64>) -> Result<Shard> {
+        let (asked, limits) = (self.options.format, *self.options.schema().limits());
+        let (source, compression) = sniff::decompressed(self.counted(source))?;
+        let mut window = Window::new(source, 0, limits);
+        let mut layout = sniff::layout(&mut window, path, asked)?;
+        if matches!(layout, Layout::Single) && is_utf16(window.bytes()) && asked != Some(Format::Binary) {
+            let utf8 = text::to_utf8(&read_all(&mut window, usize::MAX)?)?.into_owned();
+            window =
+                Window::new(Decompressor::new(Box::new(io::Cursor::new(utf8)), Some(Compression::None)), 0, limits);
+            layout = sniff::layout(&mut window, path, asked)?;
+        }
+        let shard = |format, body| Shard::new(path, format, compression, body);
+        let foreign = |foreign| Shard { foreign: Some(foreign), ..shard(Format::Binary, Body::Ended) };
+        Ok(match layout {
+            Layout::Foreign(what) => foreign(what),
+            Layout::Records(format) => {
+                let options = ReadOptions::new().with_limits(limits).with_framing(format.framing().unwrap_or_default());
+                shard(format, Body::Records(Box::new(options.reader_of(window))))
+            }
+            Layout::Pieces(format, cut, start) => {
+                shard(format, Body::Pieces(Box::new(Pieces::new(window, cut, start))))
+            }
+            Layout::Single => {
+                if let (Some(size), Compression::None, false) = (size, compression, self.is_glance) {
+                    limits.check_size(size)?;
+                }
+                let wanted = if self.is_glance { SAMPLE_BYTES } else { usize::MAX };
+                let bytes = read_all(&mut window, wanted)?;
+                let format = match asked {
+                    Some(format) => Ok(format),
+                    None if bytes.is_empty() => Ok(Format::Binary),
+                    None if ends_as_table(&bytes) => Ok(Format::Checkpoint),
+                    None => sniff::single_format(&bytes, bytes.len() < wanted, self.options),
+                };
+                match format {
+                    Ok(Format::Checkpoint) => {
+                        let error = Error::unsupported("a checkpoint can be read only from its own files");
+                        return Err(error.with_hint("give the path of its .index file"));
+                    }
+                    Ok(format) => Shard {
+                        foreign: (bytes.is_empty() && asked.is_none()).then_some(foreign::EMPTY),
+                        ahead: [Chunk::Pieces(vec![Piece { bytes, number: 0, lines_before: 0 }])].into(),
+                        ..shard(format, Body::Ended)
+                    },
+                    Err(what) => foreign(what),
+                }
+            }
+        })
+    }
+}
+
+/// Whether `bytes` end as a checkpoint's index does.
+fn ends_as_table(bytes: &[u8]) -> bool {
+    bytes.ends_with(&0xdb47_7524_8b80_fb57_u64.to_le_bytes())
+}
+
+fn is_utf16(head: &[u8]) -> bool {
+    matches!(head, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+}
+
+/// Reads to the end, or until there are `wanted` bytes.
+fn read_all(window: &mut Window<Source>, wanted: usize) -> Result<Bytes> {
+    while window.bytes().len() < wanted && window.fill()? {
+        window.limits().check_size(window.bytes().len() as u64)?;
+    }
+    Ok(window.take(window.bytes().len()))
+}
+
+impl Shard {
+    fn new(path: &Path, format: Format, compression: Compression, body: Body) -> Self {
+        let container = Container { format, compression, is_stream: !matches!(body, Body::Ended) };
+        Shard { origin: Arc::new(Origin { path: path.to_owned(), container }), foreign: None, ahead: [].into(), body }
+    }
+
+    pub(super) fn given(path: &Path, messages: Box<dyn Iterator<Item = Result<Bytes>> + Send>) -> Self {
+        Shard::new(path, Format::TfRecord, Compression::None, Body::Given { messages, count: 0 })
+    }
+
+    /// Whether the file has no bytes, and nothing says if that is one empty message or no records.
+    pub(super) fn is_blank(&self) -> bool {
+        self.foreign == Some(foreign::EMPTY)
+    }
+
+    /// Whether it ends soundly with no more messages.
+    pub(super) fn is_exhausted(&mut self) -> bool {
+        self.ahead.is_empty() && !self.read_ahead() && matches!(self.body, Body::Ended)
+    }
+
+    pub(super) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+        if self.ahead.is_empty() {
+            self.read_ahead();
+        }
+        match (self.ahead.pop_front(), &self.body) {
+            (None, Body::Failed(error)) => Err(error.clone()),
+            (chunk, _) => Ok(chunk),
+        }
+    }
+
+    /// The first messages, which stay to be read. The same ones, however the reads fall.
+    pub(super) fn sample(&mut self) -> Result<Vec<Bytes>> {
+        let (mut sample, mut size, mut chunks) = (Vec::new(), 0, 0);
+        while chunks < self.ahead.len() || self.read_ahead() {
+            let chunk = &self.ahead[chunks];
+            for index in 0..chunk.len() {
+                let mut message = chunk.share(index);
+                if !self.origin.container.is_stream {
+                    message.truncate(SAMPLE_BYTES);
+                }
+                size += message.len();
+                sample.push(message);
+                if sample.len() == SAMPLE_RECORDS || size >= SAMPLE_BYTES {
+                    return Ok(sample);
+                }
+            }
+            chunks += 1;
+        }
+        match &self.body {
+            Body::Failed(error) if sample.is_empty() => Err(error.clone()),
+            _ => Ok(sample),
+        }
+    }
+
+    /// `false` at the end, or at an error, which is kept for its turn.
+    fn read_ahead(&mut self) -> bool {
+        let before = self.ahead.len();
+        let has_more = match &mut self.body {
+            Body::Records(reader) => reader.next_batch().map(|batch| self.ahead.extend(batch.map(Chunk::Records))),
+            Body::Pieces(pieces) => pieces.next_batch().map(|pieces| self.ahead.extend(pieces.map(Chunk::Pieces))),
+            Body::Given { messages, count } => {
+                let (mut pieces, mut size) = (Vec::new(), 0);
+                let mut read = || {
+                    while size < 256 << 10
+                        && let Some(bytes) = messages.next().transpose()?
+                    {
+                        size += bytes.len() + size_of::<Piece>();
+                        pieces.push(Piece { bytes, number: *count, lines_before: 0 });
+                        *count += 1;
+                    }
+                    Ok(())
+                };
+                let result = read();
+                self.ahead.extend((!pieces.is_empty()).then_some(Chunk::Pieces(pieces)));
+                result
+            }
+            Body::Failed(_) | Body::Ended => return false,
+        };
+        match has_more {
+            Err(error) => self.body = Body::Failed(error.in_file(&self.origin.path)),
+            Ok(()) if self.ahead.len() == before => self.body = Body::Ended,
+            Ok(()) => {}
+        }
+        self.ahead.len() > before
+    }
+}
+
+struct Counted {
+    inner: Source,
+    count: Arc<AtomicU64>,
+}
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        self.count.fetch_add(count as u64, Ordering::Relaxed);
+        Ok(count)
+    }
+}

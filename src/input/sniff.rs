@@ -1,0 +1,213 @@
+//! Telling a file's container from its bytes.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::container::Format;
+use super::detect::Outline;
+use super::foreign::{self, Foreign};
+use super::options::OpenOptions;
+use super::pieces::{Cut, is_marker};
+use crate::error::{ErrorKind, Result};
+use crate::records::{Compression, Decompressor, Window, announced_length, find_header, masked_crc};
+use crate::view::Document;
+use crate::wire::{Records, read_varint};
+use crate::{Error, text};
+
+/// How much of a file its container is told from.
+const HEAD: usize = 1 << 20;
+
+pub(super) type Source = Box<dyn Read + Send>;
+
+/// What the start of a file shows it to be.
+pub(super) enum Layout {
+    Records(Format),
+    /// Messages in text, the first of them at an offset.
+    Pieces(Format, Cut, usize),
+    /// One message, to be told apart by [`single_format`].
+    Single,
+    Foreign(Foreign),
+}
+
+/// Finds the compression, and gives a reader of what is under it.
+pub(super) fn decompressed(mut source: Source) -> Result<(Decompressor<Source>, Compression)> {
+    const TRIAL: u64 = 4096;
+    let mut head = Vec::new();
+    source.by_ref().take(12).read_to_end(&mut head)?;
+    let mut compression = Compression::suggested_by(&head);
+    if compression == Compression::Zlib {
+        // One message in 500 or so starts as zlib does.
+        source.by_ref().take(TRIAL).read_to_end(&mut head)?;
+        let mut inflated = Vec::new();
+        let trial = Decompressor::new(&head[..], Some(compression)).read_to_end(&mut inflated);
+        let is_zlib = match trial.map_err(|error| Error::from(error).kind()) {
+            Ok(_) => true,
+            Err(ErrorKind::Truncated) if !inflated.is_empty() && head[0] == 0x78 => true,
+            Err(_) => announced_length(&inflated).is_some(),
+        };
+        compression = if is_zlib { compression } else { Compression::None };
+    }
+    Ok((Decompressor::new(Box::new(io::Cursor::new(head).chain(source)), Some(compression)), compression))
+}
+
+/// Reads until `is_enough`. Damage is left for whoever reads on, so that what precedes it is delivered.
+fn peek(window: &mut Window<Source>, mut is_enough: impl FnMut(&[u8]) -> bool) -> Result<()> {
+    while !is_enough(window.bytes()) {
+        match window.fill() {
+            Ok(true) => {}
+            Err(error) if window.bytes().is_empty() || matches!(error.kind(), ErrorKind::Io(_)) => return Err(error),
+            _ => break,
+        }
+    }
+    Ok(())
+}
+
+/// Reads no further than it must, so that a slow stream starts at once.
+pub(super) fn layout(window: &mut Window<Source>, path: &Path, asked: Option<Format>) -> Result<Layout> {
+    if let Some(format @ (Format::TfRecord | Format::Delimited)) = asked {
+        return Ok(Layout::Records(format));
+    }
+    peek(window, |head| head.len() >= 12)?;
+    if asked.is_none() && announced_length(window.bytes()).is_some() {
+        return Ok(Layout::Records(Format::TfRecord));
+    }
+    let start = if window.bytes().starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
+    if asked == Some(Format::JsonLines) {
+        return Ok(Layout::Pieces(Format::JsonLines, Cut::AfterLine, start));
+    }
+    if matches!(asked, None | Some(Format::Json))
+        && let Some(cut) = json_cut(window, start)?
+    {
+        return Ok(Layout::Pieces(Format::JsonLines, cut, start));
+    }
+    if matches!(asked, None | Some(Format::Text | Format::Hex))
+        && let Some(start) = first_marker(window, start)?
+    {
+        return Ok(Layout::Pieces(asked.unwrap_or(Format::Text), Cut::BeforeMarker, start));
+    }
+    if asked.is_some() {
+        return Ok(Layout::Single);
+    }
+    peek(window, |head| head.len() >= HEAD)?;
+    let head = &window.bytes()[..window.bytes().len().min(HEAD)];
+    Ok(match (Foreign::starting(head), Format::of_name(path)) {
+        (Some(foreign), _) => Layout::Foreign(foreign),
+        (_, Some(format @ (Format::TfRecord | Format::Delimited))) if head.is_empty() => Layout::Records(format),
+        (_, Some(Format::JsonLines)) if head.is_empty() || head.starts_with(b"{") => {
+            Layout::Pieces(Format::JsonLines, Cut::AfterLine, start)
+        }
+        (_, named) if is_damaged_tfrecord(head, named) => Layout::Records(Format::TfRecord),
+        _ => Layout::Single,
+    })
+}
+
+/// How to cut JSON, if a second object follows the first on a line of its own.
+fn json_cut(window: &mut Window<Source>, start: usize) -> Result<Option<Cut>> {
+    peek(window, |head| head.len() >= HEAD || !head[start..].trim_ascii_start().is_empty())?;
+    let Some(inside) = window.bytes()[start..].trim_ascii_start().strip_prefix(b"{") else { return Ok(None) };
+    let first = window.bytes().len() - inside.len();
+    let limit = window.limits().max_size();
+    let (mut searched, mut found) = (first, None);
+    // Within one object, a brace that starts a line cannot follow a closing one.
+    peek(window, |head| {
+        let follows_object = |&at: &usize| head[..at].trim_ascii_end().ends_with(b"}");
+        found = memchr::memmem::find_iter(&head[searched..], b"\n{").map(|at| searched + at).find(follows_object);
+        searched = searched.max(head.len() - 1);
+        found.is_some() || head.len() as u64 > limit
+    })?;
+    Ok(found.and_then(|end| match window.bytes()[first..end].trim_ascii_end() {
+        // Binary can start with a line feed and a brace too.
+        object if !is_printable(&object[..object.len().min(HEAD)]) => None,
+        object if object.contains(&b'\n') => Some(Cut::AfterBrace),
+        _ => Some(Cut::AfterLine),
+    }))
+}
+
+/// Where the first `# record N` line is, if only comments precede it.
+fn first_marker(window: &mut Window<Source>, mut at: usize) -> Result<Option<usize>> {
+    while at < HEAD {
+        peek(window, |head| head.len() >= HEAD || head[at..].contains(&b'\n'))?;
+        let rest = &window.bytes()[at..];
+        match memchr::memchr(b'\n', rest) {
+            _ if is_marker(rest) => return Ok(Some(at)),
+            Some(end) if matches!(rest[..end].trim_ascii(), [] | [b'#', ..]) => at += end + 1,
+            _ => break,
+        }
+    }
+    Ok(None)
+}
+
+/// Whether this is a TFRecord file whose very first header is hurt.
+fn is_damaged_tfrecord(head: &[u8], named: Option<Format>) -> bool {
+    if is_printable(head) || starts_as_wire(head) {
+        return false;
+    }
+    let only_payload_holds = head
+        .get(12..)
+        .and_then(<[u8]>::split_last_chunk)
+        .is_some_and(|(payload, sum)| !payload.is_empty() && masked_crc(payload) == u32::from_le_bytes(*sum));
+    let has_length = matches!(head, [_, _, _, _, 0, 0, 0, 0, ..]) || head.len() < 8;
+    only_payload_holds || find_header(head).is_some() || named == Some(Format::TfRecord) && has_length
+}
+
+/// Whether `head` is sound wire records, of which the last may be cut off by the end of [`HEAD`].
+fn starts_as_wire(head: &[u8]) -> bool {
+    let mut records = Records::new(head, 100);
+    let mut start = 0;
+    while let Some(record) = records.next() {
+        if record.is_err() {
+            let is_delimited =
+                read_varint(head, start).is_some_and(|(tag, _)| tag & 7 == 2 && (8..1 << 14).contains(&tag));
+            let has_length_bytes = matches!(head, [_, _, _, _, 0, 0, 0, 0, ..]);
+            return head.len() == HEAD && !has_length_bytes && (is_delimited || start + 20 > HEAD);
+        }
+        start = records.offset();
+    }
+    true
+}
+
+pub(super) fn is_wire(bytes: &[u8]) -> bool {
+    Records::new(bytes, 100).all(|record| record.is_ok())
+}
+
+pub(super) fn is_printable(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&byte| byte >= b' ' || (b'\t'..=b'\r').contains(&byte))
+}
+
+/// Binary, text or JSON, for a file with one message. `bytes` are all of it if `is_whole`.
+pub(super) fn single_format(bytes: &[u8], is_whole: bool, options: &OpenOptions) -> Result<Format, Foreign> {
+    let head = &bytes[..bytes.len().min(4096)];
+    let inner = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start();
+    let is_json = match inner {
+        [b'{', rest @ ..] => {
+            matches!(rest.trim_ascii_start(), [] | [b'"' | b'}' | b'\'' | 0xe2, ..]) || is_printable(head)
+        }
+        [b'[', rest @ ..] => matches!(rest.trim_ascii_start(), [b'{' | b'"' | b']', ..]),
+        _ => false,
+    };
+    let textual = if is_json { Format::Json } else { Format::Text };
+    let could_be_binary = if is_whole { is_wire(bytes) } else { starts_as_wire(&bytes[..bytes.len().min(HEAD)]) };
+    if !is_printable(head) {
+        // A control character can stand in a comment or a string, but a name must come first.
+        let has_name = || head[0] != b'\n' && Outline::starts_with_field(head);
+        return match could_be_binary {
+            false if has_name() => Ok(textual),
+            false if foreign::is_mangled(bytes) => Err(foreign::MANGLED),
+            _ => Ok(Format::Binary),
+        };
+    }
+    if !could_be_binary {
+        return Ok(textual);
+    }
+    // Such as a line feed, a length that is a letter, and a name.
+    let is_text = match &options.ty {
+        Some(ty) if bytes.len() <= HEAD => {
+            let fits = Document::parse(ty, bytes.to_vec()).is_ok_and(|binary| !binary.view().has_unknown_fields());
+            !fits
+                || text::ParseOptions::new().parse(ty, bytes).is_ok_and(|(parsed, _)| !parsed.view().is_empty())
+                || bytes.ends_with(b"\n") && bytes.len() > 1
+        }
+        _ => head.first() != Some(&b'\n') || is_json || Outline::starts_with_field(head),
+    };
+    Ok(if is_text { textual } else { Format::Binary })
+}

@@ -1,0 +1,403 @@
+//! An open input: one message, or the messages of many files in turn.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bytes::Bytes;
+use once_cell::sync::OnceCell;
+
+use super::container::{Container, Format, lowercase_name};
+use super::decoder::{Decoder, Filter};
+use super::detect::Verdict;
+use super::items::{Item, Items};
+use super::options::OpenOptions;
+use super::parallel;
+use super::shard::{Opener, Origin, Shard};
+use crate::error::{Error, Result};
+use crate::remark::Remarks;
+use crate::schema::MessageType;
+use crate::view::{Document, View};
+
+/// One message, or a stream of them from any number of files, read in constant memory.
+///
+/// A single message counts as a stream of one, so [`Input::process`] and the iterator suit any input. The filter
+/// applies first, then the skip, then the limit. Every message before an error is delivered.
+pub struct Input {
+    feed: Feed,
+    first: Arc<Origin>,
+    paths: Vec<PathBuf>,
+    /// What the type is told from, until it has been.
+    sample: Result<Vec<Bytes>>,
+    ty: OnceCell<Result<MessageType>>,
+    filter: Option<Filter>,
+    parses_records: bool,
+    window: Window,
+    /// What the iterator is working through, and an error that follows it.
+    current: Option<Items>,
+    failure: Option<Error>,
+    remarks: Remarks,
+}
+
+/// The files' chunks in turn.
+struct Feed {
+    options: OpenOptions,
+    shard: Option<Shard>,
+    is_suspect: bool,
+    rest: std::vec::IntoIter<PathBuf>,
+    bytes_read: Arc<AtomicU64>,
+    on_progress: Option<Box<dyn Fn(u64) + Send>>,
+}
+
+/// How many messages are still to be skipped, and then delivered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Window {
+    skip: u64,
+    limit: u64,
+}
+
+impl Window {
+    const ALL: Window = Window { skip: 0, limit: u64::MAX };
+
+    fn narrow(&mut self, items: &mut Items) {
+        let skipped = self.skip.min(items.wanted.len() as u64);
+        let kept = self.limit.min(items.wanted.len() as u64 - skipped);
+        self.skip -= skipped;
+        self.limit -= if self.limit == u64::MAX { 0 } else { kept };
+        items.wanted.start += skipped as usize;
+        items.wanted.end = items.wanted.start + kept as usize;
+    }
+}
+
+impl Feed {
+    /// After an error there is no more.
+    fn next(&mut self, decoder: &Arc<Decoder>) -> Result<Option<Items>> {
+        let items = self.read(decoder);
+        if items.is_err() {
+            (self.shard, self.rest) = (None, Vec::new().into_iter());
+        }
+        self.on_progress.as_ref().inspect(|report| report(self.bytes_read.load(Ordering::Relaxed)));
+        items
+    }
+
+    fn read(&mut self, decoder: &Arc<Decoder>) -> Result<Option<Items>> {
+        loop {
+            if let Some(shard) = &mut self.shard
+                && let Some(chunk) = shard.next_chunk()?
+            {
+                let (origin, decoder, wanted) = (shard.origin.clone(), decoder.clone(), 0..chunk.len());
+                let is_suspect = std::mem::take(&mut self.is_suspect);
+                return Ok(Some(Items {
+                    chunk,
+                    origin,
+                    decoder,
+                    wanted,
+                    matches: None,
+                    is_suspect,
+                    remarks: Remarks::new(),
+                }));
+            }
+            self.shard = None;
+            let Some(path) = self.rest.next() else { return Ok(None) };
+            let shard = Opener { options: &self.options, progress: &self.bytes_read, is_glance: false }.open(&path)?;
+            if !shard.is_blank() {
+                shard.foreign.map_or(Ok(()), |foreign| Err(foreign.error().in_file(&path)))?;
+                refuse_checkpoint(&shard.origin)?;
+                (self.shard, self.is_suspect) = (Some(shard), true);
+            }
+        }
+    }
+}
+
+fn refuse_checkpoint(origin: &Origin) -> Result<()> {
+    if origin.container.format != Format::Checkpoint {
+        return Ok(());
+    }
+    let error = Error::unsupported("this is a checkpoint, which holds tensors rather than messages");
+    Err(error.with_hint("`tfreflect tensors` lists and prints them").in_file(&origin.path))
+}
+
+impl Input {
+    /// `shard` is open, and is followed by the last `unopened` of `paths`.
+    pub(super) fn new(opener: &Opener<'_>, mut shard: Shard, paths: Vec<PathBuf>, unopened: usize) -> Self {
+        let is_given = opener.options.ty.is_some();
+        Input {
+            first: shard.origin.clone(),
+            sample: if is_given { Ok(Vec::new()) } else { shard.sample() },
+            feed: Feed {
+                options: opener.options.clone(),
+                shard: Some(shard),
+                is_suspect: is_given,
+                rest: Vec::from(&paths[paths.len() - unopened..]).into_iter(),
+                bytes_read: opener.progress.clone(),
+                on_progress: None,
+            },
+            paths,
+            ty: OnceCell::new(),
+            filter: None,
+            parses_records: true,
+            window: Window::ALL,
+            current: None,
+            failure: None,
+            remarks: Remarks::new(),
+        }
+    }
+
+    /// Keeps only the messages that `filter` accepts, such as a [`BoundPredicate`](crate::BoundPredicate)'s matches.
+    #[must_use]
+    pub fn with_filter(mut self, filter: impl Fn(View<'_>) -> Result<bool> + Send + Sync + 'static) -> Self {
+        self.filter = Some(Arc::new(filter));
+        self
+    }
+
+    /// Passes over the first `count` messages. Without a filter they are not parsed.
+    #[must_use]
+    pub fn with_skip(mut self, count: u64) -> Self {
+        self.window.skip = count;
+        self
+    }
+
+    /// Ends after `count` messages, and reports no damage beyond them.
+    #[must_use]
+    pub fn with_limit(mut self, count: u64) -> Self {
+        self.window.limit = count;
+        self
+    }
+
+    /// Sets whether binary records are parsed even if no filter needs it. Counting and copying are faster without.
+    #[must_use]
+    pub fn with_parsing(mut self, parses: bool) -> Self {
+        self.parses_records = parses;
+        self
+    }
+
+    /// Has `report` told how many bytes have been read, before decompression, as each batch is.
+    #[must_use]
+    pub fn with_progress(mut self, report: impl Fn(u64) + Send + 'static) -> Self {
+        self.feed.on_progress = Some(Box::new(report));
+        self
+    }
+
+    /// The file that the container and the type were told from: the first that is not empty.
+    ///
+    /// For a SavedModel folder it is the `saved_model.pb` inside, and for a checkpoint it is what
+    /// [`tf::checkpoint`](crate::tf::checkpoint) can open.
+    pub fn path(&self) -> &Path {
+        &self.first.path
+    }
+
+    /// Every path that is read, with patterns expanded.
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
+    /// The container of [`Input::path`].
+    pub fn container(&self) -> Container {
+        self.first.container
+    }
+
+    /// Whether there can be any number of messages: the container holds records, or there are several files.
+    pub fn is_stream(&self) -> bool {
+        self.first.container.is_stream || self.paths.len() > 1
+    }
+
+    /// The type that was given or that the content shows. If it is unsure, the error lists the candidates.
+    pub fn message_type(&self) -> Result<MessageType> {
+        let detect = || {
+            refuse_checkpoint(&self.first)?;
+            if let Some(ty) = &self.feed.options.ty {
+                return Ok(ty.clone());
+            }
+            let sample: Vec<&[u8]> =
+                self.sample.as_ref().map_err(Error::clone)?.iter().map(|bytes| &bytes[..]).collect();
+            let (container, name) = (self.container(), lowercase_name(self.path()));
+            Verdict::on(self.feed.options.schema(), container.format, &sample, &name).into_type(container, &sample)
+        };
+        self.ty.get_or_init(|| detect().map_err(|error| error.in_file(self.path()))).clone()
+    }
+
+    /// Whether it is known to hold no message: every file is an empty stream.
+    pub fn is_known_empty(&self) -> bool {
+        let has_no_sample = self.feed.options.ty.is_none() && self.sample.as_ref().is_ok_and(Vec::is_empty);
+        has_no_sample && self.first.container.is_stream
+    }
+
+    /// What reading has had to say since this was last called.
+    pub fn take_remarks(&mut self) -> Remarks {
+        if let Some(items) = &mut self.current {
+            self.remarks.append(std::mem::take(&mut items.remarks));
+        }
+        std::mem::take(&mut self.remarks)
+    }
+
+    /// The input's only message. It is an error if there is none, or more.
+    pub fn document(&mut self) -> Result<Document> {
+        let path = self.path().to_owned();
+        let wrong_count = |reason| Error::mismatch(reason).in_file(&path);
+        let document = self.next().ok_or_else(|| wrong_count("one message is needed, but there is none"))??;
+        match self.next().transpose()? {
+            None => Ok(document),
+            Some(_) => Err(wrong_count("one message is needed, but there are more")
+                .with_hint("pick one with --limit 1, after --skip or --where")),
+        }
+    }
+
+    /// The next messages, for a caller that shares out the work itself.
+    pub fn next_items(&mut self) -> Result<Option<Items>> {
+        if let Some(mut items) = self.current.take() {
+            self.remarks.append(std::mem::take(&mut items.remarks));
+            if !items.wanted.is_empty() {
+                return Ok(Some(items));
+            }
+        }
+        let decoder = self.decoder()?;
+        while self.window.limit > 0 {
+            if let Some(error) = self.failure.take() {
+                self.window.limit = 0;
+                return Err(error);
+            }
+            let Some(mut items) = self.feed.next(&decoder)? else { break };
+            if self.must_count_matches() {
+                self.failure = items.apply_filter().err();
+            }
+            self.window.narrow(&mut items);
+            if !items.wanted.is_empty() {
+                return Ok(Some(items));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Runs `work` on each message, on all cores, and gives `sink` what each batch of them came to, in order.
+    ///
+    /// ```
+    /// let log = "# record 0\nwall_time: 1.7e9 step: 3\n# record 1\nwall_time: 1.7e9 step: 4\n";
+    /// let mut input = tfreflect::input::OpenOptions::new().read("log.tfevents", log.as_bytes())?;
+    /// let mut total = 0;
+    /// input.process(
+    ///     |item, sum: &mut i64| Ok(*sum += item.view()?.get::<i64>("step")?),
+    ///     |sum| Ok(total += sum),
+    /// )?;
+    /// assert_eq!(total, 7);
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    pub fn process<T: Default + Send>(
+        &mut self,
+        work: impl Fn(Item<'_>, &mut T) -> Result<()> + Sync,
+        sink: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        self.process_batches(|items, result| items.for_each(|item| work(item, result)), sink)
+    }
+
+    /// Like [`Input::process`], for work with a start and an end to each batch.
+    ///
+    /// If `work` fails, `sink` still gets what it had come to.
+    pub fn process_batches<T: Default + Send>(
+        &mut self,
+        work: impl Fn(&mut Items, &mut T) -> Result<()> + Sync,
+        mut sink: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let run = |mut items: Items| {
+            let mut result = T::default();
+            let outcome = work(&mut items, &mut result);
+            (result, items.remarks, outcome)
+        };
+        let (options, is_pipe) = (self.feed.options.clone(), !self.paths.iter().all(|path| path.is_file()));
+        let cores = || options.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        let (limits, mut remarks) = (options.schema().limits(), Remarks::new());
+        let mut deliver = |(result, more, outcome): (T, Remarks, Result<()>)| {
+            remarks.append(more);
+            sink(result).and(outcome)
+        };
+        let outcome = if self.must_count_matches() && self.current.is_none() && self.window.limit > 0 {
+            // Which matches are wanted depends on all those before, so only the filter can run ahead.
+            let (decoder, Input { feed, window, .. }) = (self.decoder()?, &mut *self);
+            let filter = |items: Result<Items>| items.map(|mut items| (items.apply_filter(), items));
+            // A thread that waits on a pipe could not be called back at the limit.
+            let threads = || if is_pipe { 1 } else { cores() };
+            parallel::in_order(
+                std::iter::from_fn(|| feed.next(&decoder).transpose()),
+                threads,
+                limits,
+                filter,
+                |filtered| {
+                    let (outcome, mut items) = filtered?;
+                    window.narrow(&mut items);
+                    if !items.wanted.is_empty() {
+                        deliver(run(items))?;
+                    }
+                    if window.limit == 0 { Ok(false) } else { outcome.map(|()| true) }
+                },
+            )
+        } else {
+            let batches = std::iter::from_fn(|| self.next_items().transpose());
+            parallel::in_order(batches, cores, limits, |items| items.map(run), |done| deliver(done?).map(|()| true))
+        };
+        self.window.limit = 0;
+        self.remarks.append(remarks);
+        outcome
+    }
+
+    /// The message of an input that is no stream, as `change` leaves it, unless it is filtered out.
+    pub(super) fn single(&mut self, change: impl Fn(Item<'_>) -> Result<Option<Document>>) -> Result<Option<Document>> {
+        let Some(items) = self.next_items()? else { return Ok(None) };
+        let (document, remarks) = items.into_single(change)?;
+        self.remarks.append(remarks);
+        Ok(document)
+    }
+
+    /// Whether the only file has no bytes, which may be an empty message or no records.
+    pub(super) fn is_blank(&self) -> bool {
+        self.feed.shard.as_ref().is_some_and(Shard::is_blank)
+    }
+
+    fn must_count_matches(&self) -> bool {
+        self.filter.is_some() && self.window != Window::ALL
+    }
+
+    fn decoder(&mut self) -> Result<Arc<Decoder>> {
+        if self.window.limit > 0 {
+            refuse_checkpoint(&self.first)?;
+        }
+        let ty = self.message_type();
+        // The sample would keep a large text in memory beside its binary.
+        self.sample.iter_mut().flatten().for_each(|bytes| *bytes = Bytes::new());
+        let (is_given, is_lenient) = (self.feed.options.ty.is_some(), self.feed.options.is_lenient);
+        Ok(Arc::new(Decoder {
+            ty,
+            is_given,
+            is_lenient,
+            parses_records: self.parses_records,
+            filter: self.filter.clone(),
+        }))
+    }
+}
+
+/// Each message as a document of its own, on this thread. The first error ends them.
+impl Iterator for Input {
+    type Item = Result<Document>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut next = || loop {
+            if let Some(document) = self.current.as_mut().map_or(Ok(None), Items::pop_document)? {
+                return Ok(Some(document));
+            }
+            self.current = self.next_items()?;
+            if self.current.is_none() {
+                return Ok(None);
+            }
+        };
+        let document = next();
+        if document.is_err() {
+            (self.current, self.window.limit) = (None, 0);
+        }
+        document.transpose()
+    }
+}
+
+impl fmt::Debug for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Input({:?}, {})", self.path(), self.container())
+    }
+}
