@@ -115,6 +115,11 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// The field itself, or a map's value field.
+    pub(super) fn held(&self) -> Field<'a> {
+        self.entry_fields().map_or(*self, |(_, value)| value)
+    }
+
     /// One value's type as `.proto` source has it: `int64`, `tensorflow.DataType`.
     pub(crate) fn element_type_name(&self) -> String {
         match (self.child(), self.enum_type()) {
@@ -125,7 +130,7 @@ impl<'a> Field<'a> {
     }
 
     /// The whole type as `.proto` source has it: `repeated string`, `map<string, tensorflow.AttrValue>`.
-    pub(crate) fn type_name(&self) -> String {
+    pub fn type_name(&self) -> String {
         match self.entry_fields() {
             Some((key, value)) => format!("map<{}, {}>", key.element_type_name(), value.element_type_name()),
             None if self.is_list() => format!("repeated {}", self.element_type_name()),

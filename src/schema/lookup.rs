@@ -32,10 +32,30 @@ pub(super) fn resolve<'a, T: Copy>(
         (Some(found), _) | (None, [found]) => Ok(found.2),
         (None, []) => Err(Error::not_found(format!("the schema has no {what} `{name}`"))
             .suggesting(last_part(name), candidates.map(|(full_name, _)| last_part(full_name)))),
-        (None, _) => {
-            let names: Vec<&str> = matches.iter().map(|found| found.1).collect();
-            Err(Error::new(ErrorKind::Ambiguous, format!("`{name}` could be any of {}", names.join(", ")))
-                .with_hint("give more of the name"))
-        }
+        (None, _) => Err(ambiguous(name, matches.iter().map(|found| found.1).collect())),
     }
+}
+
+/// The one file whose path ends with `name`.
+pub(super) fn file<'a>(tables: &'a Tables, name: &str) -> Result<&'a str> {
+    let files = || tables.files.iter().map(String::as_str);
+    let matches: Vec<&str> =
+        files().filter(|file| file.strip_suffix(name).is_some_and(|at| at.ends_with('/'))).collect();
+    let base_name = |path: &'a str| path.rsplit('/').next().unwrap_or(path);
+    match matches[..] {
+        [only] => Ok(only),
+        [] => Err(Error::not_found(format!("the schema has no file `{name}`"))
+            .suggesting(name.rsplit('/').next().unwrap_or(name), files().map(base_name))),
+        _ => Err(ambiguous(name, matches)),
+    }
+}
+
+fn ambiguous(name: &str, mut candidates: Vec<&str>) -> Error {
+    const LISTED: usize = 25;
+    candidates.sort_unstable();
+    let more = candidates.len().saturating_sub(LISTED);
+    let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+    candidates.truncate(LISTED);
+    Error::new(ErrorKind::Ambiguous, format!("`{name}` could be any of {}{more}", candidates.join(", ")))
+        .with_hint("give more of the name")
 }

@@ -1,10 +1,21 @@
 //! Message types, fields and enums, from descriptors.
+//!
+//! | To | Start at |
+//! | --- | --- |
+//! | get a schema | [`Schema::tensorflow`], [`Schema::release`], [`Schema::from_paths`], [`Schema::join_paths`] |
+//! | get a type | [`Schema::message`], [`Schema::enum_type`] |
+//! | explore | [`Schema::list`], [`Schema::search`], [`Schema::item`] |
+//! | export | [`Schema::subset`], [`Schema::write_protos`], [`Schema::descriptor_set`], [`Schema::json_schema`] |
+//! | compare | [`Schema::diff`] |
 
+mod diff;
 mod dispatch;
 mod encoded;
 mod enums;
 mod export;
 mod field;
+mod item;
+mod json_schema;
 mod kind;
 mod load;
 mod lookup;
@@ -13,20 +24,26 @@ mod packed;
 mod print;
 mod reflected;
 mod releases;
+mod search;
 mod tables;
+mod unfold;
+mod usage;
 
 use std::fmt;
 use std::sync::Arc;
 
 use prost_reflect::DescriptorPool;
 
+pub use diff::{Breaks, Change, ChangeKind};
 pub(crate) use dispatch::{Action, Dispatch};
 pub use enums::{EnumType, EnumValue};
 pub use field::{Field, Oneof};
+pub use item::{Item, ItemKind};
 pub use kind::Kind;
 pub use message_type::MessageType;
 pub(crate) use reflected::ReflectedField;
 pub(crate) use tables::{FieldDef, MessageDef, Shape, Tables, TypeId, types_reaching};
+pub use unfold::{Fold, TreeRow, TypeGraph};
 
 use crate::error::Result;
 use crate::limits::Limits;

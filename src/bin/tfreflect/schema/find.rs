@@ -1,0 +1,83 @@
+//! `schema list` and `schema search`.
+
+use tfreflect::Result;
+use tfreflect::schema::ItemKind;
+
+use super::{field_json, item_json, print_json, print_lines};
+use crate::context::Context;
+
+#[derive(clap::Args)]
+pub struct ListArgs {
+    /// A part of the name, or a glob such as '*Proto'; case does not matter
+    pattern: Option<String>,
+    /// What to list
+    #[arg(long, value_enum, default_value = "message")]
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    Message,
+    Enum,
+    Service,
+    File,
+}
+
+#[derive(clap::Args)]
+pub struct SearchArgs {
+    /// A name, or some words of one
+    #[arg(required_unless_present = "field", conflicts_with = "field")]
+    text: Vec<String>,
+    /// List every message that has a field of this name instead
+    #[arg(long, value_name = "NAME")]
+    field: Option<String>,
+    /// Print at most this many [default: 25, or all with --field]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+pub fn list(ListArgs { pattern, kind }: ListArgs, json: bool, context: &Context) -> Result<()> {
+    let kind = match kind {
+        Kind::Message => ItemKind::Message,
+        Kind::Enum => ItemKind::Enum,
+        Kind::Service => ItemKind::Service,
+        Kind::File => ItemKind::File,
+    };
+    let items = context.schema.list(kind, pattern.as_deref().unwrap_or_default())?;
+    if items.is_empty() {
+        context.remark(format_args!("no {kind} matches; `schema search` forgives spelling"));
+    }
+    if json { print_json(items.iter().map(item_json)) } else { print_lines(items) }
+}
+
+pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context: &Context) -> Result<()> {
+    if let Some(name) = field {
+        let fields = first(context.schema.fields_named(&name)?, limit.unwrap_or(usize::MAX), context);
+        let fields = fields.into_iter();
+        return if json {
+            print_json(fields.map(field_json))
+        } else {
+            print_lines(fields.map(|f| f.containing_type()))
+        };
+    }
+    let found = context.schema.search(&text.join(" "));
+    if found.is_empty() {
+        context.remark("nothing has a name like that");
+    }
+    let found = first(found, limit.unwrap_or(25), context);
+    if json {
+        return print_json(found.iter().map(item_json));
+    }
+    print_lines(found.iter().map(|item| {
+        let detail = item.field().map(|field| field.type_name()).or(item.number().map(|number| number.to_string()));
+        format!("{:7}  {item}{}", item.kind(), detail.map_or(String::new(), |detail| format!("  ({detail})")))
+    }))
+}
+
+fn first<T>(mut found: Vec<T>, limit: usize, context: &Context) -> Vec<T> {
+    if found.len() > limit {
+        context.remark(format_args!("these are the first {limit} of {}; --limit shows more", found.len()));
+    }
+    found.truncate(limit);
+    found
+}

@@ -1,0 +1,129 @@
+//! `schema show`.
+
+use clap::ArgGroup;
+use serde_json::{Value, json};
+use tfreflect::schema::{Fold, Item, ItemKind, TreeRow};
+use tfreflect::{Error, ErrorKind, Result};
+
+use super::{field_json, item_json, print_json, print_lines};
+use crate::context::Context;
+
+#[derive(clap::Args)]
+#[command(group(ArgGroup::new("view").args(["tree", "used_by", "paths_from", "dot"])))]
+#[command(group(ArgGroup::new("unfolding").args(["tree", "dot"])))]
+pub struct Args {
+    /// A full name or any unambiguous suffix of one, or a file's path
+    name: String,
+    /// Unfold the types that it holds, and mark recursion
+    #[arg(long)]
+    tree: bool,
+    /// Stop --tree or --dot after this many levels of fields
+    #[arg(long, value_name = "N", requires = "unfolding")]
+    depth: Option<usize>,
+    /// List the fields and methods that refer to it
+    #[arg(long)]
+    used_by: bool,
+    /// Print the paths from the message type ROOT to it, ready for `get`
+    #[arg(long, value_name = "ROOT")]
+    paths_from: Option<String>,
+    /// Print at most this many paths, shortest first
+    #[arg(long, value_name = "N", requires = "paths_from", default_value = "1000")]
+    limit: usize,
+    /// Draw the types that it leads to, for Graphviz
+    #[arg(long)]
+    dot: bool,
+}
+
+pub fn run(args: Args, json: bool, context: &Context) -> Result<()> {
+    let item = context.schema.item(&args.name)?;
+    if let Some(root) = &args.paths_from {
+        let root = context.schema.message(root)?;
+        let (paths, remarks) = item.paths_from(&root, args.limit)?;
+        remarks.iter().for_each(|remark| context.remark(format_args!("{remark}; see --limit")));
+        if paths.is_empty() && remarks.is_empty() {
+            context.remark(format_args!("no path leads from {root} to {item}"));
+        }
+        if json { print_json(paths.iter().map(|path| json!({ "path": path }))) } else { print_lines(paths) }
+    } else if args.used_by {
+        let users = item.used_by()?;
+        if users.is_empty() {
+            context.remark(format_args!("nothing refers to {item}"));
+        }
+        if json { print_json(users.iter().map(item_json)) } else { print_lines(users) }
+    } else if args.tree {
+        tree(&item, args.depth, json)
+    } else if args.dot {
+        graph(&item, args.depth, json)
+    } else if json {
+        print_json([described(&item, context)?])
+    } else if item.kind() == ItemKind::File {
+        print_lines(item.source().lines())
+    } else {
+        let heading = format!("// {item}, in {}", item.file_name());
+        print_lines([heading.as_str()].into_iter().chain(item.source().lines()))
+    }
+}
+
+fn described(item: &Item, context: &Context) -> Result<Value> {
+    let mut value = item_json(item);
+    match item.kind() {
+        ItemKind::Message => {
+            let ty = context.schema.message(item.full_name())?;
+            value["fields"] = ty.fields_by_tag().map(|(_, field)| field_json(field)).collect();
+        }
+        ItemKind::Enum => {
+            let values = context.schema.enum_type(item.full_name())?.values();
+            value["values"] = values.map(|(name, number)| json!({ "name": name, "number": number })).collect();
+        }
+        _ => {}
+    }
+    value["source"] = item.source().into();
+    Ok(value)
+}
+
+fn graph(item: &Item, depth: Option<usize>, json: bool) -> Result<()> {
+    let graph = item.graph(depth);
+    if !json {
+        return print_lines(graph.to_dot().lines());
+    }
+    let types: Value = graph.types().map(|(name, kind)| json!({ "name": name, "kind": kind.to_string() })).collect();
+    let edges = graph
+        .edges()
+        .map(|(field, to)| json!({ "from": field.containing_type().full_name(), "field": field.name(), "to": to }));
+    print_json([json!({ "types": types, "edges": edges.collect::<Value>() })])
+}
+
+fn tree(item: &Item, depth: Option<usize>, json: bool) -> Result<()> {
+    let roots = item.message_types();
+    if roots.is_empty() {
+        return Err(Error::new(ErrorKind::Mismatch, format!("the {} {item} holds no message to unfold", item.kind()))
+            .with_hint("leave out --tree"));
+    }
+    roots.iter().try_for_each(|root| {
+        let rows = root.tree(depth);
+        if json {
+            print_json(rows.iter().map(row_json))
+        } else {
+            print_lines([root.to_string()].into_iter().chain(rows.iter().map(row_line)))
+        }
+    })
+}
+
+fn row_json(row: &TreeRow) -> Value {
+    let mut value = field_json(row.field());
+    value["depth"] = row.depth().into();
+    value["fold"] = row.fold().map(|fold| format!("{fold:?}").to_lowercase()).into();
+    value
+}
+
+fn row_line(row: &TreeRow) -> String {
+    let field = row.field();
+    let oneof = field.oneof().map_or(String::new(), |oneof| format!(" (oneof {})", oneof.name()));
+    let mark = match row.fold() {
+        None => "",
+        Some(Fold::Recursive) => " (recursive)",
+        Some(Fold::Above) => " (see above)",
+        Some(_) => " ...",
+    };
+    format!("{}{} = {}: {}{oneof}{mark}", "  ".repeat(row.depth()), field.name(), field.number(), field.type_name())
+}
