@@ -18,6 +18,7 @@
 //! ```
 
 mod calls;
+mod dot;
 mod fields;
 mod folder;
 mod graph;
@@ -28,6 +29,7 @@ mod tensor_type;
 mod wiring;
 
 pub use calls::{CallGraph, Caller};
+pub use dot::DotOptions;
 pub use folder::write_saved_model;
 pub use graph::{Function, Graph, Model, Node};
 pub use objects::Callable;

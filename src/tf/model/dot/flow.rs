@@ -1,0 +1,181 @@
+//! The nodes of one graph or function with their edges resolved, and which of them to draw.
+
+use foldhash::HashMap;
+
+use super::canvas::Look;
+use crate::error::{Error, Result};
+use crate::tf::model::calls::functions_in;
+use crate::tf::model::graph::{Function, Graph, Node};
+use crate::tf::model::wiring::{Source, in_upkeep_scope, is_placeholder, is_upkeep, is_variable};
+use crate::tf::tensor::DataType;
+use crate::tf::tensor::named::Named;
+
+/// A node, an argument, a result, or a name that an input has and no node.
+pub(super) struct Item<'a> {
+    pub(super) name: &'a str,
+    pub(super) op: &'a str,
+    /// Its type, or the functions that it calls.
+    pub(super) details: Vec<String>,
+    /// The shape of its first result, or nothing.
+    pub(super) shape: String,
+    pub(super) look: Look,
+    pub(super) inputs: Vec<(usize, Source<'a>)>,
+    pub(super) is_drawn: bool,
+    /// Whether its name places it in a scope.
+    pub(super) is_scoped: bool,
+}
+
+impl<'a> Item<'a> {
+    fn apart(name: &'a str, op: &'a str, look: Look) -> Self {
+        let (details, shape, inputs) = Default::default();
+        Item { name, op, details, shape, look, inputs, is_drawn: true, is_scoped: false }
+    }
+
+    fn of_node(node: &Node<'a>) -> Self {
+        const CALLS_NAMED: usize = 3;
+        let (op, ty, mut called) = (node.op(), node.result_type(), Vec::new());
+        functions_in(node.view(), &mut |name| called.extend((called.len() < CALLS_NAMED).then(|| name.to_owned())));
+        let (look, details) = match op {
+            _ if is_placeholder(op) => (Look::Input, vec![ty.to_string()]),
+            _ if is_variable(op) || op == "Const" => (Look::Stored, vec![ty.to_string()]),
+            _ if !called.is_empty() => (Look::Call, called),
+            _ => (Look::Op, Vec::new()),
+        };
+        let shape = if look == Look::Op || look == Look::Call { ty.shape_text() } else { String::new() };
+        Item { details, shape, is_scoped: true, ..Item::apart(node.name(), op, look) }
+    }
+
+    fn data_inputs(&self) -> impl Iterator<Item = usize> {
+        self.inputs.iter().filter(|(_, source)| !source.is_control).map(|&(from, _)| from)
+    }
+}
+
+pub(super) struct Flow<'a> {
+    pub(super) items: Vec<Item<'a>>,
+    /// Without control edges.
+    pub(super) is_simplified: bool,
+}
+
+impl<'a> Flow<'a> {
+    pub(super) fn of_graph(graph: &Graph<'a>) -> Self {
+        let mut flow = Flow::connect(Vec::new(), graph.top_level_nodes().collect(), Vec::new());
+        let signatures = Some(graph.signatures()).filter(|signatures| !signatures.is_empty());
+        let signatures = signatures.unwrap_or_else(|| vec![graph.likely_signature()]);
+        let tensors = signatures.iter().flat_map(|signature| signature.outputs()).flat_map(|port| port.tensors());
+        let outputs: foldhash::HashSet<&str> = tensors.map(|tensor| Source::new(tensor).name).collect();
+        for item in flow.items.iter_mut().filter(|item| item.look == Look::Op && outputs.contains(item.name)) {
+            item.look = Look::Output;
+        }
+        flow
+    }
+
+    pub(super) fn of_function(function: &Function<'a>) -> Self {
+        let arguments = function.arguments().into_iter().map(|argument| {
+            let is_resource = argument.view().int_named("type") == DataType::Resource as i64;
+            let look = if is_resource { Look::Stored } else { Look::Input };
+            Item { details: vec![argument.type_name()], ..Item::apart(argument.name(), "", look) }
+        });
+        let results = function.returns().into_iter().map(|result| {
+            let item = Item { details: vec![result.type_name()], ..Item::apart(result.name(), "", Look::Output) };
+            (item, result.source())
+        });
+        Flow::connect(arguments.collect(), function.nodes().collect(), results.collect())
+    }
+
+    fn connect(mut items: Vec<Item<'a>>, nodes: Vec<Node<'a>>, results: Vec<(Item<'a>, Option<&'a str>)>) -> Self {
+        let first_node = items.len();
+        items.extend(nodes.iter().map(Item::of_node));
+        let mut ids: HashMap<&str, usize> = items.iter().zip(0..).map(|(item, id)| (item.name, id)).collect();
+        let mut link = |items: &mut Vec<Item<'a>>, to: usize, source: Source<'a>| {
+            let from = *ids.entry(source.name).or_insert_with(|| {
+                items.push(Item::apart(source.name, "no such node", Look::Missing));
+                items.len() - 1
+            });
+            items[to].inputs.push((from, source));
+        };
+        for (node, id) in nodes.iter().zip(first_node..) {
+            node.sources().for_each(|source| link(&mut items, id, source));
+        }
+        for (item, source) in results {
+            let id = items.len();
+            items.push(item);
+            source.into_iter().for_each(|source| link(&mut items, id, Source::new(source)));
+        }
+        Flow { items, is_simplified: false }
+    }
+
+    pub(super) fn drawn(&self) -> impl Iterator<Item = (usize, &Item<'a>)> {
+        self.items.iter().enumerate().filter(|(_, item)| item.is_drawn)
+    }
+
+    /// Keeps the nodes in `scope`, named from there, and what feeds them.
+    pub(super) fn restrict(&mut self, scope: &str) -> Result<()> {
+        let inner = |item: &Item<'a>| match item.name.strip_prefix(scope).filter(|_| item.is_scoped)? {
+            "" => item.name.rsplit('/').next(),
+            rest => rest.strip_prefix('/'),
+        };
+        let names: Vec<Option<&'a str>> = self.items.iter().map(inner).collect();
+        if names.iter().all(Option::is_none) {
+            let scopes = self.items.iter().filter_map(|item| Some(item.name.rsplit_once('/')?.0));
+            return Err(Error::not_found(format!("no node lies in the scope `{scope}`")).suggesting(scope, scopes));
+        }
+        let mut feeds = vec![false; names.len()];
+        let inside = self.items.iter().zip(&names).filter(|(_, name)| name.is_some());
+        inside.flat_map(|(item, _)| item.data_inputs()).for_each(|from| feeds[from] = true);
+        for ((item, name), feeds) in self.items.iter_mut().zip(names).zip(feeds) {
+            match name {
+                Some(name) => item.name = name,
+                None => {
+                    (item.is_drawn, item.is_scoped, item.inputs) = (feeds, false, Vec::new());
+                    item.look = if item.look == Look::Stored { Look::Stored } else { Look::Faint };
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves out control edges, what keeps variables, and stored values. Does nothing if nothing would be left.
+    pub(super) fn simplify(&mut self) {
+        let mut is_hidden = self.upkeep();
+        let mut consumers = vec![Vec::new(); self.items.len()];
+        self.drawn().for_each(|(id, item)| item.data_inputs().for_each(|from| consumers[from].push(id)));
+        let is_stored = |id: &usize| self.items[*id].look == Look::Stored;
+        let mut stored: Vec<usize> = (0..self.items.len()).filter(is_stored).collect();
+        while let Some(id) = stored.pop() {
+            is_hidden[id] = true;
+            let only_reads = |reader: &usize| {
+                let Item { op, look, .. } = self.items[*reader];
+                look == Look::Op && matches!(op, "Identity" | "ReadVariableOp" | "Enter" | "RefEnter")
+            };
+            stored.extend(std::mem::take(&mut consumers[id]).into_iter().filter(only_reads));
+        }
+        if self.drawn().any(|(id, _)| !is_hidden[id]) {
+            self.items.iter_mut().zip(is_hidden).for_each(|(item, is_hidden)| item.is_drawn &= !is_hidden);
+            self.is_simplified = true;
+        }
+    }
+
+    /// Marks what initialises, saves and restores variables, and all that feeds nothing else.
+    fn upkeep(&self) -> Vec<bool> {
+        let is_seed = |item: &Item<'_>| {
+            let variable = item.data_inputs().next().map(|from| self.items[from].name);
+            let initialises = matches!(item.op, "Assign" | "AssignVariableOp")
+                && variable.and_then(|name| item.name.strip_prefix(name)) == Some("/Assign");
+            initialises || item.op == "NoOp" || is_upkeep(item.op) || in_upkeep_scope(item.name)
+        };
+        let mut uses = vec![0usize; self.items.len()];
+        self.drawn().flat_map(|(_, item)| item.data_inputs()).for_each(|from| uses[from] += 1);
+        let mut pending: Vec<usize> = self.drawn().filter(|(_, item)| is_seed(item)).map(|(id, _)| id).collect();
+        let mut is_upkeep = vec![false; self.items.len()];
+        while let Some(id) = pending.pop() {
+            if std::mem::replace(&mut is_upkeep[id], true) {
+                continue;
+            }
+            for from in self.items[id].data_inputs() {
+                uses[from] -= 1;
+                pending.extend((uses[from] == 0 && self.items[from].look != Look::Output).then_some(from));
+            }
+        }
+        is_upkeep
+    }
+}

@@ -1,0 +1,108 @@
+//! The tree of name scopes, and which of them to show as one box.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use foldhash::HashMap;
+
+use super::PAGE;
+use super::flow::Flow;
+use crate::tf::model::wiring::without_number;
+
+/// Deeper names stay in one piece, which bounds the recursion in drawing.
+const MAX_LEVELS: usize = 32;
+
+/// One step of a name: a node, a scope, or both, as with `weights` and `weights/read`.
+#[derive(Default)]
+pub(super) struct Scope<'a> {
+    pub(super) name: &'a str,
+    parent: usize,
+    level: usize,
+    pub(super) children: Vec<usize>,
+    /// The items with just this name: one at most, in a sound graph.
+    pub(super) own: Vec<usize>,
+    /// The number of items in it, at any depth.
+    pub(super) size: usize,
+    /// Whether its children are drawn.
+    pub(super) is_open: bool,
+}
+
+/// The root comes first, and every scope after its parent.
+pub(super) struct Scopes<'a>(pub(super) Vec<Scope<'a>>);
+
+impl<'a> Scopes<'a> {
+    /// Opens all scopes above `depth`, or without one, as many as fit a page.
+    pub(super) fn new(flow: &Flow<'a>, depth: Option<usize>) -> Self {
+        let (mut scopes, mut ids) = (vec![Scope::default()], HashMap::default());
+        for (id, item) in flow.drawn() {
+            let mut at = 0;
+            for name in item.name.splitn(if item.is_scoped { MAX_LEVELS } else { 1 }, '/') {
+                // A result may have the name of an argument or of a node.
+                let key = (at, name, (!item.is_scoped).then_some(id));
+                at = *ids.entry(key).or_insert_with(|| {
+                    let child = scopes.len();
+                    scopes.push(Scope { name, parent: at, level: scopes[at].level + 1, ..Scope::default() });
+                    scopes[at].children.push(child);
+                    child
+                });
+                scopes[at].size += 1;
+            }
+            scopes[at].own.push(id);
+            scopes[0].size += 1;
+        }
+        let mut scopes = Scopes(scopes);
+        match depth {
+            Some(depth) => scopes.0.iter_mut().for_each(|scope| scope.is_open = scope.level < depth.max(1)),
+            None => scopes.open_to_fit(),
+        }
+        scopes
+    }
+
+    /// Opens the outer scopes first, and of those the largest. Scopes of one kind, such as `layer_1` and `layer_2`, open
+    /// together or not at all.
+    fn open_to_fit(&mut self) {
+        let total = self.0[0].size;
+        let (mut boxes, mut candidates) = (1, BinaryHeap::from([(Reverse(0), total, vec![0])]));
+        let mut is_whole_model = true;
+        while let Some((_, size, kin)) = candidates.pop() {
+            let parts = |&id: &usize| self.0[id].children.len() + usize::from(!self.0[id].own.is_empty());
+            let opened = boxes + kin.iter().map(parts).sum::<usize>() - kin.len();
+            // A few boxes, with the whole model in one of them, would say nothing.
+            is_whole_model &= boxes < PAGE / 4;
+            if opened > PAGE && !(is_whole_model && kin.len() == 1 && size * 2 >= total) {
+                continue;
+            }
+            boxes = opened;
+            let mut kinds: HashMap<&str, Vec<usize>> = HashMap::default();
+            for id in kin {
+                self.0[id].is_open = true;
+                for &child in &self.0[id].children {
+                    let scope = &self.0[child];
+                    if !scope.children.is_empty() && (total <= PAGE || !is_training(scope.name)) {
+                        kinds.entry(without_number(scope.name)).or_default().push(child);
+                    }
+                }
+            }
+            for kin in kinds.into_values() {
+                candidates.push((Reverse(self.0[kin[0]].level), kin.iter().map(|&id| self.0[id].size).sum(), kin));
+            }
+        }
+    }
+
+    /// For each scope, the one whose box holds its own items.
+    pub(super) fn boxes(&self) -> Vec<usize> {
+        let mut boxes = vec![0; self.0.len()];
+        for (id, scope) in self.0.iter().enumerate().skip(1) {
+            let is_shown = self.0[scope.parent].is_open && boxes[scope.parent] == scope.parent;
+            boxes[id] = if is_shown { id } else { boxes[scope.parent] };
+        }
+        boxes
+    }
+}
+
+/// The scopes that TensorFlow makes for training mirror the whole model, and are tied to every part of it.
+pub(super) fn is_training(scope: &str) -> bool {
+    let optimizers = ["Adadelta", "Adagrad", "Adam", "Ftrl", "GradientDescent", "Momentum", "RMSProp", "SGD"];
+    let scope = without_number(scope);
+    matches!(scope, "gradients" | "gradient_tape" | "OptimizeLoss") || optimizers.contains(&scope)
+}
