@@ -18,6 +18,7 @@ pub mod input;
 pub mod json;
 pub mod records;
 pub mod schema;
+pub mod summary;
 pub mod text;
 pub mod tf;
 

@@ -110,19 +110,19 @@ impl<'a> CallGraph<'a> {
         }
     }
 
-/// The names in `level` and what they call, breadth first, in at most `levels` levels.
-pub(super) fn called_from(&self, mut level: Vec<&'a str>, levels: usize) -> Vec<&'a str> {
-    let (mut found, mut seen) = (Vec::new(), HashSet::default());
-    for _ in 0..levels {
-        level.retain(|&name| seen.insert(name));
-        if level.is_empty() {
-            break;
+    /// The names in `level` and what they call, breadth first, in at most `levels` levels.
+    pub(super) fn called_from(&self, mut level: Vec<&'a str>, levels: usize) -> Vec<&'a str> {
+        let (mut found, mut seen) = (Vec::new(), HashSet::default());
+        for _ in 0..levels {
+            level.retain(|&name| seen.insert(name));
+            if level.is_empty() {
+                break;
+            }
+            found.extend_from_slice(&level);
+            level = level.iter().flat_map(|&name| self.callees(Caller::Function(name))).collect();
         }
-        found.extend_from_slice(&level);
-        level = level.iter().flat_map(|&name| self.callees(Caller::Function(name))).collect();
+        found
     }
-    found
-}
 
     /// The function of this name.
     pub fn function(&self, name: &str) -> Option<Function<'a>> {

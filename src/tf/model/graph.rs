@@ -82,10 +82,14 @@ impl<'a> Model<'a> {
 
     /// How many nodes have each op.
     pub fn op_counts(&self) -> BTreeMap<&'a str, u64> {
-        let mut counts = foldhash::HashMap::default();
-        self.nodes().for_each(|node| *counts.entry(node.op()).or_default() += 1);
-        counts.into_iter().collect()
+        count_ops(self.nodes())
     }
+}
+
+fn count_ops<'a>(nodes: impl Iterator<Item = Node<'a>>) -> BTreeMap<&'a str, u64> {
+    let mut counts = foldhash::HashMap::default();
+    nodes.for_each(|node| *counts.entry(node.op()).or_default() += 1);
+    counts.into_iter().collect()
 }
 
 /// A graph with its function library and, where it has one, its meta graph.
@@ -142,6 +146,11 @@ impl<'a> Graph<'a> {
     /// The top-level nodes, then those of each function.
     pub fn nodes(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
         self.top_level_nodes().chain(self.functions().flat_map(|function| function.nodes()))
+    }
+
+    /// How many nodes have each op, in functions too.
+    pub fn op_counts(&self) -> BTreeMap<&'a str, u64> {
+        count_ops(self.nodes())
     }
 
     /// The place of the meta graph, which is the whole message unless the model is a SavedModel.

@@ -19,7 +19,7 @@
 
 mod calls;
 mod dot;
-mod fields;
+pub(crate) mod fields;
 mod folder;
 mod graph;
 mod objects;

@@ -42,7 +42,10 @@ impl<W: Write> Canvas<W> {
         let title = label(&[title]);
         writeln!(out, "digraph {{")?;
         writeln!(out, "  graph [label={title}, labelloc=t, rankdir={direction}, ranksep=0.3, fontname=Helvetica]")?;
-        writeln!(out, r#"  node [shape=box, style="rounded,filled", fillcolor=white, fontname=Helvetica, fontsize=11]"#)?;
+        writeln!(
+            out,
+            r#"  node [shape=box, style="rounded,filled", fillcolor=white, fontname=Helvetica, fontsize=11]"#
+        )?;
         writeln!(out, "  edge [color=gray40, arrowsize=0.7, fontname=Helvetica, fontsize=9]")?;
         Ok(Canvas(out))
     }

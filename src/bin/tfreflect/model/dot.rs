@@ -1,0 +1,61 @@
+//! `tfreflect model dot`.
+
+use std::num::NonZeroUsize;
+
+use tfreflect::tf::model::DotOptions;
+use tfreflect::{RemarkKind, Result};
+
+use super::{Source, tag_sets};
+use crate::common::{Destination, inert};
+use crate::context::{Context, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    source: Source,
+    /// Draw this function [default: for TensorFlow 2, the one that does the model's work]
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// Draw the nodes outside functions, even for TensorFlow 2
+    #[arg(long, conflicts_with_all = ["function", "calls"])]
+    top_level: bool,
+    /// Draw which function calls which, starting at --function if it is given
+    #[arg(long)]
+    calls: bool,
+    /// Draw only this name scope, and the nodes that feed it
+    #[arg(long, value_name = "SCOPE", conflicts_with = "calls")]
+    scope: Option<String>,
+    /// Show N levels of name scopes, or of calls [default: what fits a page]
+    #[arg(long, value_name = "N")]
+    depth: Option<NonZeroUsize>,
+    /// Leave nothing out, and fold only at --depth
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    let document = args.source.read(context)?;
+    let graphs = args.source.graphs(&document)?;
+    if graphs.len() > 1 {
+        let sets = tag_sets(graphs.iter().copied());
+        context.remark(format_args!("this is the first of the tag sets {}; --tags picks one", inert(&sets)));
+    }
+    let options = DotOptions::new().with_top_level(args.top_level).with_everything(args.all);
+    let options = args.function.into_iter().fold(options, DotOptions::with_function);
+    let options = args.scope.into_iter().fold(options, DotOptions::with_scope);
+    let options = args.depth.into_iter().map(usize::from).fold(options, DotOptions::with_depth);
+    let mut out = args.destination.create(&[&args.source.path], context)?;
+    if args.calls {
+        options.write_calls(&graphs[0], &mut out)?;
+    } else {
+        for remark in options.write(&graphs[0], &mut out)?.iter() {
+            context.remark(match remark.kind() {
+                RemarkKind::Skipped => format!("{remark}; --all draws them"),
+                _ => format!("{remark}; --function, --top-level and --calls draw the rest"),
+            });
+        }
+    }
+    out.finish().map(|()| Outcome::Done)
+}

@@ -1,0 +1,150 @@
+//! The facts about checkpoints and folders.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::fact::{Fact, Facts, most_first};
+use super::{LARGEST, Summary};
+use crate::error::{Error, Result};
+use crate::input::OpenOptions;
+use crate::limits::Limits;
+use crate::location::Location;
+use crate::remark::RemarkKind;
+use crate::tf::checkpoint::{Checkpoint, Entry};
+
+/// Looking into a file takes some milliseconds, and a folder may hold millions.
+const MOST_IDENTIFIED: usize = 200;
+const OBJECT_GRAPH_KEY: &str = "_CHECKPOINTABLE_OBJECT_GRAPH";
+
+pub(super) fn is_saved_model(folder: &Path) -> bool {
+    ["saved_model.pb", "saved_model.pbtxt"].iter().any(|name| folder.join(name).is_file())
+}
+
+impl Summary {
+    /// From the index alone. Tensors of strings and of messages, whose sizes vary, count as no bytes.
+    pub fn of_checkpoint(checkpoint: &Checkpoint) -> Self {
+        let mut summary = Summary::new("checkpoint");
+        let format = match (checkpoint.is_v1(), checkpoint.entry(OBJECT_GRAPH_KEY)) {
+            (true, _) => "V1",
+            (false, None) => "tensor bundle, by name",
+            (false, Some(_)) => "tensor bundle, by object",
+        };
+        summary.facts.add("format", Fact::Text(format.to_owned()));
+        summary.facts.add("shards", Fact::Count(checkpoint.shard_count() as u64));
+        summary.facts.add_tensors(checkpoint);
+        let size = |entry: &Entry| elements(entry).saturating_mul(entry.dtype().width().unwrap_or(0) as u64);
+        summary.set_largest(tensors(checkpoint).map(|entry| (entry.key().to_owned(), size(entry))).collect());
+        summary
+    }
+
+    /// The files in a folder at any depth, and what the largest 200 of them are. Links to folders are not followed.
+    pub fn of_folder(folder: impl AsRef<Path>, options: &OpenOptions) -> Result<Self> {
+        let (folder, mut summary) = (folder.as_ref(), Summary::new("folder"));
+        fs::read_dir(folder).map_err(|error| Error::from(error).in_file(folder))?;
+        let mut files = summary.list(folder);
+        files.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        let kind = |path: &Path| match options.identify(folder.join(path)) {
+            Ok(found) => match found.message_type() {
+                Some(ty) => format!("{} {}", found.container(), ty.name()),
+                None => found.container().to_owned(),
+            },
+            Err(_) => "unreadable".to_owned(),
+        };
+        let kinds: Vec<String> = files.iter().take(MOST_IDENTIFIED).map(|(path, _)| kind(path)).collect();
+        let unopened = files.iter().skip(MOST_IDENTIFIED).map(|_| "not opened");
+        summary.facts.add("size", Fact::Bytes(total(&files)));
+        summary.facts.add("files", Fact::Count(files.len() as u64));
+        summary.facts.add_unless_empty("contents", Fact::tally(kinds.iter().map(String::as_str).chain(unopened)));
+        let folders_with = |is_wanted: fn(&str) -> bool| {
+            let wanted =
+                files.iter().filter(|(path, _)| path.file_name().is_some_and(|n| is_wanted(&n.to_string_lossy())));
+            let folders = wanted.filter_map(|(path, _)| path.parent()).map(|folder| folder.to_string_lossy());
+            let folders = folders.map(|folder| if folder.is_empty() { ".".into() } else { folder });
+            Fact::list(folders.collect::<std::collections::BTreeSet<_>>())
+        };
+        summary
+            .facts
+            .add_unless_empty("saved_models", folders_with(|n| matches!(n, "saved_model.pb" | "saved_model.pbtxt")));
+        summary.facts.add_unless_empty("runs", folders_with(|name| name.contains("tfevents")));
+        summary.set_largest(files.iter().map(|(path, size)| (path.display().to_string(), *size)).collect());
+        Ok(summary)
+    }
+
+    pub(super) fn add_saved_model_files(&mut self, folder: &Path, limits: Limits) {
+        "saved-model".clone_into(&mut self.container);
+        let files = self.list(folder);
+        self.facts.add_first("size", Fact::Bytes(total(&files)));
+        let inside = |name| files.iter().filter(move |(path, _)| path.starts_with(name));
+        if inside("variables").next().is_some() {
+            self.facts.add("variables", Fact::Bytes(total(inside("variables"))));
+            match Checkpoint::open_with(folder, limits) {
+                Ok(checkpoint) => self.facts.add_tensors(&checkpoint),
+                Err(damage) => self.damage = Some(damage),
+            }
+        }
+        let mut assets: Vec<_> = inside("assets").filter_map(|(path, _)| path.strip_prefix("assets").ok()).collect();
+        assets.sort();
+        self.facts.add_unless_empty("assets", Fact::list(assets.into_iter().map(Path::display)));
+    }
+
+    fn set_largest(&mut self, mut parts: Vec<(String, u64)>) {
+        parts.retain(|part| part.1 > 0);
+        self.measured_bytes = total(&parts);
+        self.largest = most_first(parts);
+        self.largest.truncate(LARGEST);
+    }
+
+    /// Each file's path from `root`, and its size. What cannot be listed is a remark.
+    fn list(&mut self, root: &Path) -> Vec<(PathBuf, u64)> {
+        let (mut files, mut pending) = (Vec::new(), vec![PathBuf::new()]);
+        while let Some(folder) = pending.pop() {
+            let entries = fs::read_dir(root.join(&folder)).inspect_err(|error| {
+                let text = format!("{} is not counted: {error}", root.join(&folder).display());
+                self.remarks.note(RemarkKind::Skipped, text, Location::default);
+            });
+            for entry in entries.into_iter().flatten().flatten() {
+                if entry.file_type().is_ok_and(|ty| ty.is_dir()) {
+                    pending.push(folder.join(entry.file_name()));
+                } else {
+                    files.extend(file_size(&entry.path()).map(|size| (folder.join(entry.file_name()), size)));
+                }
+            }
+        }
+        files
+    }
+}
+
+impl Facts {
+    /// The size is left out for a pipe, which has none.
+    pub(super) fn add_files(&mut self, paths: &[PathBuf]) {
+        if let Some(sizes) = paths.iter().map(|path| Some((path, file_size(path)?))).collect::<Option<Vec<_>>>() {
+            self.add("size", Fact::Bytes(total(&sizes)));
+        }
+        if paths.len() > 1 {
+            self.add("files", Fact::Count(paths.len() as u64));
+        }
+    }
+
+    fn add_tensors(&mut self, checkpoint: &Checkpoint) {
+        self.add("tensors", Fact::Count(tensors(checkpoint).count() as u64));
+        self.add("elements", Fact::Count(tensors(checkpoint).map(elements).fold(0, u64::saturating_add)));
+        self.add_unless_empty("dtypes", Fact::tally(tensors(checkpoint).map(|entry| entry.dtype().name())));
+    }
+}
+
+/// The object graph is saved as a tensor, but is none of the user's.
+fn tensors(checkpoint: &Checkpoint) -> impl Iterator<Item = &Entry> {
+    checkpoint.entries().iter().filter(|entry| entry.key() != OBJECT_GRAPH_KEY)
+}
+
+fn elements(entry: &Entry) -> u64 {
+    entry.shape().iter().fold(1, |product, &size| product.saturating_mul(size))
+}
+
+fn file_size(path: &Path) -> Option<u64> {
+    Some(path.metadata().ok().filter(fs::Metadata::is_file)?.len())
+}
+
+fn total<'p, T: 'p>(parts: impl IntoIterator<Item = &'p (T, u64)>) -> u64 {
+    parts.into_iter().fold(0, |total, part| total.saturating_add(part.1))
+}

@@ -1,0 +1,196 @@
+//! The facts about a stream of records, gathered on all cores.
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use super::Summary;
+use super::fact::{Fact, Facts};
+use super::sizes::Sizes;
+use crate::error::{ErrorKind, Result};
+use crate::input::{Input, Item};
+use crate::location::Location;
+use crate::remark::RemarkKind;
+use crate::tf::example::{Example, Spec};
+use crate::tf::model::fields::Fields;
+use crate::tf::tensor::named::Named;
+use crate::view::View;
+
+impl Summary {
+    pub(super) fn read_stream(&mut self, input: &mut Input) -> Result<Sizes> {
+        match input.message_type() {
+            Ok(ty) => self.ty = Some(ty),
+            Err(_) if input.is_known_empty() => {}
+            Err(why) => self.remarks.note(RemarkKind::Doubt, why.to_string(), Location::default),
+        }
+        let content = match &self.ty {
+            Some(ty) if Example::accepts(ty) => Content::Examples,
+            Some(ty) if ty.full_name() == "tensorflow.Event" => Content::Events,
+            Some(_) => Content::Messages,
+            None => Content::Bytes,
+        };
+        let mut all = Tally::default();
+        let merge = |batch: Tally| {
+            all.merge(batch);
+            Ok(())
+        };
+        match input.process(|item, batch: &mut Tally| batch.add(item, content), merge) {
+            Err(damage) if matches!(damage.kind(), ErrorKind::Malformed | ErrorKind::Truncated) => {
+                self.damage = Some(damage);
+            }
+            result => result?,
+        }
+        all.events.report_writers(&mut self.facts);
+        self.facts.add("records", Fact::Count(all.records));
+        all.record_bytes.report("record_bytes", &mut self.facts);
+        self.facts.add_unless_empty("features", Fact::list(all.spec.features().map(|feature| feature.name())));
+        self.facts.add_unless_empty("feature_lists", Fact::list(all.spec.feature_lists().map(|list| list.name())));
+        all.events.report(&mut self.facts);
+        self.facts.add_unless_empty("fields", Fact::counts(all.fields.counts));
+        Ok(all.sizes)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Content {
+    Examples,
+    Events,
+    Messages,
+    Bytes,
+}
+
+#[derive(Default)]
+struct Tally {
+    records: u64,
+    record_bytes: Span,
+    sizes: Sizes,
+    spec: Spec,
+    events: Events,
+    /// How many records have each outermost field.
+    fields: Names,
+}
+
+impl Tally {
+    fn add(&mut self, item: Item<'_>, content: Content) -> Result<()> {
+        match content {
+            Content::Examples => self.spec.add(item.view()?)?,
+            Content::Events => self.events.add(item.view()?),
+            Content::Messages => item.view()?.raw_fields().for_each(|(field, _)| self.fields.add(&field.name, 1)),
+            Content::Bytes => {}
+        }
+        if !matches!(content, Content::Bytes) {
+            self.sizes.add(item.document()?);
+        }
+        self.records += 1;
+        self.record_bytes.add(item.bytes().len() as i64);
+        Ok(())
+    }
+
+    fn merge(&mut self, later: Tally) {
+        self.records += later.records;
+        self.record_bytes.merge(later.record_bytes);
+        self.sizes.merge(&later.sizes);
+        self.spec.merge(&later.spec);
+        self.events.merge(later.events);
+        self.fields.merge(later.fields);
+    }
+}
+
+#[derive(Default)]
+struct Events {
+    writers: Names,
+    versions: Names,
+    kinds: Names,
+    tags: Names,
+    steps: Span,
+    seconds: Span,
+}
+
+impl Events {
+    fn add(&mut self, event: View<'_>) {
+        for (field, raw) in event.raw_fields() {
+            match field.name.as_str() {
+                "wall_time" => self.seconds.add(f64::from_bits(raw.bits()) as i64),
+                "file_version" => self.versions.add(event.text_named("file_version"), 1),
+                "source_metadata" => self.writers.add(raw.message().text_named("writer"), 1),
+                "summary" => {
+                    self.steps.add(event.int_named("step"));
+                    raw.message().messages_named("value").for_each(|value| self.tags.add(value.text_named("tag"), 1));
+                }
+                _ => {}
+            }
+            if field.oneof.is_some() {
+                self.kinds.add(&field.name, 1);
+            }
+        }
+    }
+
+    fn merge(&mut self, later: Events) {
+        self.writers.merge(later.writers);
+        self.versions.merge(later.versions);
+        self.kinds.merge(later.kinds);
+        self.tags.merge(later.tags);
+        self.steps.merge(later.steps);
+        self.seconds.merge(later.seconds);
+    }
+
+    fn report_writers(&self, facts: &mut Facts) {
+        for (name, names) in [("written_by", &self.writers), ("file_version", &self.versions)] {
+            facts.add_unless_empty(name, Fact::list(names.counts.keys().collect::<std::collections::BTreeSet<_>>()));
+        }
+    }
+
+    fn report(self, facts: &mut Facts) {
+        facts.add_unless_empty("events", Fact::counts(self.kinds.counts));
+        self.steps.report("steps", facts);
+        let time = |seconds| Timestamp::from_second(seconds).map_or_else(|_| seconds.to_string(), |at| at.to_string());
+        if let Some((first, last)) = self.seconds.0 {
+            facts.add("first_time", Fact::Text(time(first)));
+            facts.add("last_time", Fact::Text(time(last)));
+        }
+        facts.add_unless_empty("tags", Fact::counts(self.tags.counts));
+    }
+}
+
+/// The least and the most so far.
+#[derive(Clone, Copy, Default)]
+struct Span(Option<(i64, i64)>);
+
+impl Span {
+    fn add(&mut self, value: i64) {
+        let (least, most) = self.0.unwrap_or((value, value));
+        self.0 = Some((least.min(value), most.max(value)));
+    }
+
+    fn merge(&mut self, other: Span) {
+        other.0.into_iter().flat_map(<[i64; 2]>::from).for_each(|value| self.add(value));
+    }
+
+    fn report(self, name: &'static str, facts: &mut Facts) {
+        self.0.into_iter().for_each(|(least, most)| facts.add(name, Fact::Range(least, most)));
+    }
+}
+
+/// How often each name has come.
+#[derive(Default)]
+struct Names {
+    counts: HashMap<String, u64>,
+}
+
+impl Names {
+    /// Any more are counted together, so that memory stays bounded.
+    const MOST: usize = 100_000;
+    const OTHERS: &str = "(others)";
+
+    fn add(&mut self, name: &str, count: u64) {
+        if let Some(total) = self.counts.get_mut(name) {
+            *total += count;
+        } else {
+            let name = if self.counts.len() < Self::MOST { name } else { Self::OTHERS };
+            *self.counts.entry(name.to_owned()).or_default() += count;
+        }
+    }
+
+    fn merge(&mut self, other: Names) {
+        other.counts.iter().for_each(|(name, &count)| self.add(name, count));
+    }
+}
