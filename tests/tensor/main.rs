@@ -5,6 +5,8 @@ mod support;
 
 mod catalog;
 mod checkpoints;
+#[cfg(feature = "cli")]
+mod commands;
 mod damage;
 mod display;
 mod events;

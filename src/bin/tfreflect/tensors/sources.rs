@@ -1,0 +1,80 @@
+//! The message and the checkpoint that one path stands for.
+
+use std::path::{Path, PathBuf};
+
+use tfreflect::input::Format;
+use tfreflect::tf::catalog::Catalog;
+use tfreflect::tf::checkpoint::{Checkpoint, FileKind};
+use tfreflect::tf::model::Model;
+use tfreflect::{Document, Result};
+
+use crate::common::{InputFlags, counted, is_stdin};
+use crate::context::Context;
+
+pub struct Sources {
+    path: PathBuf,
+    message: Option<Document>,
+    checkpoint: Option<Checkpoint>,
+}
+
+impl Sources {
+    pub fn open(path: &Path, flags: &InputFlags, context: &Context) -> Result<Self> {
+        let open_checkpoint = |path: &Path| Checkpoint::open_with(path, *context.schema.limits());
+        let only_checkpoint =
+            || Ok(Sources { path: path.to_owned(), message: None, checkpoint: Some(open_checkpoint(path)?) });
+        // A pattern of V1 shards would be taken for a glob, and a state file for a message.
+        if !is_stdin(path) && !path.is_dir() && flags.source.ty.is_none() && Checkpoint::is_at(path) {
+            return only_checkpoint();
+        }
+        let mut input = flags.open(&[path], context)?;
+        if input.container().format() == Format::Checkpoint {
+            return only_checkpoint();
+        }
+        let (message, file) = (input.document()?, input.path().to_owned());
+        context.remarks(&input.take_remarks());
+        let variables = match message.message_type().full_name() {
+            _ if is_stdin(path) => None,
+            "tensorflow.SavedModel" => Some(file.with_file_name("variables").join("variables")),
+            "tensorflow.MetaGraphDef" if file.extension().is_some_and(|suffix| suffix == "meta") => {
+                Some(file.with_extension(""))
+            }
+            _ => None,
+        };
+        let checkpoint = variables.filter(|prefix| !prefix.is_dir() && Checkpoint::is_at(prefix));
+        Ok(Sources {
+            path: file,
+            message: Some(message),
+            checkpoint: checkpoint.as_deref().map(open_checkpoint).transpose()?,
+        })
+    }
+
+    /// The files that `output` must not be. Where a checkpoint is read, that is any part of one.
+    pub fn files<'a>(&'a self, output: Option<&'a Path>) -> Vec<&'a Path> {
+        let part = output.filter(|output| self.checkpoint.is_some() && FileKind::of(output).is_some());
+        part.into_iter().chain([&*self.path]).collect()
+    }
+
+    /// The variables come first, so that their keys are their ids.
+    pub fn catalog(&self, context: &Context) -> Catalog<'_> {
+        let mut catalog = Catalog::new().with_limits(*context.schema.limits());
+        if let Some(checkpoint) = &self.checkpoint {
+            context.remarks(&catalog.add_checkpoint(checkpoint));
+        }
+        if let Some(message) = &self.message {
+            context.remarks(&catalog.add_message(message.view()));
+        }
+        catalog
+    }
+
+    pub fn remark_on_unsaved_variables(&self, context: &Context) {
+        let (Some(message), None) = (&self.message, &self.checkpoint) else { return };
+        let nodes = Model::new(message.view()).into_iter().flat_map(|model| model.nodes());
+        let count = nodes.filter(|node| matches!(node.op(), "Variable" | "VariableV2" | "VarHandleOp")).count();
+        if count > 0 {
+            let variables = counted(count as u64, "variable");
+            context.remark(format_args!(
+                "no checkpoint is here for the values of {variables}; see `tfreflect model resources`"
+            ));
+        }
+    }
+}
