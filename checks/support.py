@@ -20,7 +20,9 @@ REFERENCE_SCHEMA = DATA / "schema" / "tensorflow-2.22.binpb"
 def run(*command: str | Path, stdin: bytes = b"", status: int | None = 0) -> subprocess.CompletedProcess[bytes]:
     """Runs a command, which must end with `status` unless that is None."""
     done = subprocess.run(command, input=stdin, capture_output=True, check=False)
-    assert status in (None, done.returncode), f"{command} gave {done.returncode}: {done.stderr.decode(errors='replace')}"
+    assert status in (None, done.returncode), (
+        f"{command} gave {done.returncode}: {done.stderr.decode(errors='replace')}"
+    )
     return done
 
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use similar::{Algorithm, DiffTag};
 
+use crate::location::Location;
 use crate::schema::{FieldDef, Kind, Schema};
 use crate::view::{List, Raw, View, hash_raw};
 
@@ -19,9 +20,10 @@ pub(super) struct Naming<'a> {
 }
 
 impl<'a> Naming<'a> {
-    pub(super) fn of(schema: &'a Schema, list: &FieldDef) -> Option<Self> {
+    /// By the string field `key`, or by that of the field `signature`.
+    pub(super) fn of(schema: &'a Schema, list: &FieldDef, key: &str) -> Option<Self> {
         let single = |id, name: &str| schema.def(id).field_named(name).filter(|field| !field.is_repeated());
-        let name_in = |id| single(id, "name").filter(|field| field.kind == Kind::String);
+        let name_in = |id| single(id, key).filter(|field| field.kind == Kind::String);
         if let Some(name) = name_in(list.message?) {
             return Some(Naming { through: None, name });
         }
@@ -29,8 +31,8 @@ impl<'a> Naming<'a> {
         Some(Naming { through: Some(signature), name: name_in(signature.message?)? })
     }
 
-    pub(super) fn path(&self) -> &'static str {
-        if self.through.is_some() { "signature.name" } else { "name" }
+    pub(super) fn path(&self) -> Location {
+        self.through.into_iter().chain([self.name]).fold(Location::default(), |path, field| path.field(&field.name))
     }
 
     pub(super) fn name<'v>(&self, element: View<'v>) -> &'v [u8] {

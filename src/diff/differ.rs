@@ -6,7 +6,7 @@ use super::{Difference, Options};
 use crate::location::{Location, Quoted};
 use crate::path::Hop;
 use crate::schema::{FieldDef, Kind, MessageDef, Shape};
-use crate::view::{List, Map, Raw, View, cmp_raw};
+use crate::view::{List, Map, Raw, Value, View, cmp_raw};
 use crate::wire::UnknownValue;
 
 /// A value of one of the two messages, with what is ignored in it.
@@ -43,7 +43,8 @@ impl<'o, 'a> Differ<'o, 'a> {
         }
         let meaning = self.options.meaning.filter(|_| !old.1.has_parts() && !new.1.has_parts());
         if let Some(verdict) = meaning.and_then(|meaning| meaning.compare(old.0, new.0, self.options.tolerance)) {
-            return verdict.into_iter().for_each(|summary| self.summarise(summary));
+            let (location, old, new) = (self.here.clone(), Some(Value::Message(old.0)), Some(Value::Message(new.0)));
+            return self.found.extend(verdict.is_some().then_some(Difference { location, old, new, summary: verdict }));
         }
         self.depth += 1;
         for field in &old.0.def().fields {
@@ -151,13 +152,12 @@ impl<'o, 'a> Differ<'o, 'a> {
 
     fn list(&mut self, owners: (View<'a>, View<'a>), old: Side<'_, List<'a>>, new: Side<'_, List<'a>>) {
         let field = old.0.field();
-        let named = Naming::of(field.schema, field.def).and_then(|naming| Some((naming.pair(old.0, new.0)?, naming)));
+        let set_key = self.options.meaning.and_then(|meaning| meaning.set_key(field));
+        let named = Naming::of(field.schema, field.def, set_key.unwrap_or("name"))
+            .and_then(|naming| Some((naming.pair(old.0, new.0)?, naming)));
         let (pairs, naming) =
             named.map_or_else(|| (align(old.0, new.0), None), |(pairs, naming)| (pairs, Some(naming)));
-        if naming.is_some()
-            && !self.options.meaning.is_some_and(|meaning| meaning.is_unordered(field))
-            && is_reordered(&pairs)
-        {
+        if naming.is_some() && set_key.is_none() && is_reordered(&pairs) {
             self.summarise("the elements are in another order".to_owned());
         }
         let (mut old_elements, mut new_elements) = (Cursor::new(old), Cursor::new(new));

@@ -41,8 +41,8 @@ pub(crate) trait Meaning: Sync {
     /// `Some` takes the place of comparing field by field: how the two differ, if they do.
     fn compare(&self, old: View<'_>, new: View<'_>, tolerance: f64) -> Option<Option<String>>;
 
-    /// Whether a list of named messages is a set.
-    fn is_unordered(&self, field: Field<'_>) -> bool;
+    /// If a list is a set, the name of the field that tells its messages apart.
+    fn set_key(&self, list: Field<'_>) -> Option<&'static str>;
 
     /// The full name of the type that a bytes field holds.
     fn embedded_type(&self, field: Field<'_>) -> Option<&'static str>;
@@ -111,12 +111,12 @@ impl<'a> Difference<'a> {
         &self.location
     }
 
-    /// The old value, unless this was added or has only a summary.
+    /// The old value, unless this was added or the summary says it all.
     pub fn old_value(&self) -> Option<Value<'a>> {
         self.old
     }
 
-    /// The new value, unless this was removed or has only a summary.
+    /// The new value, unless this was removed or the summary says it all.
     pub fn new_value(&self) -> Option<Value<'a>> {
         self.new
     }

@@ -2,6 +2,7 @@
 
 pub mod catalog;
 pub mod checkpoint;
+pub mod compare;
 pub mod event;
 pub mod example;
 pub mod model;

@@ -15,7 +15,7 @@ pub(crate) use packed::Packed;
 pub(crate) use record::Records;
 pub(crate) use slot::Slot;
 pub use unknown::{UnknownField, UnknownValue};
-pub(crate) use varint::{push_varint, read_varint, varint_len};
+pub(crate) use varint::{push_varint, read_varint};
 pub(crate) use writer::{Open, Writer};
 
 pub(crate) const VARINT: u32 = 0;

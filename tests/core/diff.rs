@@ -99,3 +99,25 @@ fn tolerance() {
     assert_eq!(lines(&Options::new().with_tolerance(0.01), &old, &new), "~ value[1]: 2 -> 2.5");
     assert_eq!(diff("FloatList", "value: 0", "value: -0"), "~ value[0]: 0 -> -0");
 }
+
+#[test]
+fn generated_ids_are_replaced_only_where_they_are_ids() {
+    let model = |id: u32, layer: u32| {
+        let text = format!(
+            "node {{ name: 'dense_{layer}' attr {{ key: 'f' value {{ func {{ name: '__inference_call_{id}' }} }} }} }}
+             library {{ function {{ signature {{ name: '__inference_call_{id}' }} }} }}"
+        );
+        tfreflect::tf::compare::without_generated_ids(document("GraphDef", &text).view()).unwrap()
+    };
+    assert_eq!(model(12, 12), model(345, 12));
+    assert_ne!(model(12, 12), model(345, 345));
+}
+
+#[test]
+fn to_tensorflow_a_graph_is_a_set() {
+    let (old, new) = (
+        document("GraphDef", "node { name: 'a' } node { name: 'b' }"),
+        document("GraphDef", "node { name: 'b' } node { name: 'a' }"),
+    );
+    assert_eq!(lines(&Options::tensorflow(), &old, &new), "");
+}

@@ -2,6 +2,8 @@
 
 mod binary;
 mod checked;
+#[cfg(feature = "cli")]
+mod commands;
 mod diff;
 mod edits;
 mod function_library;

@@ -1,0 +1,166 @@
+//! The numbers that TensorFlow draws from a per-process counter while it traces and exports.
+//!
+//! A number counts as generated only where the model shows it to be, so `dense_12` keeps its 12 even if some function
+//! is `__inference_call_12`. Each is then replaced wherever it follows the same stem.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use once_cell::sync::Lazy;
+use regex::bytes::{Captures, Regex};
+
+use crate::error::Result;
+use crate::schema::{FieldDef, Kind};
+use crate::view::{Document, Key, Raw, Value, View, write_element, write_field};
+use crate::wire::Writer;
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(&format!("(?-u){source}")).expect("the patterns here are valid")
+}
+
+static DIGITS: Lazy<Regex> = Lazy::new(|| pattern("[0-9]+"));
+/// Names that say by their form that they end in an id.
+static MARKED: Lazy<Regex> =
+    Lazy::new(|| pattern("((?:CustomGradient|PartitionedCall)-|key_value_init|text_file_init)([0-9]+)"));
+static RANDOM: Lazy<Regex> = Lazy::new(|| {
+    pattern(
+        "(hash_table_)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(_temp_)[0-9a-f]{32}|[0-9]+(___redundant_placeholder)",
+    )
+});
+
+/// A copy of a model in which generated ids are replaced, so that two exports of one model are equal.
+///
+/// `__inference_call_1234` becomes `__inference_call_#0`, where 0 is its rank among the functions of that name. The
+/// copy is for comparing, not for loading.
+pub fn without_generated_ids(model: View<'_>) -> Result<Document> {
+    let mut out = Writer::with_capacity(model.source().len());
+    Renamer::new(find_ids(model)).message(model, b"", &mut out);
+    Document::parse(&model.message_type(), out.finish())
+}
+
+/// The ids that follow each stem, which is in lower case as it is in the names of arguments.
+type Ids = BTreeMap<Vec<u8>, BTreeSet<u64>>;
+
+fn number(digits: &[u8]) -> Option<u64> {
+    std::str::from_utf8(digits).ok().filter(|text| text.bytes().all(|byte| byte.is_ascii_digit()))?.parse().ok()
+}
+
+/// `stem_123` as `stem_` and 123.
+fn split_id(name: &[u8]) -> Option<(&[u8], u64)> {
+    let (stem, digits) = name.split_at(memchr::memrchr(b'_', name)? + 1);
+    Some((stem, number(digits)?))
+}
+
+fn find_ids(model: View<'_>) -> Ids {
+    let mut ids = Ids::new();
+    let mut add = |(stem, id): (&[u8], u64)| ids.entry(stem.to_ascii_lowercase()).or_default().extend([id]);
+    model.walk(|hit| match hit.value() {
+        Value::Message(function) if function.def().full_name == "tensorflow.FunctionDef" => {
+            function.get("signature.name").ok().and_then(split_id).map(&mut add);
+            captured_arguments(function).unwrap_or_default().into_iter().for_each(&mut add);
+        }
+        Value::Message(node) if node.def().full_name == "tensorflow.NodeDef" => {
+            // A table without a name is shared under its id, alone or after `table_`.
+            let attr = |name| node.get::<crate::Map>("attr").ok()?.get(name)?.to::<View>().ok()?.get::<&[u8]>("s").ok();
+            if let Some(name) = attr("shared_name") {
+                number(name)
+                    .map(|id| (&b""[..], id))
+                    .or(split_id(name).filter(|(stem, _)| *stem == b"table_"))
+                    .map(&mut add);
+            }
+        }
+        value @ (Value::String(_) | Value::Bytes(_)) if hit.field().is_some_and(|field| holds_names(field.def)) => {
+            for found in MARKED.captures_iter(value.to().unwrap_or_default()) {
+                number(&found[2]).map(|id| add((&found[1], id)));
+            }
+        }
+        _ => {}
+    });
+    ids
+}
+
+/// A captured tensor's argument has the tensor's id as its `_user_specified_name`, and often in its own name too.
+fn captured_arguments(function: View<'_>) -> Result<Vec<(&[u8], u64)>> {
+    let names: Vec<&[u8]> = function.vec("signature.input_arg[*].name")?;
+    let mut found = Vec::new();
+    for (index, attrs) in function.vec::<(usize, View)>("arg_attr")? {
+        let given =
+            attrs.get::<crate::Map>("attr")?.get("_user_specified_name").and_then(|attr| attr.to::<View>().ok());
+        let id = given.and_then(|attr| number(attr.get("s").ok()?));
+        found.extend(names.get(index).and_then(|name| split_id(name)).filter(|&(_, own)| Some(own) == id));
+    }
+    Ok(found)
+}
+
+/// Strings, and the bytes of attributes. A tensor's bytes are data.
+fn holds_names(field: &FieldDef) -> bool {
+    field.kind == Kind::String || field.name == "s"
+}
+
+struct Renamer {
+    /// For each id, its stems and its rank under each.
+    ranks: HashMap<u64, Vec<(Vec<u8>, usize)>>,
+}
+
+impl Renamer {
+    fn new(ids: Ids) -> Self {
+        let mut ranks: HashMap<_, Vec<_>> = HashMap::default();
+        for (stem, ids) in ids {
+            ids.into_iter().enumerate().for_each(|(rank, id)| ranks.entry(id).or_default().push((stem.clone(), rank)));
+        }
+        Renamer { ranks }
+    }
+
+    /// `attr` is the key of the nearest map entry around the message.
+    fn message(&self, view: View<'_>, attr: &[u8], out: &mut Writer) {
+        for (field, raw) in view.raw_fields() {
+            match raw {
+                _ if field.kind.is_numeric() => write_field(field, raw, out),
+                Raw::List(list) => list.raw_iter().for_each(|element| self.value(field, element, attr, out)),
+                Raw::Map(map) => map.entries().for_each(|entry| {
+                    let key = if let Key::Text(key) = entry.entry_key() { key } else { attr };
+                    self.value(field, Raw::Message(entry), key, out);
+                }),
+                single => self.value(field, single, attr, out),
+            }
+        }
+        view.write_unknown_fields(out);
+    }
+
+    fn value(&self, field: &FieldDef, raw: Raw<'_>, attr: &[u8], out: &mut Writer) {
+        match raw {
+            Raw::Message(view) => {
+                let record = out.open(field);
+                self.message(view, attr, out);
+                out.close(record);
+            }
+            Raw::Bytes(name) if attr == b"_user_specified_name" && number(name).is_some() => {
+                out.bytes_field(field, b"#")
+            }
+            Raw::Bytes(name) if holds_names(field) => out.bytes_field(field, &without_random(&self.rename(name, attr))),
+            Raw::Bytes(text) if field.name == "string_val" => out.bytes_field(field, &without_random(text)),
+            _ => write_element(field, raw, out),
+        }
+    }
+
+    fn rename<'n>(&self, name: &'n [u8], attr: &[u8]) -> Cow<'n, [u8]> {
+        DIGITS.replace_all(name, |found: &Captures<'_>| {
+            let digits = found.get_match();
+            let before = &name[..digits.start()];
+            let follows = |stem: &[u8]| match before.len().checked_sub(stem.len()) {
+                _ if stem.is_empty() => attr == b"shared_name" && digits.len() == name.len(),
+                start => start.is_some_and(|start| before[start..].eq_ignore_ascii_case(stem)),
+            };
+            let stems = number(digits.as_bytes()).and_then(|id| self.ranks.get(&id)).into_iter().flatten();
+            match stems.filter(|(stem, _)| follows(stem)).max_by_key(|(stem, _)| stem.len()) {
+                Some((_, rank)) => format!("#{rank}").into_bytes(),
+                None => digits.as_bytes().to_vec(),
+            }
+        })
+    }
+}
+
+fn without_random(text: &[u8]) -> Cow<'_, [u8]> {
+    RANDOM.replace_all(text, b"${1}${2}#${3}")
+}

@@ -1,0 +1,122 @@
+//! Comparing models by what they mean: tensors by value, graphs as sets, and without generated ids.
+
+mod generated_ids;
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+pub use generated_ids::without_generated_ids;
+
+use super::checkpoint::{Checkpoint, Entry};
+use super::tensor::Tensor;
+use crate::diff::{Meaning, Options};
+use crate::error::Result;
+use crate::location::Quoted;
+use crate::schema::Field;
+use crate::view::View;
+
+impl Options {
+    /// Like [`Options::new`], with what TensorFlow's messages mean.
+    ///
+    /// Tensors are compared by value, however they are stored, and each that differs is one difference. The order of
+    /// nodes, functions and gradients does not count. The graphs in an event's bytes are compared as graphs.
+    pub fn tensorflow() -> Self {
+        Options::new().with_meaning(&TensorFlow)
+    }
+}
+
+struct TensorFlow;
+
+impl Meaning for TensorFlow {
+    fn compare(&self, old: View<'_>, new: View<'_>, tolerance: f64) -> Option<Option<String>> {
+        // What is not a plain, sound tensor is compared field by field, so that no difference hides.
+        let tensor = |view: View<'_>| {
+            let is_plain = view.def().full_name == "tensorflow.TensorProto" && !view.has_unknown_fields();
+            is_plain.then(|| Tensor::from_proto(view).ok())?
+        };
+        let (before, after) = (tensor(old)?, tensor(new)?);
+        let agree_on = |name: &str| old.get::<i32>(name).ok() == new.get::<i32>(name).ok();
+        match before.difference(&after, tolerance) {
+            Some(difference) => Some(Some(difference.to_string())),
+            None => (agree_on("dtype") && agree_on("version_number")).then_some(None),
+        }
+    }
+
+    fn set_key(&self, list: Field<'_>) -> Option<&'static str> {
+        match list.child()?.full_name.strip_prefix("tensorflow.")? {
+            "NodeDef" | "FunctionDef" | "OpDef" => Some("name"),
+            "GradientDef" => Some("function_name"),
+            "RegisteredGradient" => Some("registered_op_type"),
+            _ => None,
+        }
+    }
+
+    fn embedded_type(&self, field: Field<'_>) -> Option<&'static str> {
+        match (field.owner().full_name.strip_prefix("tensorflow.")?, field.name()) {
+            ("Event", "graph_def") => Some("tensorflow.GraphDef"),
+            ("Event", "meta_graph_def") => Some("tensorflow.MetaGraphDef"),
+            ("TaggedRunMetadata", "run_metadata") => Some("tensorflow.RunMetadata"),
+            _ => None,
+        }
+    }
+}
+
+/// A variable that two checkpoints do not agree on. It displays as one line that starts with `+`, `-` or `~`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VariableDifference {
+    key: String,
+    sign: char,
+    summary: String,
+}
+
+impl VariableDifference {
+    /// The variable's key.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// Whether the old checkpoint has it.
+    pub fn is_in_old(&self) -> bool {
+        self.sign != '+'
+    }
+
+    /// Whether the new checkpoint has it.
+    pub fn is_in_new(&self) -> bool {
+        self.sign != '-'
+    }
+
+    /// How the values differ, or the dtype and shape of a variable that only one has.
+    pub fn summary(&self) -> &str {
+        &self.summary
+    }
+}
+
+impl fmt::Display for VariableDifference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} variable {}: {}", self.sign, Quoted(self.key.as_bytes()), self.summary)
+    }
+}
+
+/// Compares the variables of two checkpoints by value, one pair at a time. A model without variables has `None`.
+pub fn variables(
+    old: Option<&Checkpoint>,
+    new: Option<&Checkpoint>,
+    tolerance: f64,
+) -> Result<Vec<VariableDifference>> {
+    let keys: BTreeSet<&str> = old.into_iter().chain(new).flat_map(Checkpoint::entries).map(Entry::key).collect();
+    let mut differences = Vec::new();
+    for key in keys {
+        let [before, after] =
+            [old, new].map(|side| side.and_then(|checkpoint| Some((checkpoint, checkpoint.entry(key)?))));
+        let described = |entry: &Entry| format!("{} {:?}", entry.dtype(), entry.shape());
+        let found = match (before, after) {
+            (Some((old, _)), Some((new, _))) => {
+                old.read(key)?.difference(&new.read(key)?, tolerance).map(|how| ('~', how.to_string()))
+            }
+            (Some((_, entry)), None) => Some(('-', described(entry))),
+            (None, added) => added.map(|(_, entry)| ('+', described(entry))),
+        };
+        differences.extend(found.map(|(sign, summary)| VariableDifference { key: key.to_owned(), sign, summary }));
+    }
+    Ok(differences)
+}
