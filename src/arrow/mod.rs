@@ -1,1 +1,54 @@
-//! Messages as Arrow record batches and Parquet.
+//! Messages as Arrow record batches and Parquet, and the way back.
+//!
+//! ```
+//! use tfreflect::tf::example::Spec;
+//! use tfreflect::{Document, Schema, arrow::Options};
+//!
+//! let ty = Schema::tensorflow().message("Event")?;
+//! let mut builder = Options::new().with_columns(["step", "file_version"]).builder(&ty, &Spec::new())?;
+//! builder.append(Document::parse_text(&ty, "step: 7")?.view())?;
+//! let batch = builder.finish()?;
+//! assert_eq!((batch.num_rows(), batch["file_version"].null_count()), (1, 1));
+//! # Ok::<(), tfreflect::Error>(())
+//! ```
+
+mod cells;
+mod column;
+mod encoder;
+mod features;
+mod layout;
+mod messages;
+mod table;
+
+pub use arrow_array;
+pub use arrow_schema;
+use arrow_schema::ArrowError;
+pub use encoder::ExampleEncoder;
+pub use layout::{BatchBuilder, Options};
+use parquet::errors::ParquetError;
+pub use table::{TableReader, TableWriter};
+
+use crate::error::Error;
+
+/// The struct column that holds a `SequenceExample`'s feature lists, under the name that tfx-bsl gives it.
+pub const SEQUENCE_COLUMN: &str = "##SEQUENCE##";
+
+fn from_arrow(error: ArrowError) -> Error {
+    match error {
+        ArrowError::IoError(_, error) => error.into(),
+        ArrowError::ExternalError(error) => from_external(error),
+        error => Error::malformed(error.to_string()),
+    }
+}
+
+fn from_parquet(error: ParquetError) -> Error {
+    match error {
+        ParquetError::External(error) => from_external(error),
+        error => Error::malformed(error.to_string()),
+    }
+}
+
+/// A closed pipe or a full disk must keep its kind.
+fn from_external(error: Box<dyn std::error::Error + Send + Sync>) -> Error {
+    error.downcast::<std::io::Error>().map_or_else(|other| Error::malformed(other.to_string()), |error| (*error).into())
+}

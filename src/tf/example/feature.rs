@@ -157,12 +157,15 @@ impl<'a> Feature<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct FeatureList<'a> {
     steps: Option<List<'a>>,
+    #[cfg_attr(not(feature = "arrow"), allow(dead_code))]
+    pub(crate) has_unknown_fields: bool,
 }
 
 impl<'a> FeatureList<'a> {
     #[inline]
     pub(crate) fn new(list: Raw<'a>) -> Self {
-        FeatureList { steps: list.message().and_then(only_list) }
+        let list = list.message();
+ FeatureList { steps: list.and_then(only_list), has_unknown_fields: list.is_some_and(|list| list.has_unknown_fields()) }
     }
 
     /// The number of steps.

@@ -1,0 +1,133 @@
+//! Record batches in Parquet files and Arrow IPC streams.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Read, Seek, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_ipc::writer::StreamWriter;
+use arrow_schema::SchemaRef;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::basic::Compression;
+use parquet::file::properties::WriterProperties;
+
+use super::{from_arrow, from_parquet};
+use crate::error::{Error, Result};
+
+/// Writes record batches as Parquet or as an Arrow IPC stream, in bounded memory.
+pub struct TableWriter<W: Write + Send>(Format<W>);
+
+enum Format<W: Write + Send> {
+    Parquet(Box<ArrowWriter<W>>),
+    Stream(Box<StreamWriter<BufWriter<W>>>),
+}
+
+impl<W: Write + Send> TableWriter<W> {
+    /// A row group is held in memory until it ends.
+    const ROW_GROUP_BYTES: usize = 64 << 20;
+
+    /// Starts a Parquet file, compressed with Snappy.
+    pub fn parquet(sink: W, schema: &SchemaRef) -> Result<Self> {
+        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+        let writer = ArrowWriter::try_new(sink, schema.clone(), Some(properties)).map_err(from_parquet)?;
+        Ok(TableWriter(Format::Parquet(Box::new(writer))))
+    }
+
+    /// Starts an Arrow IPC stream.
+    pub fn stream(sink: W, schema: &SchemaRef) -> Result<Self> {
+        let writer = StreamWriter::try_new(BufWriter::with_capacity(1 << 18, sink), schema).map_err(from_arrow)?;
+        Ok(TableWriter(Format::Stream(Box::new(writer))))
+    }
+
+    /// Appends the rows of a batch of the same schema.
+    pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        match &mut self.0 {
+            Format::Stream(writer) => writer.write(batch).map_err(from_arrow),
+            Format::Parquet(_) if batch.num_columns() == 0 && batch.num_rows() > 0 => {
+                Err(Error::unsupported("Parquet cannot hold rows with no columns, and these records have no features"))
+            }
+            Format::Parquet(writer) => {
+                writer.write(batch).map_err(from_parquet)?;
+                if writer.memory_size() >= Self::ROW_GROUP_BYTES { writer.flush().map_err(from_parquet) } else { Ok(()) }
+            }
+        }
+    }
+
+    /// Ends the file or the stream, and gives back the sink.
+    pub fn finish(self) -> Result<W> {
+        match self.0 {
+            Format::Parquet(writer) => writer.into_inner().map_err(from_parquet),
+            Format::Stream(writer) => Ok(writer.into_inner().map_err(from_arrow)?.into_inner().map_err(|failure| failure.into_error())?),
+        }
+    }
+}
+
+impl<W: Write + Send> fmt::Debug for TableWriter<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TableWriter").finish_non_exhaustive()
+    }
+}
+
+/// The record batches of a Parquet file, an Arrow IPC stream or an Arrow IPC (Feather) file. The first error ends them.
+pub struct TableReader {
+    schema: SchemaRef,
+    batches: Option<Box<dyn RecordBatchReader + Send>>,
+}
+
+impl TableReader {
+    /// Reads `file` from its start. Its first bytes tell which of the three it is.
+    pub fn new(mut file: File) -> Result<Self> {
+        let mut head = Vec::new();
+        file.rewind()?;
+        (&file).take(6).read_to_end(&mut head)?;
+        file.rewind()?;
+        let batches = guarded(|| -> Result<Box<dyn RecordBatchReader + Send>> {
+            Ok(match &head[..] {
+                [b'P', b'A', b'R', b'1', ..] => {
+                    let builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(from_parquet)?;
+                    let rows = rows_per_batch(builder.metadata());
+                    Box::new(builder.with_batch_size(rows).build().map_err(from_parquet)?)
+                }
+                b"ARROW1" => Box::new(FileReader::try_new(BufReader::new(file), None).map_err(from_arrow)?),
+                [0xff, 0xff, 0xff, 0xff, ..] => Box::new(StreamReader::try_new(BufReader::new(file), None).map_err(from_arrow)?),
+                _ => return Err(Error::malformed("this is neither Parquet nor Arrow IPC")),
+            })
+        })?;
+        Ok(TableReader { schema: batches.schema(), batches: Some(batches) })
+    }
+
+    /// The schema of every batch.
+    pub fn schema(&self) -> &SchemaRef {
+        &self.schema
+    }
+}
+
+/// A row may be an image, so batches go by bytes too.
+fn rows_per_batch(metadata: &parquet::file::metadata::ParquetMetaData) -> usize {
+    const BATCH_BYTES: i64 = 16 << 20;
+    let row_bytes = metadata.row_groups().iter().map(|group| group.total_byte_size() / group.num_rows().max(1)).max();
+    (BATCH_BYTES / row_bytes.unwrap_or(1).max(1)).clamp(1, 1024) as usize
+}
+
+/// The Arrow and Parquet crates panic on some damaged files.
+fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(Error::malformed("the table is damaged")))
+}
+
+impl Iterator for TableReader {
+    type Item = Result<RecordBatch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let batches = self.batches.as_mut()?;
+        guarded(|| batches.next().transpose().map_err(from_arrow)).inspect_err(|_| self.batches = None).transpose()
+    }
+}
+
+impl fmt::Debug for TableReader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "TableReader({} columns)", self.schema.fields().len())
+    }
+}
