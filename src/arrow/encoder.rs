@@ -53,24 +53,24 @@ impl ExampleEncoder {
         &self.ty
     }
 
-    /// Calls `each` with the canonical binary of every row. An error's record is its row, counted over all batches.
-    pub fn encode(&mut self, batch: &RecordBatch, mut each: impl FnMut(Vec<u8>) -> Result<()>) -> Result<()> {
+    /// The canonical binary of every row. Errors count rows from 0, over all batches.
+    pub fn encode(&mut self, batch: &RecordBatch) -> Result<Vec<Vec<u8>>> {
         if batch.schema_ref().fields() != self.schema.fields() {
             return Err(Error::mismatch("this batch has other columns than the encoder was made for"));
         }
         let sources = sources(batch)?;
         let (features, lists) = sources.split_at(sources.partition_point(|source| source.steps.is_none()));
-        let mut size = 0;
+        let (mut examples, mut size) = (Vec::new(), 0);
         for row in 0..batch.num_rows() {
             let mut encoder = RowEncoder { out: Writer::with_capacity(size), remarks: &mut self.remarks, row };
             for (holder, sources) in self.ty.def().fields.iter().zip([features, lists]) {
-                encoder.map(holder, sources).map_err(|error| error.in_record_without_offset(self.rows))?;
+                encoder.map(holder, sources).map_err(|error| Error::new(error.kind(), format!("in row {}, {}", self.rows, error.reason())))?;
             }
             size = encoder.out.len();
-            each(encoder.out.finish())?;
+            examples.push(encoder.out.finish());
             self.rows += 1;
         }
-        Ok(())
+        Ok(examples)
     }
 
     /// What the features could not carry, since the last call.
@@ -139,7 +139,7 @@ impl<'a> Source<'a> {
 fn unsupported(name: &str, data_type: &DataType) -> Error {
     let data_type = data_type.to_string();
     Error::unsupported(format!("no feature can hold the column {}, which is {data_type:.200}", Quoted(name.as_bytes())))
-        .with_hint("leave it out, or cast it to integers, floats, strings or lists of those")
+        .with_hint("pick other columns with --columns, or cast it to integers, floats, strings or lists of those")
 }
 
 fn is_null(nulls: &Option<NullBuffer>, at: usize) -> bool {

@@ -18,7 +18,9 @@ mod encoder;
 mod features;
 mod layout;
 mod messages;
+mod reader;
 mod table;
+mod rows;
 
 pub use arrow_array;
 pub use arrow_schema;
@@ -26,7 +28,9 @@ use arrow_schema::ArrowError;
 pub use encoder::ExampleEncoder;
 pub use layout::{BatchBuilder, Options};
 use parquet::errors::ParquetError;
+pub use reader::Reader;
 pub use table::{TableReader, TableWriter};
+pub use rows::Tables;
 
 use crate::error::Error;
 

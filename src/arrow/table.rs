@@ -5,17 +5,22 @@ use std::fs::File;
 use std::io::{BufReader, BufWriter, Read, Seek, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_ipc::writer::StreamWriter;
-use arrow_schema::SchemaRef;
-use parquet::arrow::ArrowWriter;
+use arrow_schema::{Schema, SchemaRef};
+use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 
 use super::{from_arrow, from_parquet};
 use crate::error::{Error, Result};
+
+const PARQUET: &[u8] = b"PAR1";
+const ARROW_FILE: &[u8] = b"ARROW1";
+
+type Batches = Box<dyn RecordBatchReader + Send>;
 
 /// Writes record batches as Parquet or as an Arrow IPC stream, in bounded memory.
 pub struct TableWriter<W: Write + Send>(Format<W>);
@@ -74,27 +79,34 @@ impl<W: Write + Send> fmt::Debug for TableWriter<W> {
 /// The record batches of a Parquet file, an Arrow IPC stream or an Arrow IPC (Feather) file. The first error ends them.
 pub struct TableReader {
     schema: SchemaRef,
-    batches: Option<Box<dyn RecordBatchReader + Send>>,
+    batches: Option<Batches>,
 }
 
 impl TableReader {
     /// Reads `file` from its start. Its first bytes tell which of the three it is.
-    pub fn new(mut file: File) -> Result<Self> {
+    pub fn new(file: File) -> Result<Self> {
+        TableReader::picking(file, None)
+    }
+
+    /// Whether the first bytes of a file, eight if it has as many, are those of a table.
+    pub fn recognizes(head: &[u8]) -> bool {
+        // The length that follows a stream's marker is a small multiple of eight.
+        matches!(head, [0xff, 0xff, 0xff, 0xff, length, _, _, 0, ..] if length % 8 == 0)
+            || head.starts_with(PARQUET)
+            || head.starts_with(ARROW_FILE)
+    }
+
+    pub(super) fn picking(mut file: File, columns: Option<&[String]>) -> Result<Self> {
         let mut head = Vec::new();
         file.rewind()?;
-        (&file).take(6).read_to_end(&mut head)?;
+        (&file).take(8).read_to_end(&mut head)?;
         file.rewind()?;
-        let batches = guarded(|| -> Result<Box<dyn RecordBatchReader + Send>> {
-            Ok(match &head[..] {
-                [b'P', b'A', b'R', b'1', ..] => {
-                    let builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(from_parquet)?;
-                    let rows = rows_per_batch(builder.metadata());
-                    Box::new(builder.with_batch_size(rows).build().map_err(from_parquet)?)
-                }
-                b"ARROW1" => Box::new(FileReader::try_new(BufReader::new(file), None).map_err(from_arrow)?),
-                [0xff, 0xff, 0xff, 0xff, ..] => Box::new(StreamReader::try_new(BufReader::new(file), None).map_err(from_arrow)?),
-                _ => return Err(Error::malformed("this is neither Parquet nor Arrow IPC")),
-            })
+        if !Self::recognizes(&head) {
+            return Err(Error::malformed("this is neither Parquet nor Arrow IPC"));
+        }
+        let batches = guarded(|| match head.starts_with(PARQUET) {
+            true => open_parquet(file, columns),
+            false => open_ipc(&file, head.starts_with(ARROW_FILE), columns),
         })?;
         Ok(TableReader { schema: batches.schema(), batches: Some(batches) })
     }
@@ -102,6 +114,38 @@ impl TableReader {
     /// The schema of every batch.
     pub fn schema(&self) -> &SchemaRef {
         &self.schema
+    }
+}
+
+fn open_parquet(file: File, columns: Option<&[String]>) -> Result<Batches> {
+    let builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(from_parquet)?;
+    let picked = columns.map(|names| positions(builder.schema(), names)).transpose()?;
+    let mask = picked.map_or(ProjectionMask::all(), |picked| ProjectionMask::roots(builder.parquet_schema(), picked));
+    let rows = rows_per_batch(builder.metadata());
+    Ok(Box::new(builder.with_projection(mask).with_batch_size(rows).build().map_err(from_parquet)?))
+}
+
+fn open_ipc(file: &File, has_footer: bool, columns: Option<&[String]>) -> Result<Batches> {
+    let open = |picked| -> Result<Batches> {
+        let mut file = BufReader::new(file.try_clone()?);
+        file.rewind()?;
+        Ok(match has_footer {
+            true => Box::new(FileReader::try_new(file, picked).map_err(from_arrow)?),
+            false => Box::new(StreamReader::try_new(file, picked).map_err(from_arrow)?),
+        })
+    };
+    let whole = open(None)?;
+    let Some(names) = columns else { return Ok(whole) };
+    let picked = positions(&whole.schema(), names)?;
+    let schema = whole.schema().project(&picked).map_err(from_arrow)?;
+    Ok(Box::new(RecordBatchIterator::new(open(Some(picked))?, schema.into())))
+}
+
+fn positions(schema: &Schema, names: &[String]) -> Result<Vec<usize>> {
+    let known = || schema.fields().iter().map(|column| column.name().as_str());
+    match names.iter().find(|name| schema.column_with_name(name).is_none()) {
+        Some(name) => Err(Error::not_found(format!("there is no column `{name}`")).suggesting(name, known())),
+        None => Ok(known().enumerate().filter(|(_, column)| names.iter().any(|name| name == column)).map(|(at, _)| at).collect()),
     }
 }
 

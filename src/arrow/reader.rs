@@ -1,0 +1,149 @@
+//! Record batches from any input.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::{Mutex, PoisonError};
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::{ArrowError, SchemaRef};
+
+use super::layout::{BatchBuilder, Options};
+use crate::error::{Error, Result};
+use crate::input::{Input, Items};
+use crate::remark::Remarks;
+use crate::tf::example::Spec;
+
+/// The messages of an [`Input`] as record batches, in bounded memory. It comes from [`Options::reader`].
+///
+/// As a [`RecordBatchReader`] it works on the calling thread, and its errors are an [`Error`] inside
+/// [`ArrowError::ExternalError`]. [`Reader::process`] uses all cores. Either way, every row before an error is delivered.
+pub struct Reader {
+    input: Input,
+    builder: BatchBuilder,
+    ready: VecDeque<Result<RecordBatch>>,
+    has_ended: bool,
+    remarks: Remarks,
+}
+
+impl Options {
+    /// Reads the input that `open` gives. Where the columns are [inferred](Options::infers), it is opened again for that.
+    ///
+    /// ```no_run
+    /// let reader = tfreflect::arrow::Options::new().reader(|| tfreflect::input::open("train-*"))?;
+    /// for batch in reader {
+    ///     println!("{} rows", batch?.num_rows());
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn reader(&self, mut open: impl FnMut() -> Result<Input>) -> Result<Reader> {
+        let (mut input, mut spec) = (open()?, Spec::new());
+        let ty = input.message_type()?;
+        if self.infers(&ty) {
+            input.process(
+                |item, part: &mut Spec| part.add(item.view()?),
+                |part| {
+                    spec.merge(&part);
+                    Ok(())
+                },
+            )?;
+            input = open()?;
+        }
+        let builder = self.builder(&ty, &spec)?;
+        if spec.features().chain(spec.feature_lists()).any(|feature| feature.kinds().len() > 1) {
+            // A dry run names the file and the record before anything is written, unless the feature has no column.
+            Reader::new(open()?, builder.fork()).process(|_| Ok(()))?;
+        }
+        Ok(Reader::new(input, builder))
+    }
+}
+
+impl Reader {
+    /// Reads `input` into the columns of `builder`.
+    pub fn new(input: Input, builder: BatchBuilder) -> Self {
+        Reader { input, builder, ready: VecDeque::new(), has_ended: false, remarks: Remarks::new() }
+    }
+
+    /// Its builder, to [fork](BatchBuilder::fork) for other inputs that are to have the same columns.
+    pub fn builder(&self) -> &BatchBuilder {
+        &self.builder
+    }
+
+    /// Fills the remaining batches on all cores, and gives them to `sink` in order.
+    pub fn process(&mut self, mut sink: impl FnMut(RecordBatch) -> Result<()>) -> Result<()> {
+        self.ready.drain(..).try_for_each(|batch| sink(batch?))?;
+        if std::mem::replace(&mut self.has_ended, true) {
+            return Ok(());
+        }
+        // A builder that is used again knows the order of the features, and how much room each column needs.
+        let (template, idle) = (&self.builder, Mutex::new(Vec::new()));
+        let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+        self.input.process_batches(
+            |items, (batches, remarks): &mut (Vec<RecordBatch>, Remarks)| {
+                let mut builder = idle().pop().unwrap_or_else(|| template.fork());
+                let outcome = fill(items, &mut builder, |batch| batches.push(batch));
+                *remarks = builder.take_remarks();
+                idle().push(builder);
+                outcome
+            },
+            |(batches, remarks)| {
+                self.remarks.append(remarks);
+                batches.into_iter().try_for_each(&mut sink)
+            },
+        )
+    }
+
+    /// What reading has had to say, and what the columns could not carry, since the last call.
+    pub fn take_remarks(&mut self) -> Remarks {
+        let mut remarks = self.input.take_remarks();
+        remarks.append(std::mem::take(&mut self.remarks));
+        remarks.append(self.builder.take_remarks());
+        remarks
+    }
+
+    /// Whether there was more to read.
+    fn read_ahead(&mut self) -> Result<bool> {
+        let Some(mut items) = self.input.next_items()? else { return Ok(false) };
+        let outcome = fill(&mut items, &mut self.builder, |batch| self.ready.push_back(Ok(batch)));
+        self.remarks.append(items.remarks().clone());
+        outcome.map(|()| true)
+    }
+}
+
+fn fill(items: &mut Items, builder: &mut BatchBuilder, mut deliver: impl FnMut(RecordBatch)) -> Result<()> {
+    let outcome = items.for_each(|item| {
+        builder.append(item.view()?)?;
+        if builder.is_full() {
+            deliver(builder.finish()?);
+        }
+        Ok(())
+    });
+    if !builder.is_empty() {
+        deliver(builder.finish()?);
+    }
+    outcome
+}
+
+impl Iterator for Reader {
+    type Item = Result<RecordBatch, ArrowError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.ready.is_empty() && !self.has_ended {
+            let has_more = self.read_ahead();
+            self.has_ended = !matches!(has_more, Ok(true));
+            self.ready.extend(has_more.err().map(Err));
+        }
+        Some(self.ready.pop_front()?.map_err(|error: Error| ArrowError::ExternalError(Box::new(error))))
+    }
+}
+
+impl RecordBatchReader for Reader {
+    fn schema(&self) -> SchemaRef {
+        self.builder.schema().clone()
+    }
+}
+
+impl fmt::Debug for Reader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader").field("input", &self.input).field("builder", &self.builder).finish_non_exhaustive()
+    }
+}

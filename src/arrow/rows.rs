@@ -1,0 +1,102 @@
+//! Parquet and Arrow files as an input of examples.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytes::Bytes;
+
+use super::encoder::ExampleEncoder;
+use super::table::TableReader;
+use crate::error::{Error, Result};
+use crate::input::{Input, OpenOptions};
+use crate::remark::Remarks;
+use crate::schema::MessageType;
+
+/// Parquet or Arrow IPC files, to be read as the examples that an [`ExampleEncoder`] makes of their rows.
+///
+/// ```no_run
+/// use tfreflect::{arrow::Tables, input::OpenOptions};
+///
+/// for example in Tables::new(["train.parquet"]).open(&OpenOptions::new())? {
+///     println!("{}", example?);
+/// }
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Tables {
+    paths: Vec<PathBuf>,
+    columns: Option<Vec<String>>,
+    remarks: Arc<Mutex<Remarks>>,
+}
+
+impl Tables {
+    /// The files, in order. Their columns may differ.
+    pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Tables { paths: paths.into_iter().map(Into::into).collect(), columns: None, remarks: Arc::default() }
+    }
+
+    /// Reads only these columns, so that the others may be of any type.
+    #[must_use]
+    pub fn with_columns(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.columns = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// The rows of all the files, as one stream of `Example`s or of `SequenceExample`s.
+    pub fn open(&self, options: &OpenOptions) -> Result<Input> {
+        let first = self.paths.first().ok_or_else(|| Error::not_found("there is no table to open"))?;
+        let (table, encoder) = self.open_table(first).map_err(|error| error.in_file(first))?;
+        let ty = encoder.message_type().clone();
+        let options = options.clone().with_type(&options.schema().message(ty.full_name())?);
+        let mut rows = Rows { tables: self.clone(), at: 0, table, encoder, ty, ready: Vec::new().into_iter() };
+        let next = move || rows.next().map_err(|error| error.in_file(&rows.tables.paths[rows.at])).transpose();
+        Ok(options.adopt(first, std::iter::from_fn(next)))
+    }
+
+    /// What the features could not carry, in the rows read since the last call.
+    pub fn take_remarks(&self) -> Remarks {
+        std::mem::take(&mut self.remarks.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn open_table(&self, path: &Path) -> Result<(TableReader, ExampleEncoder)> {
+        let table = TableReader::picking(File::open(path)?, self.columns.as_deref())?;
+        let encoder = ExampleEncoder::new(table.schema().clone())?;
+        Ok((table, encoder))
+    }
+}
+
+struct Rows {
+    tables: Tables,
+    /// Which of the paths is open.
+    at: usize,
+    table: TableReader,
+    encoder: ExampleEncoder,
+    ty: MessageType,
+    ready: std::vec::IntoIter<Vec<u8>>,
+}
+
+impl Rows {
+    fn next(&mut self) -> Result<Option<Bytes>> {
+        loop {
+            if let Some(example) = self.ready.next() {
+                return Ok(Some(example.into()));
+            }
+            match self.table.next().transpose()? {
+                Some(batch) => {
+                    self.ready = self.encoder.encode(&batch)?.into_iter();
+                    self.tables.remarks.lock().unwrap_or_else(PoisonError::into_inner).append(self.encoder.take_remarks());
+                }
+                None if self.at + 1 == self.tables.paths.len() => return Ok(None),
+                None => {
+                    self.at += 1;
+                    (self.table, self.encoder) = self.tables.open_table(&self.tables.paths[self.at])?;
+                    if *self.encoder.message_type() != self.ty {
+                        let reason = format!("this table holds {}, but the first holds {}", self.encoder.message_type(), self.ty);
+                        return Err(Error::mismatch(reason));
+                    }
+                }
+            }
+        }
+    }
+}
