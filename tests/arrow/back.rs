@@ -1,0 +1,104 @@
+use std::io::Write;
+use std::sync::Arc;
+
+use tfreflect::arrow::arrow_array::types::{Int8Type, Int64Type};
+use tfreflect::arrow::arrow_array::{
+    Array, ArrayRef, BooleanArray, DictionaryArray, FixedSizeListArray, LargeListArray, ListArray, NullArray,
+    RecordBatch, StringViewArray, UInt64Array,
+};
+use tfreflect::arrow::{ExampleEncoder, Options, TableReader, TableWriter, Tables};
+use tfreflect::input::OpenOptions;
+use tfreflect::{Document, RemarkKind, Result};
+
+use crate::support::{fixture, ty};
+use crate::{batch_of, example, records};
+
+/// The last row of one column, as an Example.
+fn last_row(column: impl Array + 'static) -> Result<Document> {
+    let batch = RecordBatch::try_from_iter([("x", Arc::new(column) as ArrayRef)]).unwrap();
+    let batch = batch.slice(batch.num_rows() - 1, 1);
+    Document::parse(&ty("Example"), ExampleEncoder::new(batch.schema())?.encode(&batch)?.remove(0))
+}
+
+fn table(batch: &RecordBatch, start: fn(Vec<u8>, &RecordBatch) -> Result<TableWriter<Vec<u8>>>) -> Vec<u8> {
+    let mut writer = start(Vec::new(), batch).unwrap();
+    writer.write(batch).unwrap();
+    writer.finish().unwrap()
+}
+
+fn both_tables(batch: &RecordBatch) -> [Vec<u8>; 2] {
+    [
+        table(batch, |sink, batch| TableWriter::parquet(sink, batch.schema_ref())),
+        table(batch, |sink, batch| TableWriter::stream(sink, batch.schema_ref())),
+    ]
+}
+
+fn read_back(table: &[u8]) -> Result<Vec<Document>> {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(table).unwrap();
+    Tables::new([file.path()]).open(&OpenOptions::new())?.collect()
+}
+
+#[test]
+fn examples_and_sequences_survive_the_round_trip() {
+    let extremes = example(&[
+        ("", "int64_list { value: [-9223372036854775808, 0] }"),
+        ("f", "float_list { value: [-0, nan, -inf] }"),
+        ("none", "float_list {}"),
+        ("é", r"bytes_list { value: ['', '\377'] }"),
+    ]);
+    let films = records("arrow/films.tfrecord");
+    for rows in [vec![extremes], films[..2].to_vec(), records("arrow/visits.tfrecord")] {
+        for flatten in [false, true] {
+            for table in both_tables(&batch_of(&Options::new().with_flatten(flatten), &rows).unwrap()) {
+                let back: Vec<_> = read_back(&table).unwrap().iter().map(|row| row.as_bytes().to_vec()).collect();
+                assert_eq!(back, rows.iter().map(|row| row.view().encode()).collect::<Vec<_>>());
+            }
+        }
+    }
+}
+
+#[test]
+fn columns_of_other_layouts_become_features() {
+    let pairs = || [Some([Some(1), Some(2)]), Some([Some(3), Some(-4)])];
+    for (row, feature) in [
+        (last_row(BooleanArray::from(vec![false, true])), "int64_list { value: 1 }"),
+        (last_row(StringViewArray::from(vec!["a", "b"])), "bytes_list { value: 'b' }"),
+        (last_row(DictionaryArray::<Int8Type>::from_iter(["a", "b", "a"])), "bytes_list { value: 'a' }"),
+        (last_row(LargeListArray::from_iter_primitive::<Int8Type, _, _>(pairs())), "int64_list { value: [3, -4] }"),
+        (last_row(FixedSizeListArray::from_iter_primitive::<Int8Type, _, _>(pairs(), 2)), "int64_list { value: [3, -4] }"),
+    ] {
+        assert_eq!(row.unwrap().view(), example(&[("x", feature)]).view());
+    }
+    assert!(!last_row(NullArray::new(1)).unwrap().view().has("@x").unwrap());
+}
+
+#[test]
+fn values_that_no_feature_holds_are_errors_that_name_the_column() {
+    let too_large = last_row(UInt64Array::from(vec![u64::MAX])).unwrap_err();
+    assert_eq!(too_large.reason(), r#"in row 0, the column "x" has 18446744073709551615, which is too large for int64"#);
+    let gap = last_row(ListArray::from_iter_primitive::<Int64Type, _, _>([Some([Some(1), None])])).unwrap_err();
+    assert!(gap.reason().contains(r#""x" has a null inside a list"#));
+}
+
+#[test]
+fn tables_from_pyarrow_are_read_with_a_word_on_rounding() {
+    for name in ["arrow/sales.parquet", "arrow/sales.feather"] {
+        let tables = Tables::new([fixture(name)]);
+        assert_eq!(tables.open(&OpenOptions::new()).unwrap_err().reason(), r#"no feature can hold the column "day", which is Date32"#);
+        let tables = tables.with_columns(["price", "item"]);
+        let rows: Vec<_> = tables.open(&OpenOptions::new()).unwrap().map(Result::unwrap).collect();
+        assert_eq!(rows[0].view(), example(&[("item", "bytes_list { value: 'tea' }"), ("price", "float_list { value: 2.5 }")]).view());
+        assert_eq!(rows[1].view(), example(&[("price", "float_list { value: 0.1 }")]).view());
+        let remarks: Vec<_> = tables.take_remarks().iter().map(|remark| (remark.kind(), remark.count())).collect();
+        assert_eq!(remarks, [(RemarkKind::Lost, 1)]);
+    }
+}
+
+#[test]
+fn a_table_that_is_cut_off_or_is_none_is_an_error() {
+    for table in both_tables(&batch_of(&Options::new(), &records("arrow/films.tfrecord")).unwrap()) {
+        assert!(read_back(&table[..table.len() - 20]).is_err());
+    }
+    assert!(TableReader::new(std::fs::File::open(fixture("arrow/films.tfrecord")).unwrap()).is_err());
+}
