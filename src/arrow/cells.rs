@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
-    Float16Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type, UInt16Type, UInt32Type,
-    UInt64Type,
+    Float16Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type, UInt16Type,
+    UInt32Type, UInt64Type,
 };
 use arrow_array::{Array, ArrayAccessor, ArrowPrimitiveType};
 use arrow_buffer::ArrowNativeType;
@@ -31,11 +31,16 @@ pub(super) fn cells(array: &dyn Array) -> Option<(FeatureKind, Cells<'_>)> {
         let array = array.as_primitive::<T>();
         (FeatureKind::Int64, Box::new(|at| Cell::Integer(array.value(at).into())))
     }
-    fn floats<T: ArrowPrimitiveType>(array: &dyn Array, cell: fn(T::Native) -> Cell<'static>) -> (FeatureKind, Cells<'_>) {
+    fn floats<T: ArrowPrimitiveType>(
+        array: &dyn Array,
+        cell: fn(T::Native) -> Cell<'static>,
+    ) -> (FeatureKind, Cells<'_>) {
         let array = array.as_primitive::<T>();
         (FeatureKind::Float, Box::new(move |at| cell(array.value(at))))
     }
-    fn bytes<'a, T: AsRef<[u8]> + ?Sized + 'a>(array: impl ArrayAccessor<Item = &'a T> + 'a) -> (FeatureKind, Cells<'a>) {
+    fn bytes<'a, T: AsRef<[u8]> + ?Sized + 'a>(
+        array: impl ArrayAccessor<Item = &'a T> + 'a,
+    ) -> (FeatureKind, Cells<'a>) {
         (FeatureKind::Bytes, Box::new(move |at| Cell::Bytes(array.value(at).as_ref())))
     }
     Some(match array.data_type() {

@@ -239,7 +239,10 @@ fn numbers<T: ArrowPrimitiveType>(bits: &mut Vec<impl ArrowNativeType>, nulls: O
 /// The ends were narrowed to 32 bits unchecked. They are right if the last one is.
 fn offsets(field: &FieldRef, ends: &mut Vec<i32>, total: usize) -> Result<OffsetBuffer<i32>> {
     if i32::try_from(total).is_err() {
-        return Err(Error::unsupported(format!("the column `{}` has more than Arrow's 2 GiB in one batch", field.name())));
+        return Err(Error::unsupported(format!(
+            "the column `{}` has more than Arrow's 2 GiB in one batch",
+            field.name()
+        )));
     }
     let offsets = OffsetBuffer::new(take(ends).into());
     ends.push(0);

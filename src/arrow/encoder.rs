@@ -40,11 +40,17 @@ impl ExampleEncoder {
     pub fn new(schema: SchemaRef) -> Result<Self> {
         let mut leaves = schema.flattened_fields().into_iter();
         // An empty array cannot even be made of every such type.
-        if let Some(odd) = leaves.find(|field| matches!(field.data_type(), DataType::Union(..) | DataType::RunEndEncoded(..))) {
+        if let Some(odd) =
+            leaves.find(|field| matches!(field.data_type(), DataType::Union(..) | DataType::RunEndEncoded(..)))
+        {
             return Err(unsupported(odd.name(), odd.data_type()));
         }
         let is_sequence = sources(&RecordBatch::new_empty(schema.clone()))?.iter().any(|source| source.steps.is_some());
-        let ty = Schema::tensorflow().message(if is_sequence { "tensorflow.SequenceExample" } else { "tensorflow.Example" })?;
+        let ty = Schema::tensorflow().message(if is_sequence {
+            "tensorflow.SequenceExample"
+        } else {
+            "tensorflow.Example"
+        })?;
         Ok(ExampleEncoder { schema, ty, rows: 0, remarks: Remarks::new() })
     }
 
@@ -64,7 +70,9 @@ impl ExampleEncoder {
         for row in 0..batch.num_rows() {
             let mut encoder = RowEncoder { out: Writer::with_capacity(size), remarks: &mut self.remarks, row };
             for (holder, sources) in self.ty.def().fields.iter().zip([features, lists]) {
-                encoder.map(holder, sources).map_err(|error| Error::new(error.kind(), format!("in row {}, {}", self.rows, error.reason())))?;
+                encoder
+                    .map(holder, sources)
+                    .map_err(|error| Error::new(error.kind(), format!("in row {}, {}", self.rows, error.reason())))?;
             }
             size = encoder.out.len();
             examples.push(encoder.out.finish());
@@ -123,7 +131,9 @@ impl<'a> Source<'a> {
     fn new(name: &'a str, column: &'a dyn Array, has_steps: bool) -> Result<Self> {
         let refusal = || unsupported(name, column.data_type());
         let (features, steps) = match has_steps {
-            true => lists(column).map(|(steps, ranges)| (steps, Some((ranges, steps.logical_nulls())))).ok_or_else(refusal)?,
+            true => lists(column)
+                .map(|(steps, ranges)| (steps, Some((ranges, steps.logical_nulls()))))
+                .ok_or_else(refusal)?,
             false => (column, None),
         };
         let (leaves, ranges) = lists(features).map_or((features, None), |(leaves, ranges)| (leaves, Some(ranges)));
@@ -185,9 +195,14 @@ impl RowEncoder<'_> {
     /// The feature at `at` in the source, or one with no kind.
     fn feature(&mut self, field: &FieldDef, source: &Source<'_>, at: Option<usize>) -> Result<()> {
         let range = at.map(|at| source.ranges.as_ref().map_or(at..at + 1, |ranges| ranges(at)));
-        if range.clone().is_some_and(|mut range| source.value_nulls.is_some() && range.any(|at| is_null(&source.value_nulls, at))) {
+        if range
+            .clone()
+            .is_some_and(|mut range| source.value_nulls.is_some() && range.any(|at| is_null(&source.value_nulls, at)))
+        {
             let name = Quoted(source.name.as_bytes());
-            return Err(Error::unsupported(format!("the column {name} has a null inside a list, which no feature can hold")));
+            return Err(Error::unsupported(format!(
+                "the column {name} has a null inside a list, which no feature can hold"
+            )));
         }
         let feature = self.out.open(field);
         if let (Some(range), Some((kind, cells))) = (range, &source.values) {
@@ -212,14 +227,16 @@ impl RowEncoder<'_> {
                     self.out.bits(Kind::Float, (value as f32).to_bits().into());
                 }
                 Cell::Integer(value) => {
-                    let too_large = |_| Error::unsupported(format!("the column {name} has {value}, which is too large for int64"));
+                    let too_large =
+                        |_| Error::unsupported(format!("the column {name} has {value}, which is too large for int64"));
                     self.out.bits(Kind::Int64, i64::try_from(value).map_err(too_large)? as u64);
                 }
             }
         }
         run.into_iter().for_each(|run| self.out.close(run));
         if is_rounded {
-            let text = format!("doubles of the column {name} are rounded to float32, the only float that features hold");
+            let text =
+                format!("doubles of the column {name} are rounded to float32, the only float that features hold");
             self.remarks.note(RemarkKind::Lost, text, Location::default);
         }
         Ok(())

@@ -18,7 +18,8 @@ pub(super) fn plan(spec: &Spec, flatten: bool) -> Fields {
         Some(&(kind, _)) => DataType::new_list(data_type(kind), true),
     };
     let features = spec.features().map(|feature| ArrowField::new(feature.name(), values(&feature), true));
-    let lists = spec.feature_lists().map(|list| ArrowField::new(list.name(), DataType::new_list(values(&list), true), true));
+    let lists =
+        spec.feature_lists().map(|list| ArrowField::new(list.name(), DataType::new_list(values(&list), true), true));
     let sequences = (lists.len() > 0).then(|| ArrowField::new_struct(SEQUENCE_COLUMN, Fields::from_iter(lists), true));
     features.chain(sequences).collect()
 }
@@ -84,7 +85,13 @@ impl Router {
     }
 
     #[inline]
-    pub(super) fn fill_row(&mut self, columns: &mut [Column], view: View<'_>, row: usize, remarks: &mut Remarks) -> Result<()> {
+    pub(super) fn fill_row(
+        &mut self,
+        columns: &mut [Column],
+        view: View<'_>,
+        row: usize,
+        remarks: &mut Remarks,
+    ) -> Result<()> {
         let example = Example::new(view)?;
         if example.has_unknown_fields() {
             note_unknown_fields(remarks);
@@ -107,7 +114,11 @@ impl Routes {
         let target = feature.filter(|feature| feature.is_nullable() && field.is_nullable()).and_then(|feature| {
             let values = item(feature).unwrap_or(feature).data_type();
             let kind = FeatureKind::ALL.into_iter().find(|&kind| data_type(kind) == *values);
-            (kind.is_some() || feature.data_type().is_null()).then_some(Target { column, kind, is_flat: item(feature).is_none() })
+            (kind.is_some() || feature.data_type().is_null()).then_some(Target {
+                column,
+                kind,
+                is_flat: item(feature).is_none(),
+            })
         });
         let name = Quoted(field.name().as_bytes());
         let target = target.ok_or_else(|| {
@@ -198,7 +209,9 @@ impl Target {
         let name = Quoted(name);
         let error = Error::mismatch(match self.kind {
             None => format!("feature {name} is {kind} here, but its column is of type null"),
-            Some(expected) if expected != kind => format!("feature {name} changes kind: it is {kind} here, but its column is {expected}"),
+            Some(expected) if expected != kind => {
+                format!("feature {name} changes kind: it is {kind} here, but its column is {expected}")
+            }
             Some(_) => format!("feature {name} has {length} values here, but its column is flattened to one"),
         });
         error.with_hint("leave out the feature with --columns, or the record with --where")
@@ -207,7 +220,11 @@ impl Target {
 
 #[cold]
 fn note_no_column(name: &[u8], remarks: &mut Remarks) {
-    remarks.note(RemarkKind::Skipped, format!("the Arrow schema has no column for feature {}", Quoted(name)), Location::default);
+    remarks.note(
+        RemarkKind::Skipped,
+        format!("the Arrow schema has no column for feature {}", Quoted(name)),
+        Location::default,
+    );
 }
 
 #[cold]

@@ -76,7 +76,8 @@ impl Options {
     }
 
     fn feature_columns(&self, spec: &Spec) -> Result<(Fields, Filler)> {
-        let all = self.schema.as_ref().map_or_else(|| features::plan(spec, self.flatten), |schema| schema.fields().clone());
+        let all =
+            self.schema.as_ref().map_or_else(|| features::plan(spec, self.flatten), |schema| schema.fields().clone());
         let fields = self.columns.as_ref().map_or_else(|| Ok(all.clone()), |names| pick_features(&all, names))?;
         let router = Router::new(&fields, self.columns.is_some())?;
         Ok((fields, Filler::Features(Box::new(router))))
@@ -86,15 +87,19 @@ impl Options {
         let (def, given) = (ty.def(), self.schema.as_ref().map(|schema| schema.fields()));
         let picked: Vec<_> = match (&self.columns, given) {
             (Some(names), _) => distinct(names).map(|name| def.field(name)).collect::<Result<_>>()?,
-            (_, Some(given)) if !def.fields.is_empty() => given.iter().map(|field| def.field(field.name())).collect::<Result<_>>()?,
+            (_, Some(given)) if !def.fields.is_empty() => {
+                given.iter().map(|field| def.field(field.name())).collect::<Result<_>>()?
+            }
             _ => def.fields.iter().collect(),
         };
         // A column's type must not depend on which others are picked.
         let all = messages::plan(ty, self.max_recursion);
         let indexes: Vec<usize> = picked.iter().map(|field| field.index as usize).collect();
-        let fields = if def.fields.is_empty() { all } else { indexes.iter().map(|&index| all[index].clone()).collect() };
+        let fields =
+            if def.fields.is_empty() { all } else { indexes.iter().map(|&index| all[index].clone()).collect() };
         for field in &fields {
-            let is_same = |other: &FieldRef| other.name() == field.name() && other.data_type().equals_datatype(field.data_type());
+            let is_same =
+                |other: &FieldRef| other.name() == field.name() && other.data_type().equals_datatype(field.data_type());
             if given.is_some_and(|given| !given.iter().any(is_same)) {
                 let reason = format!("the Arrow schema lacks the column `{}` as {ty} has it", field.name());
                 return Err(Error::mismatch(reason).with_hint("only the columns of examples need to be given"));
@@ -167,6 +172,11 @@ impl BatchBuilder {
     #[must_use]
     pub fn fork(&self) -> BatchBuilder {
         BatchBuilder::new(self.ty.clone(), self.schema.clone(), self.filler.clone())
+    }
+
+    /// The type of the messages.
+    pub fn message_type(&self) -> &MessageType {
+        &self.ty
     }
 
     /// The schema of every batch.

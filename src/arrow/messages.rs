@@ -92,7 +92,13 @@ impl Planner<'_> {
 }
 
 /// Fills `row` of those of [`plan`]'s columns that are at `indexes`.
-pub(super) fn fill_row(columns: &mut [Column], indexes: &[usize], view: View<'_>, row: usize, remarks: &mut Remarks) -> Result<()> {
+pub(super) fn fill_row(
+    columns: &mut [Column],
+    indexes: &[usize],
+    view: View<'_>,
+    row: usize,
+    remarks: &mut Remarks,
+) -> Result<()> {
     note_unknown_fields(view, remarks);
     if let ([], [present]) = (indexes, &mut *columns) {
         present.push_bits(1);
@@ -130,7 +136,11 @@ fn fill_field(column: &mut Column, row: usize, field: &FieldDef, raw: Raw<'_>, r
 
 /// Gives the errors and remarks of `fill` their place in the enclosing message.
 #[inline(always)]
-fn within(remarks: &mut Remarks, place: impl Fn() -> Location, fill: impl FnOnce(&mut Remarks) -> Result<()>) -> Result<()> {
+fn within(
+    remarks: &mut Remarks,
+    place: impl Fn() -> Location,
+    fill: impl FnOnce(&mut Remarks) -> Result<()>,
+) -> Result<()> {
     let mark = remarks.mark();
     fill(remarks).map_err(|error| error.inside(place()))?;
     remarks.relocate(mark, |inner| place().join(inner));
@@ -166,7 +176,9 @@ fn push(column: &mut Column, field: &FieldDef, raw: Raw<'_>, remarks: &mut Remar
                 within(remarks, || Location::default().index(index), |remarks| push(items, field, element, remarks))
             })
         })?,
-        (Raw::Map(map), _) => column.push_list(|entries| map.entries().try_for_each(|entry| push_entry(entries, entry, remarks)))?,
+        (Raw::Map(map), _) => {
+            column.push_list(|entries| map.entries().try_for_each(|entry| push_entry(entries, entry, remarks)))?
+        }
     }
     Ok(())
 }
@@ -176,7 +188,8 @@ fn push_entry(entries: &mut Column, entry: View<'_>, remarks: &mut Remarks) -> R
     within(remarks, place, |remarks| {
         note_unknown_fields(entry, remarks);
         entries.push_struct(|columns, _| {
-            let mut pair = columns.iter_mut().zip(&entry.def().fields).zip([entry.entry_key().raw(), entry.entry_value()]);
+            let mut pair =
+                columns.iter_mut().zip(&entry.def().fields).zip([entry.entry_key().raw(), entry.entry_value()]);
             pair.try_for_each(|((column, field), raw)| push(column, field, raw, remarks))
         })
     })

@@ -19,8 +19,8 @@ mod features;
 mod layout;
 mod messages;
 mod reader;
-mod table;
 mod rows;
+mod table;
 
 pub use arrow_array;
 pub use arrow_schema;
@@ -29,8 +29,8 @@ pub use encoder::ExampleEncoder;
 pub use layout::{BatchBuilder, Options};
 use parquet::errors::ParquetError;
 pub use reader::Reader;
-pub use table::{TableReader, TableWriter};
 pub use rows::Tables;
+pub use table::{TableReader, TableWriter};
 
 use crate::error::Error;
 

@@ -10,6 +10,7 @@ use super::encoder::ExampleEncoder;
 use super::table::TableReader;
 use crate::error::{Error, Result};
 use crate::input::{Input, OpenOptions};
+use crate::limits::Limits;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
 
@@ -27,13 +28,19 @@ use crate::schema::MessageType;
 pub struct Tables {
     paths: Vec<PathBuf>,
     columns: Option<Vec<String>>,
+    limits: Limits,
     remarks: Arc<Mutex<Remarks>>,
 }
 
 impl Tables {
     /// The files, in order. Their columns may differ.
     pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        Tables { paths: paths.into_iter().map(Into::into).collect(), columns: None, remarks: Arc::default() }
+        Tables {
+            paths: paths.into_iter().map(Into::into).collect(),
+            columns: None,
+            limits: Limits::new(),
+            remarks: Arc::default(),
+        }
     }
 
     /// Reads only these columns, so that the others may be of any type.
@@ -43,12 +50,19 @@ impl Tables {
         self
     }
 
+    /// Sets the limits that hold for the examples.
+    #[must_use]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
     /// The rows of all the files, as one stream of `Example`s or of `SequenceExample`s.
     pub fn open(&self, options: &OpenOptions) -> Result<Input> {
         let first = self.paths.first().ok_or_else(|| Error::not_found("there is no table to open"))?;
         let (table, encoder) = self.open_table(first).map_err(|error| error.in_file(first))?;
         let ty = encoder.message_type().clone();
-        let options = options.clone().with_type(&options.schema().message(ty.full_name())?);
+        let options = options.clone().with_type(&ty.schema().with_limits(self.limits).message(ty.full_name())?);
         let mut rows = Rows { tables: self.clone(), at: 0, table, encoder, ty, ready: Vec::new().into_iter() };
         let next = move || rows.next().map_err(|error| error.in_file(&rows.tables.paths[rows.at])).transpose();
         Ok(options.adopt(first, std::iter::from_fn(next)))
@@ -85,14 +99,22 @@ impl Rows {
             match self.table.next().transpose()? {
                 Some(batch) => {
                     self.ready = self.encoder.encode(&batch)?.into_iter();
-                    self.tables.remarks.lock().unwrap_or_else(PoisonError::into_inner).append(self.encoder.take_remarks());
+                    self.tables
+                        .remarks
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .append(self.encoder.take_remarks());
                 }
                 None if self.at + 1 == self.tables.paths.len() => return Ok(None),
                 None => {
                     self.at += 1;
                     (self.table, self.encoder) = self.tables.open_table(&self.tables.paths[self.at])?;
                     if *self.encoder.message_type() != self.ty {
-                        let reason = format!("this table holds {}, but the first holds {}", self.encoder.message_type(), self.ty);
+                        let reason = format!(
+                            "this table holds {}, but the first holds {}",
+                            self.encoder.message_type(),
+                            self.ty
+                        );
                         return Err(Error::mismatch(reason));
                     }
                 }

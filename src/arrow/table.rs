@@ -9,16 +9,18 @@ use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_ipc::writer::StreamWriter;
 use arrow_schema::{Schema, SchemaRef};
-use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 
 use super::{from_arrow, from_parquet};
 use crate::error::{Error, Result};
 
-const PARQUET: &[u8] = b"PAR1";
+/// With the first byte of a Thrift struct, since text may start with the letters.
+const PARQUET: &[u8] = b"PAR1\x15";
 const ARROW_FILE: &[u8] = b"ARROW1";
+const ARROW_STREAM: &[u8] = &[0xff; 4];
 
 type Batches = Box<dyn RecordBatchReader + Send>;
 
@@ -56,7 +58,11 @@ impl<W: Write + Send> TableWriter<W> {
             }
             Format::Parquet(writer) => {
                 writer.write(batch).map_err(from_parquet)?;
-                if writer.memory_size() >= Self::ROW_GROUP_BYTES { writer.flush().map_err(from_parquet) } else { Ok(()) }
+                if writer.memory_size() >= Self::ROW_GROUP_BYTES {
+                    writer.flush().map_err(from_parquet)
+                } else {
+                    Ok(())
+                }
             }
         }
     }
@@ -65,7 +71,9 @@ impl<W: Write + Send> TableWriter<W> {
     pub fn finish(self) -> Result<W> {
         match self.0 {
             Format::Parquet(writer) => writer.into_inner().map_err(from_parquet),
-            Format::Stream(writer) => Ok(writer.into_inner().map_err(from_arrow)?.into_inner().map_err(|failure| failure.into_error())?),
+            Format::Stream(writer) => {
+                Ok(writer.into_inner().map_err(from_arrow)?.into_inner().map_err(|failure| failure.into_error())?)
+            }
         }
     }
 }
@@ -90,10 +98,7 @@ impl TableReader {
 
     /// Whether the first bytes of a file, eight if it has as many, are those of a table.
     pub fn recognizes(head: &[u8]) -> bool {
-        // The length that follows a stream's marker is a small multiple of eight.
-        matches!(head, [0xff, 0xff, 0xff, 0xff, length, _, _, 0, ..] if length % 8 == 0)
-            || head.starts_with(PARQUET)
-            || head.starts_with(ARROW_FILE)
+        [PARQUET, ARROW_FILE, ARROW_STREAM].iter().any(|magic| head.starts_with(magic))
     }
 
     pub(super) fn picking(mut file: File, columns: Option<&[String]>) -> Result<Self> {
@@ -145,7 +150,11 @@ fn positions(schema: &Schema, names: &[String]) -> Result<Vec<usize>> {
     let known = || schema.fields().iter().map(|column| column.name().as_str());
     match names.iter().find(|name| schema.column_with_name(name).is_none()) {
         Some(name) => Err(Error::not_found(format!("there is no column `{name}`")).suggesting(name, known())),
-        None => Ok(known().enumerate().filter(|(_, column)| names.iter().any(|name| name == column)).map(|(at, _)| at).collect()),
+        None => Ok(known()
+            .enumerate()
+            .filter(|(_, column)| names.iter().any(|name| name == column))
+            .map(|(at, _)| at)
+            .collect()),
     }
 }
 

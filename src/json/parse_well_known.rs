@@ -6,6 +6,7 @@ use super::time::{parse_duration, parse_timestamp};
 use super::well_known::{WellKnown, path_from_camel_case};
 use crate::error::{Error, Result};
 use crate::schema::FieldDef;
+use crate::view::Document;
 
 impl<'a> Parser<'a> {
     #[inline(never)]
@@ -79,7 +80,7 @@ impl<'a> Parser<'a> {
             return Err(self.lexer.point(error.with_hint(hint), url.span));
         };
         self.check_depth(depth + 1)?;
-        let contents = self.out.open(value_field);
+        let outer = std::mem::take(&mut self.out);
         match WellKnown::of(def) {
             Some(known) => self.members(&["@type", "value"], |parser| parser.well_known(known, depth + 1))?,
             // Go's runtime counts `Empty` among the well-known types, and C++'s does not.
@@ -88,7 +89,10 @@ impl<'a> Parser<'a> {
             }
             None => self.object(def, depth + 1, &["@type"])?,
         }
-        self.out.close(contents);
+        // To the enclosing message the contents are only bytes, so equal contents must give equal ones.
+        let contents = std::mem::replace(&mut self.out, outer).finish();
+        let contents = Document::parse_at(self.schema, def, contents.into(), depth + 1)?;
+        self.out.bytes_field(value_field, &contents.view().encode());
         Ok(())
     }
 

@@ -66,7 +66,10 @@ fn columns_of_other_layouts_become_features() {
         (last_row(StringViewArray::from(vec!["a", "b"])), "bytes_list { value: 'b' }"),
         (last_row(DictionaryArray::<Int8Type>::from_iter(["a", "b", "a"])), "bytes_list { value: 'a' }"),
         (last_row(LargeListArray::from_iter_primitive::<Int8Type, _, _>(pairs())), "int64_list { value: [3, -4] }"),
-        (last_row(FixedSizeListArray::from_iter_primitive::<Int8Type, _, _>(pairs(), 2)), "int64_list { value: [3, -4] }"),
+        (
+            last_row(FixedSizeListArray::from_iter_primitive::<Int8Type, _, _>(pairs(), 2)),
+            "int64_list { value: [3, -4] }",
+        ),
     ] {
         assert_eq!(row.unwrap().view(), example(&[("x", feature)]).view());
     }
@@ -76,7 +79,10 @@ fn columns_of_other_layouts_become_features() {
 #[test]
 fn values_that_no_feature_holds_are_errors_that_name_the_column() {
     let too_large = last_row(UInt64Array::from(vec![u64::MAX])).unwrap_err();
-    assert_eq!(too_large.reason(), r#"in row 0, the column "x" has 18446744073709551615, which is too large for int64"#);
+    assert_eq!(
+        too_large.reason(),
+        r#"in row 0, the column "x" has 18446744073709551615, which is too large for int64"#
+    );
     let gap = last_row(ListArray::from_iter_primitive::<Int64Type, _, _>([Some([Some(1), None])])).unwrap_err();
     assert!(gap.reason().contains(r#""x" has a null inside a list"#));
 }
@@ -85,10 +91,16 @@ fn values_that_no_feature_holds_are_errors_that_name_the_column() {
 fn tables_from_pyarrow_are_read_with_a_word_on_rounding() {
     for name in ["arrow/sales.parquet", "arrow/sales.feather"] {
         let tables = Tables::new([fixture(name)]);
-        assert_eq!(tables.open(&OpenOptions::new()).unwrap_err().reason(), r#"no feature can hold the column "day", which is Date32"#);
+        assert_eq!(
+            tables.open(&OpenOptions::new()).unwrap_err().reason(),
+            r#"no feature can hold the column "day", which is Date32"#
+        );
         let tables = tables.with_columns(["price", "item"]);
         let rows: Vec<_> = tables.open(&OpenOptions::new()).unwrap().map(Result::unwrap).collect();
-        assert_eq!(rows[0].view(), example(&[("item", "bytes_list { value: 'tea' }"), ("price", "float_list { value: 2.5 }")]).view());
+        assert_eq!(
+            rows[0].view(),
+            example(&[("item", "bytes_list { value: 'tea' }"), ("price", "float_list { value: 2.5 }")]).view()
+        );
         assert_eq!(rows[1].view(), example(&[("price", "float_list { value: 0.1 }")]).view());
         let remarks: Vec<_> = tables.take_remarks().iter().map(|remark| (remark.kind(), remark.count())).collect();
         assert_eq!(remarks, [(RemarkKind::Lost, 1)]);

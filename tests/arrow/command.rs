@@ -1,1 +1,88 @@
+use std::fs::{self, File};
+use std::path::Path;
 
+use tfreflect::arrow::TableReader;
+use tfreflect::arrow::arrow_array::RecordBatch;
+
+use crate::columns;
+use crate::reading::{dataset, ids};
+use crate::support::{fixture, tfreflect};
+
+const FILMS: &str = "tests/fixtures/arrow/films.tfrecord";
+
+fn batches(path: impl AsRef<Path>) -> Vec<RecordBatch> {
+    TableReader::new(File::open(path).unwrap()).unwrap().map(Result::unwrap).collect()
+}
+
+/// Runs `cat`, which must succeed, with arguments between spaces.
+#[track_caller]
+fn cat(args: &str, stdin: &[u8]) -> Vec<u8> {
+    let run = tfreflect(&Vec::from_iter(["cat"].into_iter().chain(args.split(' '))), stdin);
+    assert_eq!(run.status, 0, "{}", run.stderr);
+    run.stdout
+}
+
+#[test]
+fn a_pipe_gives_what_the_file_gives_and_reads_back() {
+    let stream = cat(&format!("{FILMS} --to arrow --where @id<3"), b"");
+    assert_eq!(cat("- --to arrow --where @id<3", &fs::read(fixture("arrow/films.tfrecord")).unwrap()), stream);
+    assert_eq!(cat("- --to json", &stream), cat(&format!("{FILMS} --to json --limit 2"), b""));
+}
+
+#[test]
+fn a_folder_gets_a_file_a_shard_all_with_the_same_columns() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path().display();
+    cat(&format!("{FILMS} --limit 2 -o {root}/a.tfrecord.gz"), b"");
+    fs::write(folder.path().join("b"), b"").unwrap();
+    cat(&format!("{FILMS} --skip 2 -o {root}/c.tfrecord"), b"");
+    cat(&format!("{root}/* --flatten --columns id,year -o {root}/out/"), b"");
+    assert_eq!(columns(&batches(format!("{root}/out/a.parquet"))[0]), ["id: 1, 2", "year: null, null"]);
+    assert!(batches(format!("{root}/out/b.parquet")).is_empty());
+    assert_eq!(columns(&batches(format!("{root}/out/c.parquet"))[0]), ["id: 3", "year: 1999"]);
+    cat(&format!("{FILMS} {FILMS} --to arrow -o {root}/twice/"), b"");
+    assert_eq!(fs::read_dir(folder.path().join("twice")).unwrap().count(), 2);
+}
+
+#[test]
+fn ranges_with_one_schema_give_each_row_once() {
+    let (folder, data) = (tempfile::tempdir().unwrap(), dataset(("late", "float_list {}")));
+    let root = folder.path().display();
+    fs::write(folder.path().join("data"), &data).unwrap();
+    cat(&format!("{root}/data --flatten --schema-only -o {root}/schema.arrows"), b"");
+    assert!(batches(format!("{root}/schema.arrows")).is_empty());
+    let mut all = Vec::new();
+    for range in [":5", "5:1000001", "1000001:"] {
+        cat(&format!("{root}/data --range {range} --arrow-schema {root}/schema.arrows -o {root}/part.arrows"), b"");
+        all.extend(batches(format!("{root}/part.arrows")));
+    }
+    assert_eq!(ids(&all), Vec::from_iter(0..400));
+    assert!(all.iter().all(|batch| batch.column_by_name("late").is_some()));
+}
+
+#[test]
+fn a_failure_leaves_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let (table, records) = (folder.path().join("x.parquet"), folder.path().join("x.tfrecord"));
+    let changing = dataset(("padding", "float_list {}"));
+    for (args, stdin, words) in [
+        (["cat", "-", "-o", table.to_str().unwrap()], &changing[..], "record 399"),
+        (
+            ["cat", "tests/fixtures/arrow/sales.parquet", "-o", records.to_str().unwrap()],
+            b"",
+            r#""day", which is Date32"#,
+        ),
+        (["cat", FILMS, "--flatten", "--json"], b"", "are for Parquet and Arrow"),
+    ] {
+        let run = tfreflect(&args, stdin);
+        assert!(run.status == 2 && run.stderr.contains(words), "{run:?}");
+    }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn rounding_on_the_way_back_is_said() {
+    let run = tfreflect(&["cat", "tests/fixtures/arrow/sales.parquet", "--columns", "price", "--json"], b"");
+    assert_eq!(run.text().lines().count(), 2);
+    assert!(run.stderr.contains(r#"doubles of the column "price" are rounded"#));
+}

@@ -19,8 +19,12 @@ fn given(name: &str, data_type: DataType) -> Options {
 #[test]
 fn missing_and_kindless_are_null_but_empty_is_not() {
     let batch = batch_of(&Options::new(), &records("arrow/films.tfrecord")).unwrap();
-    let expected =
-        ["id: [1], [2], [3]", "rating: [4.5], [3.0], null", "tags: [b'noir', b'classic'], [], null", "year: null, null, [1999]"];
+    let expected = [
+        "id: [1], [2], [3]",
+        "rating: [4.5], [3.0], null",
+        "tags: [b'noir', b'classic'], [], null",
+        "year: null, null, [1999]",
+    ];
     assert_eq!(columns(&batch), expected);
     assert_eq!(batch_of(&Options::new(), &[example(&[("x", "")])]).unwrap()["x"].data_type(), &DataType::Null);
 }
@@ -29,7 +33,10 @@ fn missing_and_kindless_are_null_but_empty_is_not() {
 fn flattening_and_picking() {
     let options = Options::new().with_flatten(true).with_columns(["year", "tags", "rating", "year"]);
     let batch = batch_of(&options, &records("arrow/films.tfrecord")).unwrap();
-    assert_eq!(columns(&batch), ["year: null, null, 1999", "tags: [b'noir', b'classic'], [], null", "rating: 4.5, 3.0, null"]);
+    assert_eq!(
+        columns(&batch),
+        ["year: null, null, 1999", "tags: [b'noir', b'classic'], [], null", "rating: 4.5, 3.0, null"]
+    );
     let typo = batch_of(&Options::new().with_columns(["ratng"]), &records("arrow/films.tfrecord")).unwrap_err();
     assert_eq!(typo.hint(), Some("did you mean `rating`?"));
 }
@@ -50,7 +57,10 @@ fn of_a_repeated_name_the_last_counts_whatever_the_first_was() {
         example(&[("a", WORD), ("b", WORD), ("a", TWO)]),
         example(&[("a", ONE), ("a", "")]),
     ];
-    assert_eq!(columns(&batch_of(&Options::new(), &rows).unwrap()), ["a: [1], [2, -2], null", "b: [b'w'], [b'w'], null"]);
+    assert_eq!(
+        columns(&batch_of(&Options::new(), &rows).unwrap()),
+        ["a: [1], [2, -2], null", "b: [b'w'], [b'w'], null"]
+    );
 }
 
 #[test]

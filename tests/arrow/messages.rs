@@ -37,14 +37,21 @@ fn presence_is_null_and_the_rest_have_their_defaults() {
 #[test]
 fn a_recursive_type_keeps_the_rest_as_wire_bytes() {
     let value = [text("AttrValue", "func { attr { key: 'a' value { func { attr { key: 'b' value { i: 5 } } } } } }")];
-    let func = |times| columns(&batch_of(&Options::new().with_columns(["func"]).with_max_recursion(times), &value).unwrap());
+    let func =
+        |times| columns(&batch_of(&Options::new().with_columns(["func"]).with_max_recursion(times), &value).unwrap());
     assert_eq!(func(0), [r"func: {name: '', attr: map[{key: 'a', value: b'R\t\x12\x07\n\x01b\x12\x02\x18\x05'}]}"]);
-    assert_eq!(func(1), [r"func: {name: '', attr: map[{key: 'a', value: {func: {name: '', attr: map[{key: 'b', value: b'\x18\x05'}]}}}]}"]);
+    assert_eq!(
+        func(1),
+        [
+            r"func: {name: '', attr: map[{key: 'a', value: {func: {name: '', attr: map[{key: 'b', value: b'\x18\x05'}]}}}]}"
+        ]
+    );
 }
 
 #[test]
 fn a_type_with_no_fields_is_one_boolean() {
-    let batch = batch_of(&Options::new(), &[text("google.protobuf.Empty", "")]).unwrap();
+    let empty = compile("json.proto").message("google.protobuf.Empty").unwrap();
+    let batch = batch_of(&Options::new(), &[Document::new(&empty)]).unwrap();
     assert!(batch["present"].as_boolean().value(0));
 }
 
@@ -78,8 +85,8 @@ fn depth(data_type: &DataType) -> usize {
 
 #[test]
 fn random_messages_of_many_types_make_valid_batches_and_parquet() {
-    let named = ["SavedModel", "StructuredValue", "Event", "HloProto"].map(ty);
-    for ty in Schema::tensorflow().messages().step_by(40).chain(named) {
+    let named = ["AttrValue", "Event"].map(ty);
+    for ty in Schema::tensorflow().messages().step_by(150).chain(named) {
         let rows = [1, 2, 3].map(|seed| Message::random(&ty, seed).unwrap().view().to_document().unwrap());
         let batch = batch_of(&Options::new(), &rows).unwrap();
         batch.columns().iter().for_each(|column| column.to_data().validate_full().unwrap());

@@ -37,7 +37,8 @@ fn features_and_feature_lists_are_read_by_name() {
 
     let visit = Example::new(visits[0].view()).unwrap();
     assert_eq!(visit.feature("user").unwrap().to_vec::<i64>().unwrap(), [7]);
-    let clicks: Vec<_> = visit.feature_list("clicks").unwrap().iter().map(|step| step.to_vec::<i64>().unwrap()).collect();
+    let clicks: Vec<_> =
+        visit.feature_list("clicks").unwrap().iter().map(|step| step.to_vec::<i64>().unwrap()).collect();
     assert_eq!(clicks, [vec![1, 2], vec![]]);
 }
 
@@ -66,7 +67,8 @@ fn a_spec_has_kinds_lengths_and_missing_counts() {
 
 #[test]
 fn merging_parts_equals_adding_all() {
-    let all = [records("arrow/films.tfrecord"), records("arrow/visits.tfrecord"), records("arrow/films.tfrecord")].concat();
+    let all =
+        [records("arrow/films.tfrecord"), records("arrow/visits.tfrecord"), records("arrow/films.tfrecord")].concat();
     for cut in 0..all.len() {
         let mut merged = spec_of(&all[..cut]);
         merged.merge(&spec_of(&all[cut..all.len() - 1]));
@@ -94,4 +96,26 @@ fn python_keeps_names_inside_their_strings() {
 }
 "#;
     assert_eq!(spec.to_python().unwrap(), expected);
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn the_command_prints_a_table_json_and_python() {
+    let spec = |name: &str, flags: &[&str]| {
+        let path = format!("tests/fixtures/arrow/{name}.tfrecord");
+        support::tfreflect(&[&["records", "spec", &path], flags].concat(), b"").text().to_owned()
+    };
+    let table = "\
+feature  kind   length  missing
+id       int64  1       0
+rating   float  1       1 (33.3%)
+tags     bytes  0..2    1 (33.3%)
+year     int64  1       2 (66.7%)
+
+3 records
+";
+    assert_eq!(spec("films", &[]), table);
+    let json: serde_json::Value = serde_json::from_str(&spec("visits", &["--json"])).unwrap();
+    assert_eq!(json["feature_lists"][1]["steps"], serde_json::json!({"min": 1, "max": 2}));
+    assert!(spec("visits", &["--python"]).contains(r#""page": tf.io.FixedLenSequenceFeature([], tf.string),"#));
 }

@@ -76,3 +76,9 @@ fn values_with_no_form_are_errors_that_say_where() {
         assert_eq!((error.kind(), error.location().as_str()), (ErrorKind::Unsupported, field));
     }
 }
+
+#[test]
+fn the_bytes_in_an_any_are_canonical() {
+    let plain = all(r#"{"any":{"@type":"x/json.All","i32":1,"flag":true}}"#);
+    assert_eq!(all(r#"{"any":{"@type":"x/json.All","flag":true,"u32":0,"i32":1}}"#).view(), plain.view());
+}

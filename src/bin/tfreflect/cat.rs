@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use tfreflect::Result;
 use tfreflect::input::{Format, Input, OutputOptions};
 
+use crate::cat_arrow::{self, ArrowFlags, Sources};
 use crate::common::{InputFlags, OutputFlags};
 use crate::context::{Context, Outcome};
 
@@ -17,10 +18,24 @@ pub struct Args {
     input: InputFlags,
     #[command(flatten)]
     output: OutputFlags,
+    #[command(flatten)]
+    arrow: ArrowFlags,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    copy(args.input.open(&args.inputs, context)?, &args, context)
+    let sources = Sources::new(&args.inputs, &args.input, &args.arrow, context)?;
+    if let Some(format) = args.output.table_format()? {
+        return cat_arrow::write(sources, format, &args.arrow, &args.output.destination, context)
+            .map(|()| Outcome::Done);
+    }
+    args.arrow.refuse_unused(sources.are_tables())?;
+    // A table's rows come as one input, which knows only the first of its files.
+    if sources.are_tables() {
+        args.output.destination.refuse_inputs(&sources.paths)?;
+    }
+    let outcome = copy(sources.open(context)?, &args, context);
+    context.remarks(&sources.take_remarks());
+    outcome
 }
 
 /// Writes `input` as the flags say, in text format by default.

@@ -1,6 +1,7 @@
 //! The `tfreflect` command.
 
 mod cat;
+mod cat_arrow;
 mod common;
 mod completions;
 mod context;
@@ -13,6 +14,7 @@ mod model;
 mod records;
 mod records_count;
 mod records_rescue;
+mod records_spec;
 mod scalars;
 mod schema;
 mod schema_choice;

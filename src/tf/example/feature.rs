@@ -165,7 +165,10 @@ impl<'a> FeatureList<'a> {
     #[inline]
     pub(crate) fn new(list: Raw<'a>) -> Self {
         let list = list.message();
- FeatureList { steps: list.and_then(only_list), has_unknown_fields: list.is_some_and(|list| list.has_unknown_fields()) }
+        FeatureList {
+            steps: list.and_then(only_list),
+            has_unknown_fields: list.is_some_and(|list| list.has_unknown_fields()),
+        }
     }
 
     /// The number of steps.

@@ -64,14 +64,25 @@ impl Destination {
         self.output.as_deref().filter(|path| !is_stdin(path))
     }
 
+    /// Whether it is a folder, or ends with a slash to say that it is to be one.
+    pub fn is_folder(&self) -> bool {
+        self.path().is_some_and(|path| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator))
+    }
+
     /// Starts the output, unless it would overwrite one of `inputs`.
     pub fn create(&self, inputs: &[impl AsRef<Path>], context: &Context) -> Result<Out> {
+        self.refuse_inputs(inputs)?;
+        self.path().map_or_else(|| Ok(context.stdout()), Out::file)
+    }
+
+    /// Fails if the output would overwrite one of `inputs`.
+    pub fn refuse_inputs(&self, inputs: &[impl AsRef<Path>]) -> Result<()> {
         let target = self.path().unwrap_or(Path::new("/dev/stdout"));
         if let Some(input) = inputs.iter().map(AsRef::as_ref).find(|input| is_overwritten(input, target)) {
             let error = Error::new(ErrorKind::Unsupported, "the output would overwrite this input").in_file(input);
             return Err(error.with_hint("write to another file; only `edit --in-place` changes an input"));
         }
-        self.path().map_or_else(|| Ok(context.stdout()), Out::file)
+        Ok(())
     }
 }
 
@@ -144,6 +155,22 @@ pub struct OutputFlags {
 }
 
 impl OutputFlags {
+    /// Parquet or Arrow, if the flags, the file's suffix or a folder as the destination ask for a table.
+    pub fn table_format(&self) -> Result<Option<FormatName>> {
+        let by_name = match self.destination.path().and_then(Path::extension).and_then(|suffix| suffix.to_str()) {
+            _ if self.json => None,
+            Some("arrow" | "arrows") => Some(FormatName::Arrow),
+            suffix => (suffix == Some("parquet") || self.destination.is_folder()).then_some(FormatName::Parquet),
+        };
+        let format = self.to.or(by_name).filter(|format| matches!(format, FormatName::Parquet | FormatName::Arrow));
+        let has_suffix = self.destination.path().is_some_and(|path| Compression::of_name(path) != Compression::None);
+        if format.is_some() && (self.compression.is_some() || has_suffix) {
+            let error = Error::new(ErrorKind::Unsupported, "tables are not written under gzip or zlib");
+            return Err(error.with_hint("Parquet is compressed with Snappy inside"));
+        }
+        Ok(format)
+    }
+
     /// The format that the flags or the file's suffix ask for, if any.
     pub fn format(&self) -> Result<Option<Format>> {
         let suffix = self.destination.path().and_then(Path::extension).and_then(|suffix| suffix.to_str());

@@ -1,0 +1,62 @@
+"""The data source in examples/, on a real local Spark, against a read by one process."""
+
+import gzip
+import importlib
+import os
+import sys
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+from pyspark.sql import SparkSession, functions
+from support import PROJECT, WORKLOADS, tfreflect
+
+
+@pytest.fixture(scope="module")
+def reader():
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    settings = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": "2",
+    }
+    spark = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    spark.sparkContext.addPyFile(str(PROJECT / "examples" / "spark_tfrecord.py"))
+    spark.dataSource.register(importlib.import_module("spark_tfrecord").TFRecordSource)
+    yield lambda **options: spark.read.format("tfreflect").options(command=os.environ["TFREFLECT_BIN"], **options)
+    spark.stop()
+
+
+def read_alone(*args):
+    return pa.ipc.open_stream(tfreflect("cat", *args, "--to", "arrow").stdout).read_all()
+
+
+def test_ranges_and_compressed_shards_give_the_same_rows_and_sums(reader, tmp_path):
+    (tmp_path / "part-0").symlink_to(WORKLOADS / "tabular.tfrecord")
+    (tmp_path / "part-1.gz").write_bytes(gzip.compress((WORKLOADS / "tokens.tfrecord").read_bytes(), 1))
+    (tmp_path / "part-2").touch()
+    frame = reader(flatten=True, rangeBytes=1_000_003).load(f"{tmp_path}/part-*")
+    alone = read_alone(f"{tmp_path}/part-*", "--flatten")
+    assert frame.columns == alone.column_names
+
+    rows = frame.withColumn("partition", functions.spark_partition_id()).toArrow()
+    assert len(rows["partition"].unique()) == 5 + 1
+    assert rows.drop_columns("partition").to_pylist() == alone.to_pylist()
+    sums = frame.selectExpr("count(*)", "sum(label)", "sum(aggregate(input_ids, 0L, (a, b) -> a + b))").first()
+    tokens = pc.list_flatten(alone["input_ids"])
+    assert tuple(sums) == (6000, pc.sum(alone["label"]).as_py(), pc.sum(tokens).as_py())
+
+
+def test_events_with_a_predicate(reader):
+    log = WORKLOADS / "events.tfevents"
+    frame = reader(where="step >= 4000", rangeBytes=700_000).load(str(log))
+    alone = read_alone(log, "--where", "step >= 4000")
+    sums = frame.selectExpr("count(*)", "sum(step)", "count_if(summary.value[0].tag = 'loss')").first()
+    assert tuple(sums) == (4000, pc.sum(alone["step"]).as_py(), 1000)
+
+
+def test_damage_fails_the_job_instead_of_losing_rows(reader, tmp_path):
+    (tmp_path / "cut").write_bytes((WORKLOADS / "events.tfevents").read_bytes()[:-1])
+    with pytest.raises(Exception, match="record 20000"):
+        reader(columns="step").load(str(tmp_path / "cut")).count()
