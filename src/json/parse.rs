@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use base64::Engine;
-use base64::engine::general_purpose::{STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
+use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig, PAD_INDIFFERENT};
+use base64::{Engine, alphabet};
 use smallvec::{SmallVec, smallvec};
 
 use super::lexer::{Lexer, Name, Scalar};
@@ -15,6 +15,11 @@ use crate::location::{Location, Quoted};
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::{EnumType, Field, FieldDef, Kind, MessageDef, MessageType, Schema, Shape};
 use crate::wire::Writer;
+
+/// The conformance suite requires unused bits to be ignored.
+const TOLERANT: GeneralPurposeConfig = PAD_INDIFFERENT.with_decode_allow_trailing_bits(true);
+static STANDARD: GeneralPurpose = GeneralPurpose::new(&alphabet::STANDARD, TOLERANT);
+static URL_SAFE: GeneralPurpose = GeneralPurpose::new(&alphabet::URL_SAFE, TOLERANT);
 
 pub(super) fn to_binary(ty: &MessageType, source: &[u8], lenient: bool) -> Result<(Vec<u8>, Remarks)> {
     let (lexer, out) = (Lexer::new(source)?, Writer::with_capacity(source.len().min(1 << 20) / 2));
@@ -231,12 +236,12 @@ impl<'a> Parser<'a> {
     pub(super) fn base64(&mut self, field: &FieldDef) -> Result<()> {
         let Name { text, span } = self.lexer.quoted("a string of base64")?;
         let is_url_safe = memchr::memchr2(b'-', b'_', text.as_bytes()).is_some();
-        let engine = if is_url_safe { &URL_SAFE_PAD_INDIFFERENT } else { &STANDARD_PAD_INDIFFERENT };
+        let engine = if is_url_safe { &URL_SAFE } else { &STANDARD };
         let record = self.out.open(field);
         engine.decode_vec(&*text, self.out.tail()).map_err(|_| {
             let error = Error::malformed("this string is not base64, which is how JSON holds bytes");
             let hint = match text.len() {
-                ..=60 => format!("for these very characters, write \"{}\"", STANDARD_PAD_INDIFFERENT.encode(&*text)),
+                ..=60 => format!("for these very characters, write \"{}\"", STANDARD.encode(&*text)),
                 _ => "encode the bytes as base64, without line breaks".to_owned(),
             };
             self.lexer.point(error.with_hint(hint), span)
