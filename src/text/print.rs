@@ -272,8 +272,14 @@ impl<'w> Printer<'w> {
     fn unknown_fields(&mut self, view: View<'_>) {
         for field in view.unknown_fields() {
             let (number, owner) = (field.number(), &view.def().full_name);
-            let text = format!("unknown field {number} of {owner} is printed by number, which will not parse back");
+            let is_left_out = view.def().is_map_entry;
+            let fate = if is_left_out { "left out" } else { "printed by number, which will not parse back" };
+            let text = format!("unknown field {number} of {owner} is {fate}");
             self.remarks.note(RemarkKind::Lost, text, Location::default);
+            if is_left_out {
+                // protoc shows only the key and the value.
+                continue;
+            }
             if let UnknownValue::Bytes(bytes) = field.value() {
                 self.piece(number, Piece::Bytes(bytes), GUESSED_LEVELS);
             } else {

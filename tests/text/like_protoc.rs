@@ -1,0 +1,82 @@
+//! Against what protoc did with the same input, as `scripts/fixtures/text.py` recorded it.
+
+use tfreflect::Document;
+
+use crate::support::{fixture, hex, ty, unhex};
+use crate::{SAMPLE, parse};
+
+/// The rows for which `ours` does not give the second column.
+fn departures(table: &str, ours: impl Fn(&str) -> Option<String>) -> Vec<String> {
+    let rows = std::fs::read_to_string(fixture(table)).unwrap();
+    assert!(rows.lines().count() > 30);
+    let check = |row: &str| {
+        let (given, expected) = row.split_once('\t').unwrap();
+        let found = ours(given).unwrap_or("-".to_owned());
+        (found != expected).then(|| format!("{given}: protoc gives {expected}, not {found}"))
+    };
+    rows.lines().filter_map(check).collect()
+}
+
+#[test]
+fn reads_and_refuses_what_protoc_does() {
+    let departures = departures("text/encode.tsv", |text| {
+        let document = Document::parse_text(&SAMPLE, serde_json::from_str::<String>(text).unwrap()).ok()?;
+        Some(format!("0x{}", hex(&document.view().encode())))
+    });
+    assert!(departures.is_empty(), "{}", departures.join("\n"));
+}
+
+#[test]
+fn prints_what_protoc_does() {
+    let departures = departures("text/decode.tsv", |binary| {
+        serde_json::to_string(&Document::parse(&SAMPLE, unhex(&binary[2..])).ok()?.to_string()).ok()
+    });
+    assert!(departures.is_empty(), "{}", departures.join("\n"));
+}
+
+#[test]
+fn a_list_of_messages_needs_no_colon() {
+    assert_eq!(hex(&parse("GraphDef", r#"node [{name: "a"}]"#).view().encode()), "0a030a0161");
+}
+
+#[test]
+fn a_default_without_presence_may_be_given_again() {
+    assert_eq!(hex(&parse("VersionDef", "producer: 0 producer: 7").view().encode()), "0807");
+    assert_eq!(hex(&parse("NodeDef", "name: '' name: 'a'").view().encode()), "0a0161");
+    assert!(Document::parse_text(&ty("VersionDef"), "producer: 7 producer: 0").is_err());
+}
+
+#[test]
+fn the_last_of_duplicate_keys_wins() {
+    let node = parse("NodeDef", "attr { key: 'a' value { i: 1 } } attr { key: 'a' value { i: 2 } }");
+    assert_eq!(node.to_string(), "attr {\n  key: \"a\"\n  value {\n    i: 2\n  }\n}\n");
+}
+
+#[test]
+fn escapes_that_name_no_character_are_refused() {
+    for escape in [r"\ud83d\ude00", r"\ud800", r"\U00110000"] {
+        assert!(Document::parse_text(&SAMPLE, format!("raw: '{escape}'")).is_err(), "{escape}");
+    }
+}
+
+#[test]
+fn long_strings_of_any_bytes_read_back() {
+    let (mut random, ty) = (fastrand::Rng::with_seed(1), ty("AttrValue"));
+    for alphabet in [&(0..=255).collect::<Vec<u8>>()[..], b"\\\"'\n07\0", b"abcdefghijklmnopqrstuvwxyz\xff", b"\0"] {
+        for length in [1, 63, 64, 65, 300, 2048, 70_000] {
+            let bytes: Vec<u8> = (0..length).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
+            let mut binary = Vec::new();
+            prost::encoding::bytes::encode(2, &bytes, &mut binary);
+            let document = Document::parse(&ty, binary).unwrap();
+            assert_eq!(Document::parse_text(&ty, document.to_string()).unwrap(), document);
+        }
+    }
+}
+
+#[test]
+fn every_escape_reads_the_same_in_a_long_string() {
+    let short = parse("AttrValue", r#"s: "\1\777\x4g\u00e9\n'a\"""#).view().encode();
+    let long = parse("AttrValue", format!(r#"s: "{}""#, r#"\1\777\x4g\u00e9\n'a\""#.repeat(50))).view().encode();
+    assert_eq!(&short[2..], b"\x01\xff\x04g\xc3\xa9\n'a\"");
+    assert_eq!(long[3..], short[2..].repeat(50));
+}
