@@ -249,6 +249,12 @@ impl<'a> Node<'a> {
         self.view.look_up("attr", name)
     }
 
+    /// The version of the graph's producer, for a node outside functions.
+    pub(super) fn graph_version(&self) -> Option<i64> {
+        let Owner::Graph(graph) = self.owner else { return None };
+        Some(graph.graph_def().message_named("versions").int_named("producer"))
+    }
+
     /// The function that it is a part of.
     pub fn function(&self) -> Option<Function<'a>> {
         if let Owner::Function(function) = self.owner { Some(function) } else { None }

@@ -79,8 +79,8 @@ impl<'a> Port<'a> {
         Port { key, ty, encoding, tensors, op: None, has_default }
     }
 
-    fn of_node(node: &Node<'a>, ty: TensorType) -> Self {
-        let (key, op) = (node.name(), node.op());
+    fn of_node(node: &Node<'a>) -> Self {
+        let (key, op, ty) = (node.name(), node.op(), node.result_type());
         let has_default = op == "PlaceholderWithDefault";
         Port { key, ty, encoding: Encoding::Dense, tensors: vec![format!("{key}:0")], op: Some(op), has_default }
     }
@@ -149,10 +149,6 @@ impl<'a> Graph<'a> {
     /// The inputs are the placeholders. The outputs are the nodes that nothing depends on, other than constants,
     /// variables and their readers, and ops that are run for their effect. Savers are left out of both.
     pub fn likely_signature(&self) -> Signature<'a> {
-        // Until then, a placeholder's empty shape meant any shape.
-        const FIRST_WITH_SCALAR_PLACEHOLDERS: i64 = 22;
-        let versions = self.graph_def().message_named("versions");
-        let is_old = versions.int_named("producer") < FIRST_WITH_SCALAR_PLACEHOLDERS;
         let ops: HashMap<&str, &str> = self.top_level_nodes().map(|node| (node.name(), node.op())).collect();
         let used: HashSet<&str> = self.top_level_nodes().flat_map(|node| node.sources()).map(|s| s.name).collect();
         let only_reads_state = |node: &Node<'_>| {
@@ -163,13 +159,9 @@ impl<'a> Graph<'a> {
         let mut guess = Signature { key: "", method: "", inputs: Vec::new(), outputs: Vec::new() };
         for node in self.top_level_nodes().filter(|node| !in_upkeep_scope(node.name())) {
             if is_placeholder(node.op()) && node.name() != filename.name {
-                let mut ty = node.result_type();
-                if is_old && node.op() == "Placeholder" && ty.shape() == Some(&[]) {
-                    ty = TensorType::new(node.dtype_attr("dtype"), listed_shapes(node.attr("_output_shapes")).next());
-                }
-                guess.inputs.push(Port::of_node(&node, ty));
+                guess.inputs.push(Port::of_node(&node));
             } else if !used.contains(node.name()) && can_be_output(node.op()) && !only_reads_state(&node) {
-                guess.outputs.push(Port::of_node(&node, node.result_type()));
+                guess.outputs.push(Port::of_node(&node));
             }
         }
         guess

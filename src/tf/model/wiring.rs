@@ -11,6 +11,9 @@ const KEEP_THEIR_DTYPE: &str = "Add AddN AddV2 AvgPool BatchMatMul BatchMatMulV2
     LogSoftmax MatMul Max MaxPool Mean Mul Pack RealDiv Relu Relu6 Reshape Sigmoid Softmax Squeeze StridedSlice Sub Sum \
     Tanh Transpose _Arg _Retval";
 
+/// Before this graph version, a placeholder's empty shape meant any shape.
+const FIRST_WITH_SCALAR_PLACEHOLDERS: i64 = 22;
+
 /// One input of a node.
 #[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
@@ -86,6 +89,12 @@ impl<'a> Node<'a> {
             _ => 0,
         };
         let declared = (is_placeholder(op) || is_variable(op)).then(|| self.attr("shape").message_named("shape"));
-        TensorType::new(dtype, declared.flatten().or_else(|| listed_shapes(self.attr("_output_shapes")).next()))
+        let means_any = |shape: &View<'_>| {
+            op == "Placeholder"
+                && shape.is_empty()
+                && self.graph_version().is_some_and(|version| version < FIRST_WITH_SCALAR_PLACEHOLDERS)
+        };
+        let declared = declared.flatten().filter(|shape| !means_any(shape));
+        TensorType::new(dtype, declared.or_else(|| listed_shapes(self.attr("_output_shapes")).next()))
     }
 }

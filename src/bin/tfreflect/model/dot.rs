@@ -22,7 +22,7 @@ pub struct Args {
     /// Draw which function calls which, starting at --function if it is given
     #[arg(long)]
     calls: bool,
-    /// Draw only this name scope, and the nodes that feed it
+    /// Draw only this name scope, and the nodes that feed it; a final * stands for any ending
     #[arg(long, value_name = "SCOPE", conflicts_with = "calls")]
     scope: Option<String>,
     /// Show N levels of name scopes, or of calls [default: what fits a page]

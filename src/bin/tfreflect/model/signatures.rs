@@ -28,7 +28,8 @@ pub fn print(graphs: &[Graph<'_>], json: bool, out: &mut Out) -> Result<()> {
             write_ports(signature, out)?;
         }
         if let Some(guess) = guess {
-            writeln!(out, "no signatures; the likely inputs and outputs:")?;
+            let is_empty = guess.inputs().is_empty() && guess.outputs().is_empty();
+            writeln!(out, "no signatures{}", if is_empty { "" } else { "; the likely inputs and outputs:" })?;
             write_ports(&guess, out)?;
         }
         for (position, callable) in graph.callables().iter().enumerate() {

@@ -25,7 +25,7 @@ pub(super) fn write<'a>(
         (None, None) => all().collect(),
     };
     let names = calls.called_from(roots, depth.unwrap_or(usize::MAX).max(1));
-    let folds = may_fold && names.len() > PAGE;
+    let folds = may_fold && names.len() > PAGE / 2;
     let mut kinds: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     names.iter().for_each(|&name| kinds.entry(if folds { without_number(name) } else { name }).or_default().push(name));
     let ids: BTreeMap<&str, usize> =

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::canvas::Look;
 use crate::error::{Error, Result};
 use crate::tf::model::calls::functions_in;
+use crate::tf::model::fields::Fields;
 use crate::tf::model::graph::{Function, Graph, Node};
 use crate::tf::model::wiring::{Source, in_upkeep_scope, is_placeholder, is_upkeep, is_variable};
 use crate::tf::tensor::DataType;
@@ -69,10 +70,14 @@ impl<'a> Flow<'a> {
         flow
     }
 
-    pub(super) fn of_function(function: &Function<'a>) -> Self {
-        let arguments = function.arguments().into_iter().map(|argument| {
+    pub(super) fn of_function(graph: &Graph<'a>, function: &Function<'a>) -> Self {
+        let captured =
+            graph.object_graph().look_up("concrete_functions", function.name()).raws_named("bound_inputs").count();
+        let arguments = function.arguments();
+        let given = arguments.len().saturating_sub(captured);
+        let arguments = arguments.into_iter().enumerate().map(|(position, argument)| {
             let is_resource = argument.view().int_named("type") == DataType::Resource as i64;
-            let look = if is_resource { Look::Stored } else { Look::Input };
+            let look = if is_resource || position >= given { Look::Stored } else { Look::Input };
             Item { details: vec![argument.type_name()], ..Item::apart(argument.name(), "", look) }
         });
         let results = function.returns().into_iter().map(|result| {
@@ -110,9 +115,15 @@ impl<'a> Flow<'a> {
 
     /// Keeps the nodes in `scope`, named from there, and what feeds them.
     pub(super) fn restrict(&mut self, scope: &str) -> Result<()> {
-        let inner = |item: &Item<'a>| match item.name.strip_prefix(scope).filter(|_| item.is_scoped)? {
-            "" => item.name.rsplit('/').next(),
-            rest => rest.strip_prefix('/'),
+        let inner = |item: &Item<'a>| {
+            let name = item.is_scoped.then_some(item.name)?;
+            if let Some(start) = scope.strip_suffix('*') {
+                return name.starts_with(start).then(|| &name[start.rfind('/').map_or(0, |slash| slash + 1)..]);
+            }
+            match name.strip_prefix(scope)? {
+                "" => name.rsplit('/').next(),
+                rest => rest.strip_prefix('/'),
+            }
         };
         let names: Vec<Option<&'a str>> = self.items.iter().map(inner).collect();
         if names.iter().all(Option::is_none) {

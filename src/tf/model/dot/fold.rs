@@ -1,7 +1,7 @@
 //! The tree of name scopes, and which of them to show as one box.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use foldhash::HashMap;
 
@@ -16,7 +16,6 @@ const MAX_LEVELS: usize = 32;
 #[derive(Default)]
 pub(super) struct Scope<'a> {
     pub(super) name: &'a str,
-    parent: usize,
     level: usize,
     pub(super) children: Vec<usize>,
     /// The items with just this name: one at most, in a sound graph.
@@ -25,9 +24,11 @@ pub(super) struct Scope<'a> {
     pub(super) size: usize,
     /// Whether its children are drawn.
     pub(super) is_open: bool,
+    /// Whether it is no name scope, but the siblings whose names start with `name`.
+    pub(super) is_group: bool,
 }
 
-/// The root comes first, and every scope after its parent.
+/// The root comes first.
 pub(super) struct Scopes<'a>(pub(super) Vec<Scope<'a>>);
 
 impl<'a> Scopes<'a> {
@@ -41,7 +42,7 @@ impl<'a> Scopes<'a> {
                 let key = (at, name, (!item.is_scoped).then_some(id));
                 at = *ids.entry(key).or_insert_with(|| {
                     let child = scopes.len();
-                    scopes.push(Scope { name, parent: at, level: scopes[at].level + 1, ..Scope::default() });
+                    scopes.push(Scope { name, level: scopes[at].level + 1, ..Scope::default() });
                     scopes[at].children.push(child);
                     child
                 });
@@ -53,9 +54,47 @@ impl<'a> Scopes<'a> {
         let mut scopes = Scopes(scopes);
         match depth {
             Some(depth) => scopes.0.iter_mut().for_each(|scope| scope.is_open = scope.level < depth.max(1)),
-            None => scopes.open_to_fit(),
+            None => {
+                scopes.group_crowds();
+                scopes.open_to_fit();
+            }
         }
         scopes
+    }
+
+    /// Keras puts all layers in one scope, and shows its blocks only in their names: `block2a_expand`, `block2a_add`.
+    fn group_crowds(&mut self) {
+        const ROUNDS: usize = 3;
+        let mut crowded: Vec<usize> = (0..self.0.len()).filter(|&id| self.0[id].children.len() > PAGE).collect();
+        for _ in 0..ROUNDS {
+            let first_new = self.0.len();
+            crowded.into_iter().for_each(|id| self.group_children(id));
+            crowded = (first_new..self.0.len()).collect();
+        }
+    }
+
+    fn group_children(&mut self, id: usize) {
+        let shared = if self.0[id].is_group { self.0[id].name.len() } else { 0 };
+        let mut blocks: BTreeMap<Option<&str>, Vec<usize>> = BTreeMap::new();
+        for child in std::mem::take(&mut self.0[id].children) {
+            blocks.entry(block_name(self.0[child].name, shared)).or_default().push(child);
+        }
+        for (name, children) in blocks {
+            let Some(name) = name.filter(|_| children.len() > 1) else {
+                self.0[id].children.extend(children);
+                continue;
+            };
+            let (group, size) = (self.0.len(), children.iter().map(|&child| self.0[child].size).sum());
+            self.0.push(Scope {
+                name,
+                level: self.0[id].level + 1,
+                children,
+                size,
+                is_group: true,
+                ..Scope::default()
+            });
+            self.0[id].children.push(group);
+        }
     }
 
     /// Opens the outer scopes first, and of those the largest. Scopes of one kind, such as `layer_1` and `layer_2`, open
@@ -78,8 +117,13 @@ impl<'a> Scopes<'a> {
                 self.0[id].is_open = true;
                 for &child in &self.0[id].children {
                     let scope = &self.0[child];
-                    if !scope.children.is_empty() && (total <= PAGE || !is_training(scope.name)) {
-                        kinds.entry(without_number(scope.name)).or_default().push(child);
+                    // A scope with a node of its own name only spells out that one op.
+                    let is_detail = total > PAGE / 2 && !scope.own.is_empty() && scope.size * 2 < total;
+                    if !scope.children.is_empty() && !is_detail && (total <= PAGE || !is_training(scope.name)) {
+                        kinds
+                            .entry(if scope.is_group { "*" } else { without_number(scope.name) })
+                            .or_default()
+                            .push(child);
                     }
                 }
             }
@@ -91,13 +135,22 @@ impl<'a> Scopes<'a> {
 
     /// For each scope, the one whose box holds its own items.
     pub(super) fn boxes(&self) -> Vec<usize> {
-        let mut boxes = vec![0; self.0.len()];
-        for (id, scope) in self.0.iter().enumerate().skip(1) {
-            let is_shown = self.0[scope.parent].is_open && boxes[scope.parent] == scope.parent;
-            boxes[id] = if is_shown { id } else { boxes[scope.parent] };
+        let (mut boxes, mut pending) = (vec![0; self.0.len()], vec![0]);
+        while let Some(id) = pending.pop() {
+            for &child in &self.0[id].children {
+                boxes[child] = if self.0[id].is_open && boxes[id] == id { child } else { boxes[id] };
+                pending.push(child);
+            }
         }
         boxes
     }
+}
+
+/// `name` up to the end of its first word with a digit after the byte `start`, if words follow: `block_1_` of `block_1_relu`.
+fn block_name(name: &str, start: usize) -> Option<&str> {
+    let digit = start + name.get(start..)?.find(|c: char| c.is_ascii_digit())?;
+    let (block, rest) = name.split_at(digit + name[digit..].find('_')? + 1);
+    rest.contains(char::is_alphabetic).then_some(block)
 }
 
 /// The scopes that TensorFlow makes for training mirror the whole model, and are tied to every part of it.

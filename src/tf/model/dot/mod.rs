@@ -59,7 +59,7 @@ impl DotOptions {
         self
     }
 
-    /// Draws only what lies in this name scope, and the nodes that feed it.
+    /// Draws only what lies in this name scope, and the nodes that feed it. A final `*` stands for any ending.
     #[must_use]
     pub fn with_scope(mut self, scope: impl Into<String>) -> Self {
         self.scope = Some(scope.into());
@@ -100,7 +100,8 @@ impl DotOptions {
                 }
             }),
         };
-        let mut flow = function.as_ref().map_or_else(|| Flow::of_graph(graph), Flow::of_function);
+        let mut flow =
+            function.as_ref().map_or_else(|| Flow::of_graph(graph), |function| Flow::of_function(graph, function));
         if let Some(scope) = &self.scope {
             flow.restrict(scope.trim_end_matches('/'))?;
         }
@@ -118,7 +119,7 @@ impl DotOptions {
         Ok(remarks)
     }
 
-    /// Draws which function calls which. Past a page, functions whose names differ only in a last number share a box.
+    /// Draws which function calls which. Among many, functions whose names differ only in a last number share a box.
     pub fn write_calls(&self, graph: &Graph<'_>, out: impl Write) -> Result<()> {
         let start = self.function.as_ref().map(|name| find_function(graph, name)).transpose()?;
         Ok(calls::write(graph, start, self.depth, !self.everything, out)?)

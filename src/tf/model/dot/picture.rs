@@ -8,10 +8,10 @@ use super::canvas::{Canvas, Look};
 use super::flow::Flow;
 use super::fold::{Scope, Scopes, is_training};
 
-/// A box with more arrows in or out than this gives their number instead: they would cross the whole page.
-const MOST_ARROWS: usize = 12;
+/// A box with more arrows in or out than these gives their number instead: they would cross the whole page.
+const MOST_ARROWS: [usize; 2] = [12, 24];
 /// The same for a scope of training.
-const MOST_TRAINING_ARROWS: usize = 3;
+const MOST_TRAINING_ARROWS: [usize; 2] = [3, 3];
 
 /// All the edges from one box to another.
 #[derive(Default)]
@@ -75,7 +75,9 @@ impl Picture<'_, '_> {
         }
         arrows.retain(|&(from, to), _| {
             let is_hub = |&(id, side): &(usize, usize)| {
-                degrees[id][side] > if is_training(self.scopes[id].name) { MOST_TRAINING_ARROWS } else { MOST_ARROWS }
+                let most = if is_training(self.scopes[id].name) { MOST_TRAINING_ARROWS } else { MOST_ARROWS };
+                // A box at the other end that has just this arrow is drawn beside it.
+                degrees[id][side] > most[side] && degrees[from + to - id].iter().sum::<usize>() > 1
             };
             let mut is_kept = true;
             for (id, side) in [(to, 0), (from, 1)].into_iter().filter(is_hub) {
@@ -89,8 +91,9 @@ impl Picture<'_, '_> {
     /// `outer` holds the names of the scopes around it that hold nothing else, and so get no frame.
     fn draw(&self, id: usize, outer: &str, canvas: &mut Canvas<impl Write>) -> io::Result<()> {
         let scope = &self.scopes[id];
-        let name = format!("{outer}{}", scope.name);
+        let name = format!("{outer}{}{}", scope.name, if scope.is_group { "*" } else { "" });
         match &scope.children[..] {
+            [only] if scope.is_open && scope.is_group => self.draw(*only, outer, canvas),
             [only] if scope.is_open && scope.own.is_empty() => self.draw(*only, &format!("{name}/"), canvas),
             [_, ..] if scope.is_open => {
                 canvas.open_cluster(id, &name)?;
@@ -113,7 +116,7 @@ impl Picture<'_, '_> {
             ref members => (vec![name.to_owned(), self.describe(members)], Look::Folded),
         };
         let cut = self.cut[id].iter().zip(["fed by", "feeds"]).filter(|(count, _)| **count > 0);
-        lines.extend(cut.map(|(count, verb)| format!("({verb} {count} boxes)")));
+        lines.extend(cut.map(|(count, verb)| format!("({verb} {count} more)")));
         canvas.node(id, &lines, look)
     }
 

@@ -1,0 +1,91 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+use tfreflect::tf::model::write_saved_model;
+use tfreflect::{Document, ErrorKind, input};
+
+use crate::load;
+use crate::support::fixture;
+
+/// Each file's bytes, by its path from `root`.
+fn contents(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut files = BTreeMap::new();
+    for entry in fs::read_dir(root).unwrap().map(Result::unwrap) {
+        let name = PathBuf::from(entry.file_name());
+        if entry.path().is_dir() {
+            files.extend(contents(&entry.path()).into_iter().map(|(path, bytes)| (name.join(path), bytes)));
+        } else {
+            files.insert(name, fs::read(entry.path()).unwrap_or_default());
+        }
+    }
+    files
+}
+
+/// A scratch folder with the fixture in it as `model`, and the fixture's message with a change.
+fn scratch(name: &str) -> (TempDir, PathBuf, Document) {
+    let scratch = tempfile::tempdir().unwrap();
+    let model = scratch.path().join("model");
+    for (path, bytes) in contents(&fixture("models").join(name)) {
+        fs::create_dir_all(model.join(&path).parent().unwrap()).unwrap();
+        fs::write(model.join(path), bytes).unwrap();
+    }
+    let mut message = load(name).view().to_message().unwrap();
+    message.set("meta_graphs[0].meta_info_def.meta_graph_version", "edited").unwrap();
+    (scratch, model, message.view().to_document().unwrap())
+}
+
+#[test]
+fn all_but_the_message_and_the_fingerprint_is_kept() {
+    for destination in ["new", "empty", "model", "model/../model/", "model/inside"] {
+        let (scratch, model, edited) = scratch("tiny");
+        fs::create_dir(scratch.path().join("empty")).unwrap();
+        let mut expected = contents(&model);
+        expected.remove(Path::new("fingerprint.pb")).unwrap();
+        expected.insert("saved_model.pb".into(), edited.as_bytes().to_vec());
+        let remarks = write_saved_model(&model, &edited, scratch.path().join(destination)).unwrap();
+        assert!(contents(&scratch.path().join(destination)) == expected, "{destination}");
+        assert!(remarks.iter().any(|remark| remark.text().contains("fingerprint.pb")));
+    }
+}
+
+#[test]
+fn text_stays_text() {
+    let (scratch, model, edited) = scratch("two_tags");
+    let copy = scratch.path().join("copy");
+    assert!(write_saved_model(&model, &edited, &copy).unwrap().is_empty());
+    assert!(contents(&copy).keys().eq(contents(&model).keys()));
+    assert_eq!(input::open(&copy).unwrap().document().unwrap().view(), edited.view());
+}
+
+#[test]
+fn a_refusal_changes_nothing() {
+    let (scratch, model, edited) = scratch("tiny");
+    let (before, new) = (contents(scratch.path()), scratch.path().join("new"));
+    let refusal =
+        |source: &Path, message: &Document, to: &Path| write_saved_model(source, message, to).unwrap_err().kind();
+    let exists = ErrorKind::Io(std::io::ErrorKind::AlreadyExists);
+    assert_eq!(refusal(&model, &edited, &model.join("variables")), exists);
+    assert_eq!(refusal(&model, &edited, &model.join("saved_model.pb")), exists);
+    assert_eq!(refusal(&model, &load("frozen.pb"), &new), ErrorKind::Mismatch);
+    assert_eq!(refusal(scratch.path(), &edited, &new), ErrorKind::NotFound);
+    assert_eq!(refusal(&model, &edited, &new.join("deeper")), ErrorKind::Io(std::io::ErrorKind::NotFound));
+    assert!(contents(scratch.path()) == before);
+    assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_copied_as_their_contents_unless_they_loop_or_dangle() {
+    let (scratch, model, edited) = scratch("tiny");
+    fs::write(scratch.path().join("outside"), "words").unwrap();
+    for (target, is_sound) in [("../../outside", true), ("..", false), ("nowhere", false)] {
+        let (link, copy) = (model.join("assets/link"), scratch.path().join(format!("copy-{is_sound}")));
+        std::os::unix::fs::symlink(target, &link).unwrap();
+        assert_eq!(write_saved_model(&model, &edited, &copy).is_ok(), is_sound, "{target}");
+        assert_eq!(copy.exists(), is_sound);
+        assert_eq!(copy.join("assets/link").symlink_metadata().is_ok_and(|copied| copied.is_file()), is_sound);
+        fs::remove_file(link).unwrap();
+    }
+}
