@@ -1,10 +1,16 @@
 """The schema and its exports, against protoc and protobuf for Python."""
 
+import json
 from pathlib import Path
 
+import jsonschema
+import pytest
 from google.protobuf import descriptor_pool
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
-from support import PROJECT, REFERENCE_SCHEMA, protoc
+from support import CORPUS, PROJECT, REFERENCE_SCHEMA, WORKLOADS, manifest, protoc, tfreflect
+
+FIXTURES = PROJECT / "tests" / "fixtures" / "schema"
+KITCHEN = FIXTURES / "kitchen"
 
 
 def files_of(path):
@@ -80,3 +86,122 @@ def test_protoc_agrees_with_the_build(tmp_path):
     ours = files_of(PROJECT / "descriptors" / REFERENCE_SCHEMA.name)
     theirs = compiled(PROJECT / "proto", tmp_path / "set")
     assert_same({name: file for name, file in ours.items() if not name.startswith("google/")}, theirs)
+
+
+def assert_export_compiles_back(tmp_path, *args):
+    """Gives the exported set."""
+    tfreflect("schema", "export", *args, "--to", "proto", "-o", tmp_path / "sources")
+    tfreflect("schema", "export", *args, "--to", "binpb", "-o", tmp_path / "ours")
+    assert_same(files_of(tmp_path / "ours"), compiled(tmp_path / "sources", tmp_path / "theirs", "--include_imports"))
+    return files_of(tmp_path / "ours")
+
+
+@pytest.mark.parametrize("release", ["2.3", "2.12", "2.22"])
+def test_protoc_compiles_the_export_to_the_same_descriptors(tmp_path, release):
+    exported = assert_export_compiles_back(tmp_path, "--schema", release)
+    if release != "2.22":
+        assert_same(exported, files_of(REFERENCE_SCHEMA.with_name(f"tensorflow-{release}.binpb")))
+
+
+def test_export_of_some_types_is_what_protoc_says_they_need(tmp_path):
+    exported = assert_export_compiles_back(tmp_path, "SavedModel", "Example")
+    roots = ["tensorflow/core/protobuf/saved_model.proto", "tensorflow/core/example/example.proto"]
+    protoc(f"-I{PROJECT / 'proto'}", "--include_imports", f"--descriptor_set_out={tmp_path / 'needed'}", *roots)
+    assert sorted(exported) == sorted(files_of(tmp_path / "needed"))
+
+
+@pytest.mark.parametrize("given", ["sources", "set"])
+def test_custom_options_groups_and_comments_survive_export(tmp_path, given):
+    original = compiled(KITCHEN, tmp_path / "set", "--include_imports", "--include_source_info")
+    own = [name for name in original if name.startswith("kitchen/")]
+    schema = KITCHEN if given == "sources" else tmp_path / "set"
+    tfreflect("schema", "export", "--schema", schema, *own, "--to", "proto", "-o", tmp_path / "out")
+    again = compiled(tmp_path / "out", tmp_path / "again", "--include_source_info")
+
+    def comments(file):
+        found = file.source_code_info.location
+        return {tuple(at.path): text for at in found if (text := at.leading_comments + at.trailing_comments)}
+
+    assert comments(again["kitchen/sink.proto"]) == comments(original["kitchen/sink.proto"]) != {}
+
+    # As text, since the order of custom options on the wire is free.
+    def as_text(files):
+        plain = FileDescriptorSet(file=[normal(files[name]) for name in own]).SerializeToString()
+        flags = [f"--descriptor_set_in={tmp_path / 'set'}", "--decode=google.protobuf.FileDescriptorSet"]
+        return protoc(*flags, "kitchen/sink.proto", stdin=plain).stdout.decode()
+
+    assert as_text(again) == as_text(original)
+    assert "[kitchen.options.ratio]: 0.1" in as_text(again)
+
+
+def test_lowered_editions_behave_as_the_originals(tmp_path):
+    names = ["open.proto", "closed.proto"]
+    protoc(f"-I{FIXTURES / 'editions'}", f"--descriptor_set_out={tmp_path / 'set'}", *names)
+    exported = assert_export_compiles_back(tmp_path, "--schema", tmp_path / "set", *names)
+    assert [exported[name].syntax for name in names] == ["proto3", ""]
+    assert behaviour(tmp_path / "ours", names) == behaviour(tmp_path / "set", names) != {}
+
+
+def test_the_reference_set_loads_as_it_is():
+    assert tfreflect("schema", "diff", REFERENCE_SCHEMA, "2.22").stdout == b""
+    joined = tfreflect("schema", "list", "--schema", REFERENCE_SCHEMA)
+    assert (joined.stdout, joined.stderr) == (tfreflect("schema", "list").stdout, b"")
+
+
+def validator(*args):
+    schema = json.loads(tfreflect("schema", "export", "--to", "json-schema", *args).stdout)
+    jsonschema.Draft202012Validator.check_schema(schema)
+    return jsonschema.Draft202012Validator(schema)
+
+
+def printed(*args, stdin=b""):
+    """The JSON values that `cat` prints."""
+    text, decoder, values = tfreflect("cat", "--to", "json", *args, stdin=stdin).stdout.decode(), json.JSONDecoder(), []
+    while text := text.lstrip():
+        value, end = decoder.raw_decode(text)
+        values.append(value)
+        text = text[end:]
+    return values
+
+
+def test_json_schema_accepts_the_corpus():
+    known = set(tfreflect("schema", "list").stdout.decode().split())
+    by_type = {}
+    for row in manifest():
+        path = CORPUS / row["path"]
+        is_small = path.is_file() and path.stat().st_size < 100_000
+        if (
+            row["type"] in known
+            and "bundle" not in row["container"]
+            and is_small
+            and not tfreflect("verify", "--type", row["type"], path, status=None).returncode
+        ):
+            by_type.setdefault(row["type"], []).append(path)
+    by_type["tensorflow.Example"] += [WORKLOADS / "tabular.tfrecord"]
+    assert len(by_type) >= 8
+    for name, paths in by_type.items():
+        check = validator(name)
+        for path in paths:
+            for value in printed("--type", name, "--limit", "20", path):
+                check.validate(value)
+
+
+SINK = rb"""id: 1 by_flag { key: true value { id: 2 far: -inf } } Drop { raw: "\377" } Pick { odd: nan } packed: 4294967295
+valves { key: -1 value: OPEN } [kitchen.Sink.extra] { tap: HOT } [kitchen.betweens] {}"""
+KNOWN = b"""any { [type.googleapis.com/kitchen.Known] { ratio: 1 } } duration { seconds: -1 nanos: -5 } empty {}
+mask { paths: "a_b" } struct { fields { key: "k" value { list_value { values { null_value: NULL_VALUE } } } } }
+time { seconds: 1 } count { value: -3 } nulls: NULL_VALUE"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--proto-names", "--enum-numbers", "--defaults"]])
+@pytest.mark.parametrize(("name", "text"), [("kitchen.Sink", SINK), ("kitchen.Known", KNOWN)])
+def test_json_schema_accepts_every_form_of_field(name, text, flags):
+    [value] = printed("--schema", KITCHEN, "--type", name, "--from", "text", *flags, "-", stdin=text)
+    validator("--schema", KITCHEN, name).validate(value)
+
+
+def test_json_schema_refuses_what_cat_never_prints():
+    check = validator("AttrValue")
+    assert check.is_valid({"i": "1"})
+    for wrong in [{"j": "1"}, {"i": "x"}, {"i": "1", "b": True}, {"type": "DT_NONE"}, {"list": {"f": 1}}]:
+        assert not check.is_valid(wrong), wrong

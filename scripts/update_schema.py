@@ -21,7 +21,7 @@ PROJECT = Path(__file__).resolve().parent.parent
 # These, and all that they import, make the schema.
 WANTED = re.compile(r"(tensorflow|tensorflow_serving|tensorboard/plugins|xla|tsl|plugin/xprof)/.*(?<!_test)\.proto")
 # It declares tensorflow.DT_INVALID a second time.
-CLASHING = {"plugin/xprof/protobuf/tensorflow_datatypes.proto"}
+LEFT_OUT = {"plugin/xprof/protobuf/tensorflow_datatypes.proto"}
 WELL_KNOWN = "google/protobuf/"
 PLATFORMS = ["manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux2014_x86_64", "manylinux2010_x86_64"]
 
@@ -96,7 +96,7 @@ def read_wheels(wheels: list[Path]) -> dict[str, bytes]:
 
 def choose(found: dict[str, bytes]) -> dict[str, bytes]:
     """The wanted files with their imports, but for the well-known types, which the compiler has."""
-    pending = [name for name in found if WANTED.fullmatch(name) and name not in CLASHING]
+    pending = [name for name in found if WANTED.fullmatch(name) and name not in LEFT_OUT]
     chosen: dict[str, bytes] = {}
     while pending:
         name = pending.pop()

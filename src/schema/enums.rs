@@ -21,7 +21,6 @@ pub struct EnumType(Arc<EnumDef>);
 
 struct EnumDef {
     full_name: String,
-    file: u32,
     is_closed: bool,
     /// In declared order: the first is the default, and the first of several aliases is the one printed.
     values: Vec<(String, i32)>,
@@ -30,7 +29,7 @@ struct EnumDef {
 }
 
 impl EnumType {
-    pub(super) fn new(full_name: String, file: u32, is_closed: bool, proto: EnumDescriptorProto) -> Self {
+    pub(super) fn new(full_name: String, is_closed: bool, proto: EnumDescriptorProto) -> Self {
         let values: Vec<_> =
             proto.value.into_iter().map(|v| (v.name.unwrap_or_default(), v.number.unwrap_or(0))).collect();
         let mut by_number: Vec<_> = values.iter().map(|value| value.1).zip(0..).collect();
@@ -38,7 +37,7 @@ impl EnumType {
         by_number.dedup_by_key(|entry| entry.0);
         let mut by_name: Vec<u32> = (0..values.len() as u32).collect();
         by_name.sort_unstable_by_key(|&at| &values[at as usize].0);
-        EnumType(Arc::new(EnumDef { full_name, file, is_closed, values, by_number, by_name }))
+        EnumType(Arc::new(EnumDef { full_name, is_closed, values, by_number, by_name }))
     }
 
     /// The name with its package: `tensorflow.DataType`.
@@ -93,11 +92,6 @@ impl EnumType {
 
     pub(crate) fn default_number(&self) -> i32 {
         self.0.values.first().map_or(0, |value| value.1)
-    }
-
-    /// The index of its file in the schema.
-    pub(crate) fn file_index(&self) -> usize {
-        self.0.file as usize
     }
 }
 

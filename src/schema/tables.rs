@@ -229,7 +229,7 @@ impl Builder {
         let qualified = |name: &str| qualified(scope, name);
         let (file, is_proto3) = (self.tables.files.len() as u32, self.is_proto3);
         for proto in enums {
-            let ty = EnumType::new(qualified(proto.name()), file, !is_proto3, proto);
+            let ty = EnumType::new(qualified(proto.name()), !is_proto3, proto);
             self.enums.insert(ty.full_name().to_owned(), ty.clone());
             self.tables.enums.push(ty);
         }

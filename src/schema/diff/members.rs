@@ -141,7 +141,7 @@ impl<'a> Differ<'a> {
         compare(presence, Breaks::ALL.when(new.is_required() || excludes_more));
         compare(packing, Breaks::NOTHING);
         compare(encoding, (Breaks::WIRE | Breaks::TEXT).when(new.def.needs_utf8));
-        if (old.def.has_declared_default || new.def.has_declared_default) && old.kind() == new.kind() {
+        if old.def.has_declared_default || new.def.has_declared_default {
             compare(default, Breaks::ALL);
         }
     }

@@ -2,8 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
-use prost_reflect::DescriptorPool;
+use prost_reflect::{DescriptorPool, FileDescriptor};
 
 use super::check::check;
 use super::file::{Contents, File, invalid};
@@ -62,8 +63,9 @@ pub(super) fn link(users: Vec<File>, base: Base) -> Result<(DescriptorPool, Rema
 
 fn add_checked(pool: &mut DescriptorPool, file: &File) -> Result<()> {
     check(&file.proto).map_err(|reason| file.error(reason))?;
+    let encoded = with_distant_imports(pool, file);
     // The checks forestall the panics that we know of. prost-reflect was not written for hostile files.
-    catch_unwind(AssertUnwindSafe(|| pool.decode_file_descriptor_proto(file.encoded.clone())))
+    catch_unwind(AssertUnwindSafe(|| pool.decode_file_descriptor_proto(encoded)))
         .map_err(|_| file.error("prost-reflect cannot load it"))?
         .map_err(|error| {
             // A clash of names is reported at either of its places.
@@ -73,6 +75,25 @@ fn add_checked(pool: &mut DescriptorPool, file: &File) -> Result<()> {
     let added = pool.get_file_by_name(file.name()).expect("the file has just been added");
     let resolved = added.file_descriptor_proto();
     check(resolved).and_then(|()| references::check(resolved, pool)).map_err(|reason| file.error(reason))
+}
+
+/// prost-reflect follows `import public` for one step only. A file that names a type from further on imports it itself.
+fn with_distant_imports(pool: &DescriptorPool, file: &File) -> Bytes {
+    let passed_on = |files: &[FileDescriptor]| files.iter().flat_map(|f| f.public_dependencies()).collect::<Vec<_>>();
+    let direct: Vec<_> = file.proto.dependency.iter().filter_map(|name| pool.get_file_by_name(name)).collect();
+    let near = passed_on(&direct);
+    let mut seen: HashSet<String> = direct.iter().chain(&near).map(|file| file.name().to_owned()).collect();
+    let (mut pending, mut encoded) = (passed_on(&near), None);
+    while let Some(distant) = pending.pop() {
+        if seen.insert(distant.name().to_owned()) {
+            pending.extend(distant.public_dependencies());
+            if references::mentions(&file.proto, &distant) {
+                let records = encoded.get_or_insert_with(|| Encoded::new(file.encoded.clone()));
+                records.push(tag::FILE_IMPORT, distant.name().to_owned());
+            }
+        }
+    }
+    encoded.map_or_else(|| file.encoded.clone(), |records| records.to_bytes())
 }
 
 /// `Err` says why a file of the base stays out.
@@ -108,19 +129,21 @@ impl Files {
             files.offer(file);
         }
         files.users = files.all.len();
-        if let Base::Imported(schema) | Base::Joined(schema) = base {
-            for encoded in schema.tables().encoded_files() {
-                files.offer(File::decode(encoded)?);
+        let (Base::Imported(schema) | Base::Joined(schema)) = base else { return Ok(files) };
+        let (names, encoded) = (&schema.tables().files, schema.tables().encoded_files());
+        if matches!(base, Base::Joined(_)) {
+            encoded.iter().try_for_each(|file| File::decode(file.clone()).map(|file| files.offer(file)))?;
+        }
+        let mut wanted: Vec<String> = files.all.iter().flat_map(|file| &file.proto.dependency).cloned().collect();
+        while let Some(name) = wanted.pop() {
+            if files.by_name.contains_key(&name) {
+                continue;
             }
-            let imports = files.all[..files.users].iter().flat_map(|file| &file.proto.dependency);
-            let mut wanted: Vec<String> =
-                imports.filter(|name| name.starts_with("google/protobuf/")).cloned().collect();
-            while let Some(name) = wanted.pop() {
-                if let Some(known) = DescriptorPool::global().get_file_by_name(&name) {
-                    let file = File::decode(known.encode_to_vec().into())?;
-                    wanted.extend(file.proto.dependency.iter().cloned());
-                    files.offer(file);
-                }
+            let of_base = names.iter().position(|known| *known == name).map(|at| encoded[at].clone());
+            if let Some(found) = of_base.or_else(|| well_known(&name)) {
+                let file = File::decode(found)?;
+                wanted.extend(file.proto.dependency.iter().cloned());
+                files.offer(file);
             }
         }
         Ok(files)
@@ -201,6 +224,11 @@ impl Files {
         }
         if order.is_empty() { Err(invalid("a schema needs at least one file")) } else { Ok(()) }
     }
+}
+
+fn well_known(name: &str) -> Option<Bytes> {
+    let file = name.starts_with("google/protobuf/").then(|| DescriptorPool::global().get_file_by_name(name))??;
+    Some(file.encode_to_vec().into())
 }
 
 fn is_same_file(a: &File, b: &File) -> bool {

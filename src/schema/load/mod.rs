@@ -68,8 +68,9 @@ impl Schema {
 
 fn read_paths(paths: impl IntoIterator<Item = impl AsRef<Path>>, base: &Schema) -> Result<Vec<File>> {
     let (mut files, mut sources) = (Vec::new(), Vec::new());
-    for path in paths {
-        let path = path.as_ref();
+    // A path may own its folder, as a temporary one does, so all stay alive until the sources are read.
+    let paths: Vec<_> = paths.into_iter().collect();
+    for path in paths.iter().map(AsRef::as_ref) {
         if path.is_dir() || path.extension().is_some_and(|suffix| suffix == "proto") {
             sources.push(path.to_owned());
         } else {

@@ -1,6 +1,6 @@
 //! The rules between a file and the types that it names, once those names are resolved.
 
-use prost_reflect::{DescriptorPool, Syntax};
+use prost_reflect::{DescriptorPool, FileDescriptor, Syntax};
 use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{FieldDescriptorProto, FileDescriptorProto};
 
@@ -39,6 +39,16 @@ pub(super) fn fits(file: &FileDescriptorProto, pool: &DescriptorPool) -> bool {
     };
     let mut fields = contents.fields.iter().chain(&contents.extensions);
     fields.all(|(name, field)| is_there(field) && is_free(field) && check_field(file, name, field, pool).is_ok())
+}
+
+/// Whether a type name in `file`, resolved or not, could mean one that `other` declares.
+pub(super) fn mentions(file: &FileDescriptorProto, other: &FileDescriptor) -> bool {
+    let contents = Contents::of(file);
+    let fields = contents.fields.iter().chain(&contents.extensions).flat_map(|(_, f)| [f.type_name(), f.extendee()]);
+    let methods = file.service.iter().flat_map(|s| &s.method).flat_map(|rpc| [rpc.input_type(), rpc.output_type()]);
+    let is_declared =
+        |part: &str| other.messages().any(|ty| ty.name() == part) || other.enums().any(|ty| ty.name() == part);
+    fields.chain(methods).flat_map(|name| name.split('.')).any(is_declared)
 }
 
 fn check_field(file: &FileDescriptorProto, name: &str, field: &FieldDescriptorProto, pool: &DescriptorPool) -> Verdict {

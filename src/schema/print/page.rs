@@ -104,13 +104,13 @@ impl<'a> Page<'a> {
         self.gap();
         self.statement(path, format_args!("{head} {{"));
         self.depth += 1;
-        self.is_fresh = self.text.ends_with("{\n");
+        self.is_fresh = self.comments.get(path).is_none_or(|at| at.trailing_comments().trim_end().is_empty());
     }
 
     pub(super) fn close(&mut self) {
         self.depth -= 1;
         self.wants_gap = false;
-        if std::mem::take(&mut self.is_fresh) && self.comments.is_empty() {
+        if std::mem::take(&mut self.is_fresh) {
             self.text.pop();
             self.text.push_str("}\n");
         } else {

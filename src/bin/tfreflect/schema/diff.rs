@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tfreflect::Result;
 use tfreflect::schema::{Change, ChangeKind, ItemKind};
 
-use super::{print_json, print_lines};
+use super::print_lines;
 use crate::context::{Context, Outcome};
 use crate::schema_choice::load_alone;
 
@@ -22,9 +22,9 @@ pub fn run(Args { old, new }: Args, json: bool, context: &Context) -> Result<Out
         return Ok(Outcome::Done);
     }
     if json {
-        print_json(changes.iter().map(change_json))?;
+        print_lines(context, changes.iter().map(change_json))?;
     } else {
-        print_lines(&changes)?;
+        print_lines(context, &changes)?;
         context.remark(summary(&changes));
     }
     Ok(Outcome::Found)

@@ -1,13 +1,15 @@
 //! `schema export`.
 
-use std::io::{IsTerminal, Write};
+use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use tfreflect::schema::{Item, ItemKind};
-use tfreflect::{AtomicFile, Error, ErrorKind, Result, Schema};
+use tfreflect::{Error, ErrorKind, Result, Schema};
 
-use super::print_json;
+use super::print_lines;
+use crate::common::Out;
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -21,6 +23,8 @@ pub struct Args {
     /// The file to write, or the folder for proto [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    #[arg(from_global)]
+    schema: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -33,7 +37,7 @@ enum Format {
     JsonSchema,
 }
 
-pub fn run(Args { types, to, output }: Args, json: bool, context: &Context) -> Result<()> {
+pub fn run(Args { types, to, output, schema: inputs }: Args, json: bool, context: &Context) -> Result<()> {
     let output = output.as_deref().filter(|&path| path != "-");
     let format = to.map_or_else(|| format_of(output), Ok)?;
     if json && output.is_none() && format != Format::JsonSchema {
@@ -44,20 +48,44 @@ pub fn run(Args { types, to, output }: Args, json: bool, context: &Context) -> R
         [] => context.schema.clone(),
         _ => context.schema.subset(items.iter().map(Item::file_name))?,
     };
-    let mut written: Vec<PathBuf> = output.into_iter().map(Path::to_owned).collect();
-    match format {
-        Format::Proto => {
-            let folder = output.ok_or_else(|| refusal("--to proto writes a folder", "give -o FOLDER"))?;
-            schema.write_protos(folder)?.iter().for_each(|remark| context.remark(remark));
-            written = schema.list(ItemKind::File, "")?.iter().map(|file| folder.join(file.full_name())).collect();
+    let targets: Vec<PathBuf> = match (format, output) {
+        (Format::Proto, Some(folder)) => {
+            schema.list(ItemKind::File, "")?.iter().map(|file| folder.join(file.full_name())).collect()
         }
-        Format::Binpb if output.is_none() && std::io::stdout().is_terminal() => {
-            return Err(refusal("a descriptor set is binary, and this is a terminal", "give -o OUT"));
+        _ => output.into_iter().map(Path::to_owned).collect(),
+    };
+    spare_inputs(&targets, &inputs)?;
+    let bytes = match (format, output) {
+        (Format::Proto, None) => return Err(refusal("--to proto writes a folder", "give -o FOLDER")),
+        (Format::Proto, Some(folder)) => {
+            context.remarks(&schema.write_protos(folder)?);
+            None
         }
-        Format::Binpb => write(output, schema.descriptor_set())?,
-        Format::JsonSchema => write(output, json_schema(&context.schema, &items)?.as_bytes())?,
+        (Format::Binpb, _) => Some(schema.descriptor_set().to_vec()),
+        (Format::JsonSchema, _) => Some(json_schema(&context.schema, &items)?.into_bytes()),
+    };
+    if let Some(bytes) = bytes {
+        let mut out = output.map_or_else(|| Ok(context.stdout()), Out::file)?;
+        if format == Format::Binpb {
+            out = out.for_binary().map_err(|error| error.with_hint("give -o FILE, or redirect it"))?;
+        }
+        out.write_all(&bytes)?;
+        out.finish()?;
     }
-    print_json(written.iter().filter(|_| json).map(|path| json!({ "written": path.to_string_lossy() })))
+    print_lines(context, targets.iter().filter(|_| json).map(|path| json!({ "written": path.to_string_lossy() })))
+}
+
+/// Sources would lose their layout, and a set whatever was not asked for.
+fn spare_inputs(targets: &[PathBuf], inputs: &[String]) -> Result<()> {
+    let inputs: Vec<PathBuf> = inputs.iter().filter_map(|input| fs::canonicalize(input).ok()).collect();
+    let is_input = |target: &PathBuf| {
+        let is_source = target.extension().is_some_and(|suffix| suffix == "proto");
+        inputs.iter().any(|input| target == input || is_source && target.starts_with(input))
+    };
+    match targets.iter().filter_map(|target| fs::canonicalize(target).ok()).find(is_input) {
+        Some(target) => Err(refusal("this would overwrite an input of --schema", "give another OUT").in_file(target)),
+        None => Ok(()),
+    }
 }
 
 fn format_of(output: Option<&Path>) -> Result<Format> {
@@ -82,16 +110,6 @@ fn json_schema(schema: &Schema, items: &[Item]) -> Result<String> {
         roots.extend(types);
     }
     schema.json_schema(&roots)
-}
-
-fn write(output: Option<&Path>, bytes: &[u8]) -> Result<()> {
-    let Some(path) = output else {
-        let mut out = std::io::stdout().lock();
-        return Ok(out.write_all(bytes).and_then(|()| out.flush())?);
-    };
-    let mut file = AtomicFile::create(path)?;
-    file.write_all(bytes)?;
-    file.commit()
 }
 
 fn refusal(reason: &str, hint: &str) -> Error {

@@ -3,7 +3,7 @@
 use tfreflect::Result;
 use tfreflect::schema::ItemKind;
 
-use super::{field_json, item_json, print_json, print_lines};
+use super::{field_json, item_json, print_lines};
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -47,7 +47,7 @@ pub fn list(ListArgs { pattern, kind }: ListArgs, json: bool, context: &Context)
     if items.is_empty() {
         context.remark(format_args!("no {kind} matches; `schema search` forgives spelling"));
     }
-    if json { print_json(items.iter().map(item_json)) } else { print_lines(items) }
+    if json { print_lines(context, items.iter().map(item_json)) } else { print_lines(context, items) }
 }
 
 pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context: &Context) -> Result<()> {
@@ -55,9 +55,9 @@ pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context
         let fields = first(context.schema.fields_named(&name)?, limit.unwrap_or(usize::MAX), context);
         let fields = fields.into_iter();
         return if json {
-            print_json(fields.map(field_json))
+            print_lines(context, fields.map(field_json))
         } else {
-            print_lines(fields.map(|f| f.containing_type()))
+            print_lines(context, fields.map(|f| f.containing_type()))
         };
     }
     let found = context.schema.search(&text.join(" "));
@@ -66,12 +66,15 @@ pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context
     }
     let found = first(found, limit.unwrap_or(25), context);
     if json {
-        return print_json(found.iter().map(item_json));
+        return print_lines(context, found.iter().map(item_json));
     }
-    print_lines(found.iter().map(|item| {
-        let detail = item.field().map(|field| field.type_name()).or(item.number().map(|number| number.to_string()));
-        format!("{:7}  {item}{}", item.kind(), detail.map_or(String::new(), |detail| format!("  ({detail})")))
-    }))
+    print_lines(
+        context,
+        found.iter().map(|item| {
+            let detail = item.field().map(|field| field.type_name()).or(item.number().map(|number| number.to_string()));
+            format!("{:7}  {item}{}", item.kind(), detail.map_or(String::new(), |detail| format!("  ({detail})")))
+        }),
+    )
 }
 
 fn first<T>(mut found: Vec<T>, limit: usize, context: &Context) -> Vec<T> {

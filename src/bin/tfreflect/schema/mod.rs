@@ -6,7 +6,7 @@ mod find;
 mod show;
 
 use std::fmt::Display;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 
 use serde_json::{Value, json};
 use tfreflect::schema::Item;
@@ -18,7 +18,7 @@ use crate::context::{Context, Outcome};
 pub struct Args {
     #[command(subcommand)]
     command: Command,
-    /// Print JSON
+    /// Print JSON, one object a line
     #[arg(long, global = true)]
     json: bool,
 }
@@ -48,15 +48,11 @@ pub fn run(Args { command, json }: Args, context: &Context) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-fn print_lines(lines: impl IntoIterator<Item = impl Display>) -> Result<()> {
-    let mut out = BufWriter::new(std::io::stdout().lock());
+/// A JSON value displays on one line too.
+fn print_lines(context: &Context, lines: impl IntoIterator<Item = impl Display>) -> Result<()> {
+    let mut out = context.stdout();
     lines.into_iter().try_for_each(|line| writeln!(out, "{line}"))?;
-    Ok(out.flush()?)
-}
-
-/// One JSON value a line.
-fn print_json(values: impl IntoIterator<Item = Value>) -> Result<()> {
-    print_lines(values)
+    out.finish()
 }
 
 fn item_json(item: &Item) -> Value {

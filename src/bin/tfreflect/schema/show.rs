@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tfreflect::schema::{Fold, Item, ItemKind, TreeRow};
 use tfreflect::{Error, ErrorKind, Result};
 
-use super::{field_json, item_json, print_json, print_lines};
+use super::{field_json, item_json, print_lines};
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -43,24 +43,28 @@ pub fn run(args: Args, json: bool, context: &Context) -> Result<()> {
         if paths.is_empty() && remarks.is_empty() {
             context.remark(format_args!("no path leads from {root} to {item}"));
         }
-        if json { print_json(paths.iter().map(|path| json!({ "path": path }))) } else { print_lines(paths) }
+        if json {
+            print_lines(context, paths.iter().map(|path| json!({ "path": path })))
+        } else {
+            print_lines(context, paths)
+        }
     } else if args.used_by {
         let users = item.used_by()?;
         if users.is_empty() {
             context.remark(format_args!("nothing refers to {item}"));
         }
-        if json { print_json(users.iter().map(item_json)) } else { print_lines(users) }
+        if json { print_lines(context, users.iter().map(item_json)) } else { print_lines(context, users) }
     } else if args.tree {
-        tree(&item, args.depth, json)
+        tree(&item, args.depth, json, context)
     } else if args.dot {
-        graph(&item, args.depth, json)
+        graph(&item, args.depth, json, context)
     } else if json {
-        print_json([described(&item, context)?])
+        print_lines(context, [described(&item, context)?])
     } else if item.kind() == ItemKind::File {
-        print_lines(item.source().lines())
+        print_lines(context, item.source().lines())
     } else {
         let heading = format!("// {item}, in {}", item.file_name());
-        print_lines([heading.as_str()].into_iter().chain(item.source().lines()))
+        print_lines(context, [heading.as_str()].into_iter().chain(item.source().lines()))
     }
 }
 
@@ -81,19 +85,19 @@ fn described(item: &Item, context: &Context) -> Result<Value> {
     Ok(value)
 }
 
-fn graph(item: &Item, depth: Option<usize>, json: bool) -> Result<()> {
+fn graph(item: &Item, depth: Option<usize>, json: bool, context: &Context) -> Result<()> {
     let graph = item.graph(depth);
     if !json {
-        return print_lines(graph.to_dot().lines());
+        return print_lines(context, graph.to_dot().lines());
     }
     let types: Value = graph.types().map(|(name, kind)| json!({ "name": name, "kind": kind.to_string() })).collect();
     let edges = graph
         .edges()
         .map(|(field, to)| json!({ "from": field.containing_type().full_name(), "field": field.name(), "to": to }));
-    print_json([json!({ "types": types, "edges": edges.collect::<Value>() })])
+    print_lines(context, [json!({ "types": types, "edges": edges.collect::<Value>() })])
 }
 
-fn tree(item: &Item, depth: Option<usize>, json: bool) -> Result<()> {
+fn tree(item: &Item, depth: Option<usize>, json: bool, context: &Context) -> Result<()> {
     let roots = item.message_types();
     if roots.is_empty() {
         return Err(Error::new(ErrorKind::Mismatch, format!("the {} {item} holds no message to unfold", item.kind()))
@@ -102,9 +106,9 @@ fn tree(item: &Item, depth: Option<usize>, json: bool) -> Result<()> {
     roots.iter().try_for_each(|root| {
         let rows = root.tree(depth);
         if json {
-            print_json(rows.iter().map(row_json))
+            print_lines(context, rows.iter().map(row_json))
         } else {
-            print_lines([root.to_string()].into_iter().chain(rows.iter().map(row_line)))
+            print_lines(context, [root.to_string()].into_iter().chain(rows.iter().map(row_line)))
         }
     })
 }

@@ -1,0 +1,97 @@
+//! `tfreflect schema` and `--schema`.
+
+use serde_json::{Value, json};
+
+use crate::support::{Run, tfreflect};
+
+fn run(line: &str) -> Run {
+    tfreflect(&line.split(' ').collect::<Vec<_>>(), b"")
+}
+
+fn json_of(run: &Run) -> Vec<Value> {
+    serde_json::Deserializer::from_slice(&run.stdout).into_iter().map(Result::unwrap).collect()
+}
+
+#[test]
+fn list_prints_full_names() {
+    assert_eq!(run("schema list ArgAttrs").text(), "tensorflow.FunctionDef.ArgAttrs\n");
+    assert_eq!(run("schema list prediction --kind service").text(), "tensorflow.serving.PredictionService\n");
+}
+
+#[test]
+fn show_prints_a_users_comments() {
+    let shown = run("schema show Run.metrics --schema tests/fixtures/schema/acme");
+    let expected = "// acme.Run.metrics, in acme/run.proto\n// The last value of each metric.\n";
+    assert_eq!(shown.text(), format!("{expected}map<string, tensorflow.TensorProto> metrics = 2;\n"));
+}
+
+#[test]
+fn every_form_has_json() {
+    for (line, pointer, expected) in [
+        ("list ArgAttrs", "/file", json!("tensorflow/core/framework/function.proto")),
+        ("show GradientDef", "/fields/1/json_name", json!("gradientFunc")),
+        ("show DataType", "/values/1", json!({ "name": "DT_FLOAT", "number": 1 })),
+        ("show Example --tree --depth 1", "/fold", json!("depth")),
+        ("show ArgAttrs --used-by", "/number", json!(7)),
+        ("show Features --paths-from Example", "/path", json!("features")),
+        ("show Example --dot", "/edges/0/to", json!("tensorflow.Features")),
+        ("search grpahdef", "/name", json!("tensorflow.GraphDef")),
+        ("search --field hash_code", "/message", json!("tensorflow.ResourceHandleProto")),
+        ("export Example --to json-schema", "/$ref", json!("#/$defs/tensorflow.Example")),
+        ("diff tests/fixtures/schema/old tests/fixtures/schema/new", "/breaks", json!(["text", "json"])),
+    ] {
+        assert_eq!(json_of(&run(&format!("schema {line} --json")))[0].pointer(pointer), Some(&expected), "{line}");
+    }
+}
+
+#[test]
+fn diff_exits_with_one_if_anything_differs() {
+    assert_eq!(run("schema diff 2.3 2.12").status, 1);
+    assert_eq!(run("schema diff 2.3 descriptors/tensorflow-2.3.binpb").text(), "");
+}
+
+#[test]
+fn an_export_is_a_schema_again() {
+    let out = crate::folder(&[]);
+    let [sources, set] = ["sources", "set.binpb"].map(|name| out.path().join(name).to_str().unwrap().to_owned());
+    for path in [&sources, &set] {
+        assert_eq!(tfreflect(&["schema", "export", "SavedModel", "-o", path], b"").text(), "");
+    }
+    assert_eq!(tfreflect(&["schema", "diff", &sources, &set], b"").text(), "");
+    assert_eq!(tfreflect(&["schema", "diff", &set, "2.3"], b"").status, 1);
+}
+
+#[test]
+fn an_export_does_not_overwrite_its_sources() {
+    let folder = crate::folder(&[("m.proto", "message  M {}")]);
+    let path = folder.path().to_str().unwrap();
+    let run = tfreflect(&["--schema", path, "schema", "export", ".M", "--to", "proto", "-o", path], b"");
+    assert!(run.status == 2 && run.stderr.contains("would overwrite an input"), "{run:?}");
+    assert_eq!(std::fs::read_to_string(folder.path().join("m.proto")).unwrap(), "message  M {}");
+}
+
+#[test]
+fn a_release_stands_alone_and_paths_join_it() {
+    assert_eq!(run("schema list FullTypeDef --schema 2.3").text(), "");
+    let both = "schema list *Run --schema 2.3 --schema tests/fixtures/schema/acme";
+    assert!(run(both).text().contains("acme.Run\n"));
+    assert!(run("schema show xla.LayoutProto.format --schema 2.3").text().ends_with("Format format = 4;\n"));
+}
+
+#[test]
+fn mistakes_say_what_to_try() {
+    for (line, expected) in [
+        ("schema show RemoteFusedGraphExecuteInfo", "in 2.3: pass --schema 2.3"),
+        ("schema list --schema 2.4", "there are 2.3, 2.12, "),
+        ("schema list --schema 2.3 --schema 2.12", "more than one release"),
+        ("schema list --schema absent.binpb", "absent.binpb: "),
+        ("schema list --schema Cargo.toml", "Cargo.toml: not a descriptor set"),
+        ("schema export --to proto", "give -o FOLDER"),
+        ("schema export", "give --to"),
+        ("schema show DataType --tree", "leave out --tree"),
+        ("schema search --field hash_cod", "did you mean `hash_code`?"),
+    ] {
+        let run = run(line);
+        assert!(run.status == 2 && run.stderr.contains(expected), "{line}: {run:?}");
+    }
+}

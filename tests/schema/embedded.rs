@@ -1,0 +1,94 @@
+//! What is built in.
+
+use std::fs;
+
+use prost::Message as _;
+use prost_types::{DescriptorProto, FileDescriptorProto};
+use tfreflect::Schema;
+use tfreflect::schema::ItemKind;
+
+use crate::support::{in_project, ty};
+
+fn count(schema: &Schema, kind: ItemKind) -> usize {
+    schema.list(kind, "").unwrap().iter().filter(|item| !item.file_name().starts_with("google/")).count()
+}
+
+#[test]
+fn each_release_has_what_its_wheels_have() {
+    for (version, expected) in
+        [("2.3", [117, 656, 65, 6]), ("2.12", [170, 872, 109, 8]), ("2.22", [267, 1370, 208, 12])]
+    {
+        if Schema::releases().any(|release| release == version) {
+            let kinds = [ItemKind::File, ItemKind::Message, ItemKind::Enum, ItemKind::Service];
+            assert_eq!(kinds.map(|kind| count(Schema::release(version).unwrap(), kind)), expected, "{version}");
+        }
+    }
+}
+
+#[test]
+fn the_published_set_is_the_one_that_the_build_embeds() {
+    let published = in_project(&format!("descriptors/tensorflow-{}.binpb", Schema::releases().next_back().unwrap()));
+    let is_equal = fs::read(&published).unwrap() == Schema::tensorflow().descriptor_set();
+    assert!(is_equal, "run `cargo run -- schema export -o {}`", published.display());
+}
+
+#[test]
+fn the_proto_folder_is_what_the_printer_writes() {
+    let out = tempfile::tempdir().unwrap();
+    assert!(Schema::tensorflow().write_protos(&out).unwrap().is_empty());
+    for file in Schema::tensorflow().pool().files().filter(|file| !file.name().starts_with("google/")) {
+        let [kept, written] = [in_project("proto"), out.path().to_owned()].map(|root| root.join(file.name()));
+        let kept = fs::read_to_string(kept).unwrap().replace("\r\n", "\n");
+        // protox makes no difference between a method without options and one with an empty block of them.
+        assert_eq!(kept.replace(") {}\n", ");\n"), fs::read_to_string(written).unwrap(), "{}", file.name());
+    }
+}
+
+#[test]
+fn the_trusted_sets_pass_the_checks_that_they_skip() {
+    for release in Schema::releases().map(|version| Schema::release(version).unwrap()) {
+        let checked = Schema::from_descriptor_set(release.descriptor_set()).unwrap();
+        assert_eq!(release.diff(&checked), []);
+        crate::assert_tables_agree_with_pool(release);
+    }
+    crate::assert_tables_agree_with_pool(&Schema::from_descriptor_set(crate::kitchen_set()).unwrap());
+}
+
+#[test]
+fn packed_descriptors_decode_as_the_pool_has_them() {
+    for name in ["ResourceHandleProto", "FunctionDef.ArgAttrs", "FunctionDef.ArgAttrs.AttrEntry", "google.protobuf.Any"]
+    {
+        let (ty, theirs) = (ty(name), ty(name).descriptor());
+        assert_eq!(&DescriptorProto::decode(&ty.packed_descriptor()[..]).unwrap(), theirs.descriptor_proto());
+        let file = FileDescriptorProto::decode(&ty.packed_file_descriptor()[..]).unwrap();
+        assert_eq!(&file, theirs.parent_file().file_descriptor_proto());
+    }
+}
+
+#[test]
+fn packed_descriptors_keep_custom_options() {
+    let schema = Schema::from_descriptor_set(crate::kitchen_set()).unwrap();
+    let sink = schema.message("Sink").unwrap();
+    let text = |name, bytes| tfreflect::Document::parse(&schema.message(name).unwrap(), bytes).unwrap().to_string();
+    assert!(text("DescriptorProto", sink.packed_descriptor()).contains("[kitchen.options.tags]: \"b\""));
+    assert!(text("FileDescriptorProto", sink.packed_file_descriptor()).contains("[kitchen.options.owner]: "));
+}
+
+#[test]
+fn a_suffix_is_enough_and_tensorflow_wins_a_tie() {
+    assert_eq!(ty("Event").full_name(), "tensorflow.Event");
+    assert_eq!(ty("DtypeAndShape").full_name(), "tensorflow.ResourceHandleProto.DtypeAndShape");
+    let error = Schema::tensorflow().message("ModelFlags").unwrap_err();
+    assert_eq!(error.reason(), "`ModelFlags` could be any of tflite.ModelFlags, toco.ModelFlags");
+}
+
+#[test]
+#[cfg(feature = "releases")]
+fn a_type_of_another_release_says_which() {
+    let hint = |schema: &Schema, name| schema.message(name).unwrap_err().hint().unwrap().to_owned();
+    assert_eq!(hint(Schema::tensorflow(), "RemoteFusedGraphExecuteInfo"), "in 2.3: pass --schema 2.3");
+    assert_eq!(hint(Schema::tensorflow(), "xla.CompileResponse"), "in 2.3 and 2.12: pass --schema 2.12");
+    assert!(hint(Schema::release("2.3").unwrap(), "FullTypeDef").starts_with("in 2.12 and "));
+    assert_eq!(hint(Schema::tensorflow(), "GrapDef"), "did you mean `GraphDef`?");
+    assert!(Schema::release("2.4").unwrap_err().to_string().contains("there are 2.3, 2.12, "));
+}
