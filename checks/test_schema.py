@@ -169,13 +169,9 @@ def test_json_schema_accepts_the_corpus():
     by_type = {}
     for row in manifest():
         path = CORPUS / row["path"]
-        is_small = path.is_file() and path.stat().st_size < 100_000
-        if (
-            row["type"] in known
-            and "bundle" not in row["container"]
-            and is_small
-            and not tfreflect("verify", "--type", row["type"], path, status=None).returncode
-        ):
+        if row["type"] not in known or "bundle" in row["container"] or path.stat().st_size > 100_000:
+            continue
+        if tfreflect("verify", "--type", row["type"], path, status=None).returncode == 0:
             by_type.setdefault(row["type"], []).append(path)
     by_type["tensorflow.Example"] += [WORKLOADS / "tabular.tfrecord"]
     assert len(by_type) >= 8
