@@ -182,7 +182,8 @@ def test_json_schema_accepts_the_corpus():
                 check.validate(value)
 
 
-SINK = rb"""id: 1 by_flag { key: true value { id: 2 far: -inf } } Drop { raw: "\377" } Pick { odd: nan } packed: 4294967295
+SINK = rb"""id: 1 by_flag { key: true value { id: 2 far: -inf } } Drop { raw: "\377" }
+Pick { odd: nan } packed: 4294967295
 valves { key: -1 value: OPEN } [kitchen.Sink.extra] { tap: HOT } [kitchen.betweens] {}"""
 KNOWN = b"""any { [type.googleapis.com/kitchen.Known] { ratio: 1 } } duration { seconds: -1 nanos: -5 } empty {}
 mask { paths: "a_b" } struct { fields { key: "k" value { list_value { values { null_value: NULL_VALUE } } } } }

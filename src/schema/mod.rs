@@ -41,7 +41,6 @@ pub use field::{Field, Oneof};
 pub use item::{Item, ItemKind};
 pub use kind::Kind;
 pub use message_type::MessageType;
-pub(crate) use reflected::ReflectedField;
 pub(crate) use tables::{FieldDef, MessageDef, Shape, Tables, TypeId, types_reaching};
 pub use unfold::{Fold, TreeRow, TypeGraph};
 

@@ -59,8 +59,7 @@ fn paths_are_shortest_first_and_select_what_they_promise() {
     assert!(remarks.is_empty() && paths.iter().map(|path| path.matches('.').count()).is_sorted());
     let text = "meta_graphs { graph_def { node { attr { key: 'v' value { tensor { resource_handle_val {} } } } } } }";
     let model = Document::parse_text(&ty("SavedModel"), text).unwrap();
-    let selects =
-        |path: &&String| FieldPath::parse(path).unwrap().select(model.view()).unwrap().into_iter().count() > 0;
+    let selects = |path: &&String| !FieldPath::parse(path).unwrap().select(model.view()).unwrap().is_empty();
     let found: Vec<&String> = paths.iter().filter(selects).collect();
     assert_eq!(found, ["meta_graphs[*].graph_def.node[*].attr[*].value.tensor.resource_handle_val[*]"]);
 
