@@ -62,7 +62,8 @@ impl Decoder {
             return error.with_hint(foreign::MANGLED.error().to_string());
         }
         match better_type(ty, format, bytes) {
-            Some(better) => error.with_hint(format!("this looks like {better}, not {ty}: try --type {better}")),
+            Some(better) if self.is_given => error.with_hint(format!("this looks like {better}: try --type {better}")),
+            Some(better) => error.with_hint(format!("this looks like {better}, but the input starts with {ty}")),
             None => error,
         }
     }

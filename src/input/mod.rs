@@ -16,6 +16,7 @@
 mod container;
 mod decoder;
 mod detect;
+mod feed;
 mod foreign;
 mod hex;
 mod identity;

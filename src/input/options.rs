@@ -12,6 +12,7 @@ pub struct OpenOptions {
     schema: Option<Schema>,
     pub(super) ty: Option<MessageType>,
     pub(super) format: Option<Format>,
+    pub(super) takes_empty_for_records: bool,
     pub(super) is_lenient: bool,
     pub(super) range: Option<Range<u64>>,
     pub(super) threads: Option<NonZeroUsize>,
@@ -41,6 +42,14 @@ impl OpenOptions {
     #[must_use]
     pub fn with_format(mut self, format: Format) -> Self {
         self.format = Some(format);
+        self
+    }
+
+    /// Sets whether an empty file is a stream with no records, whatever its name. By default it is an error, or with
+    /// a type, a message with no field set.
+    #[must_use]
+    pub fn with_empty_as_stream(mut self, is_stream: bool) -> Self {
+        self.takes_empty_for_records = is_stream;
         self
     }
 

@@ -164,6 +164,9 @@ impl Opener<'_> {
             Layout::Pieces(format, cut, start) => {
                 shard(format, Body::Pieces(Box::new(Pieces::new(window, cut, start))))
             }
+            Layout::Single if self.options.takes_empty_for_records && asked.is_none() && window.bytes().is_empty() => {
+                shard(Format::TfRecord, Body::Records(Box::new(ReadOptions::new().reader_of(window))))
+            }
             Layout::Single => {
                 if let (Some(size), Compression::None, false) = (size, compression, self.is_glance) {
                     limits.check_size(size)?;

@@ -207,7 +207,11 @@ pub(super) fn single_format(bytes: &[u8], is_whole: bool, options: &OpenOptions)
                 || text::ParseOptions::new().parse(ty, bytes).is_ok_and(|(parsed, _)| !parsed.view().is_empty())
                 || bytes.ends_with(b"\n") && bytes.len() > 1
         }
-        _ => head.first() != Some(&b'\n') || is_json || Outline::starts_with_field(head),
+        _ => {
+            head.first() != Some(&b'\n')
+                || is_json
+                || Outline::starts_with_field(head) && matches!(bytes.last(), Some(b'\n' | b'}'))
+        }
     };
     Ok(if is_text { textual } else { Format::Binary })
 }

@@ -3,14 +3,14 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 use once_cell::sync::OnceCell;
 
-use super::container::{Container, Format, lowercase_name};
+use super::container::{Container, lowercase_name};
 use super::decoder::{Decoder, Filter};
 use super::detect::Verdict;
+use super::feed::{Feed, refuse_checkpoint};
 use super::items::{Item, Items};
 use super::options::OpenOptions;
 use super::parallel;
@@ -33,32 +33,22 @@ pub struct Input {
     ty: OnceCell<Result<MessageType>>,
     filter: Option<Filter>,
     parses_records: bool,
-    window: Window,
+    quota: Quota,
     /// What the iterator is working through, and an error that follows it.
     current: Option<Items>,
     failure: Option<Error>,
     remarks: Remarks,
 }
 
-/// The files' chunks in turn.
-struct Feed {
-    options: OpenOptions,
-    shard: Option<Shard>,
-    is_suspect: bool,
-    rest: std::vec::IntoIter<PathBuf>,
-    bytes_read: Arc<AtomicU64>,
-    on_progress: Option<Box<dyn Fn(u64) + Send>>,
-}
-
 /// How many messages are still to be skipped, and then delivered.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Window {
+struct Quota {
     skip: u64,
     limit: u64,
 }
 
-impl Window {
-    const ALL: Window = Window { skip: 0, limit: u64::MAX };
+impl Quota {
+    const ALL: Quota = Quota { skip: 0, limit: u64::MAX };
 
     fn narrow(&mut self, items: &mut Items) {
         let skipped = self.skip.min(items.wanted.len() as u64);
@@ -70,54 +60,6 @@ impl Window {
     }
 }
 
-impl Feed {
-    /// After an error there is no more.
-    fn next(&mut self, decoder: &Arc<Decoder>) -> Result<Option<Items>> {
-        let items = self.read(decoder);
-        if items.is_err() {
-            (self.shard, self.rest) = (None, Vec::new().into_iter());
-        }
-        self.on_progress.as_ref().inspect(|report| report(self.bytes_read.load(Ordering::Relaxed)));
-        items
-    }
-
-    fn read(&mut self, decoder: &Arc<Decoder>) -> Result<Option<Items>> {
-        loop {
-            if let Some(shard) = &mut self.shard
-                && let Some(chunk) = shard.next_chunk()?
-            {
-                let (origin, decoder, wanted) = (shard.origin.clone(), decoder.clone(), 0..chunk.len());
-                let is_suspect = std::mem::take(&mut self.is_suspect);
-                return Ok(Some(Items {
-                    chunk,
-                    origin,
-                    decoder,
-                    wanted,
-                    matches: None,
-                    is_suspect,
-                    remarks: Remarks::new(),
-                }));
-            }
-            self.shard = None;
-            let Some(path) = self.rest.next() else { return Ok(None) };
-            let shard = Opener { options: &self.options, progress: &self.bytes_read, is_glance: false }.open(&path)?;
-            if !shard.is_blank() {
-                shard.foreign.map_or(Ok(()), |foreign| Err(foreign.error().in_file(&path)))?;
-                refuse_checkpoint(&shard.origin)?;
-                (self.shard, self.is_suspect) = (Some(shard), true);
-            }
-        }
-    }
-}
-
-fn refuse_checkpoint(origin: &Origin) -> Result<()> {
-    if origin.container.format != Format::Checkpoint {
-        return Ok(());
-    }
-    let error = Error::unsupported("this is a checkpoint, which holds tensors rather than messages");
-    Err(error.with_hint("`tfreflect tensors` lists and prints them").in_file(&origin.path))
-}
-
 impl Input {
     /// `shard` is open, and is followed by the last `unopened` of `paths`.
     pub(super) fn new(opener: &Opener<'_>, mut shard: Shard, paths: Vec<PathBuf>, unopened: usize) -> Self {
@@ -125,19 +67,12 @@ impl Input {
         Input {
             first: shard.origin.clone(),
             sample: if is_given { Ok(Vec::new()) } else { shard.sample() },
-            feed: Feed {
-                options: opener.options.clone(),
-                shard: Some(shard),
-                is_suspect: is_given,
-                rest: Vec::from(&paths[paths.len() - unopened..]).into_iter(),
-                bytes_read: opener.progress.clone(),
-                on_progress: None,
-            },
+            feed: Feed::new(opener, shard, &paths[paths.len() - unopened..]),
             paths,
             ty: OnceCell::new(),
             filter: None,
             parses_records: true,
-            window: Window::ALL,
+            quota: Quota::ALL,
             current: None,
             failure: None,
             remarks: Remarks::new(),
@@ -154,14 +89,14 @@ impl Input {
     /// Passes over the first `count` messages. Without a filter they are not parsed.
     #[must_use]
     pub fn with_skip(mut self, count: u64) -> Self {
-        self.window.skip = count;
+        self.quota.skip = count;
         self
     }
 
     /// Ends after `count` messages, and reports no damage beyond them.
     #[must_use]
     pub fn with_limit(mut self, count: u64) -> Self {
-        self.window.limit = count;
+        self.quota.limit = count;
         self
     }
 
@@ -252,16 +187,16 @@ impl Input {
             }
         }
         let decoder = self.decoder()?;
-        while self.window.limit > 0 {
+        while self.quota.limit > 0 {
             if let Some(error) = self.failure.take() {
-                self.window.limit = 0;
+                self.quota.limit = 0;
                 return Err(error);
             }
             let Some(mut items) = self.feed.next(&decoder)? else { break };
             if self.must_count_matches() {
                 self.failure = items.apply_filter().err();
             }
-            self.window.narrow(&mut items);
+            self.quota.narrow(&mut items);
             if !items.wanted.is_empty() {
                 return Ok(Some(items));
             }
@@ -310,9 +245,9 @@ impl Input {
             remarks.append(more);
             sink(result).and(outcome)
         };
-        let outcome = if self.must_count_matches() && self.current.is_none() && self.window.limit > 0 {
+        let outcome = if self.must_count_matches() && self.current.is_none() && self.quota.limit > 0 {
             // Which matches are wanted depends on all those before, so only the filter can run ahead.
-            let (decoder, Input { feed, window, .. }) = (self.decoder()?, &mut *self);
+            let (decoder, Input { feed, quota, .. }) = (self.decoder()?, &mut *self);
             let filter = |items: Result<Items>| items.map(|mut items| (items.apply_filter(), items));
             // A thread that waits on a pipe could not be called back at the limit.
             let threads = || if is_pipe { 1 } else { cores() };
@@ -323,18 +258,18 @@ impl Input {
                 filter,
                 |filtered| {
                     let (outcome, mut items) = filtered?;
-                    window.narrow(&mut items);
+                    quota.narrow(&mut items);
                     if !items.wanted.is_empty() {
                         deliver(run(items))?;
                     }
-                    if window.limit == 0 { Ok(false) } else { outcome.map(|()| true) }
+                    if quota.limit == 0 { Ok(false) } else { outcome.map(|()| true) }
                 },
             )
         } else {
             let batches = std::iter::from_fn(|| self.next_items().transpose());
             parallel::in_order(batches, cores, limits, |items| items.map(run), |done| deliver(done?).map(|()| true))
         };
-        self.window.limit = 0;
+        self.quota.limit = 0;
         self.remarks.append(remarks);
         outcome
     }
@@ -353,11 +288,11 @@ impl Input {
     }
 
     fn must_count_matches(&self) -> bool {
-        self.filter.is_some() && self.window != Window::ALL
+        self.filter.is_some() && self.quota != Quota::ALL
     }
 
     fn decoder(&mut self) -> Result<Arc<Decoder>> {
-        if self.window.limit > 0 {
+        if self.quota.limit > 0 {
             refuse_checkpoint(&self.first)?;
         }
         let ty = self.message_type();
@@ -390,7 +325,7 @@ impl Iterator for Input {
         };
         let document = next();
         if document.is_err() {
-            (self.current, self.window.limit) = (None, 0);
+            (self.current, self.quota.limit) = (None, 0);
         }
         document.transpose()
     }

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use bytes::{Bytes, BytesMut};
 
 use super::compression::Decompressor;
+use super::framing::{FOOTER, HEADER};
 use crate::error::Result;
 use crate::limits::Limits;
 
@@ -45,7 +46,8 @@ impl<R: Read> Window<R> {
 
     /// Reads once. `false` at the end of the stream.
     pub(crate) fn fill(&mut self) -> Result<bool> {
-        self.check_expansion(self.filled)?;
+        // What is in the window may be a record's framing too.
+        self.check_expansion(self.filled.saturating_sub(HEADER + FOOTER))?;
         if self.filled == self.buffer.len() {
             self.buffer.resize(self.filled + Self::CHUNK, 0);
         }

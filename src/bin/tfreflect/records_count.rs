@@ -1,13 +1,13 @@
 //! `tfreflect records count`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
 use tfreflect::input;
 use tfreflect::{Error, ErrorKind, Result};
 
-use crate::common::{FormatName, InputFlags, inert};
+use crate::common::{InputFlags, inert};
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
@@ -57,11 +57,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
 
 /// After an error, `records` are the whole ones before it.
 fn count(paths: &[PathBuf], flags: &InputFlags, records: &mut u64, context: &Context) -> Result<()> {
-    let mut flags = flags.clone();
-    if paths.iter().all(|path| is_empty_file(path)) {
-        flags.source.from.get_or_insert(FormatName::Tfrecord);
-    }
-    let mut input = flags.open(paths, context)?.with_parsing(false);
+    let mut input = flags.open_records(paths, context)?.with_parsing(false);
     if !input.container().is_stream() {
         let reason = format!(
             "this is {}, not a stream of records",
@@ -90,8 +86,4 @@ fn count(paths: &[PathBuf], flags: &InputFlags, records: &mut u64, context: &Con
     );
     context.remarks(&input.take_remarks());
     counted
-}
-
-fn is_empty_file(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0)
 }

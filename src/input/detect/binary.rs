@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::evidence::{Evidence, worth};
+use super::evidence::{Evidence, Place, worth};
 use super::known;
 use crate::schema::{FieldDef, Kind, MessageDef, Schema};
 use crate::wire::{FIXED32, FIXED64, GROUP_END, GROUP_START, LEN, VARINT, read_varint};
@@ -16,14 +16,17 @@ const RECORDS: usize = 2000;
 const ELEMENTS: u8 = 12;
 const DEPTH: u32 = 12;
 
-/// The key of a message's damage, which no field has.
-const DAMAGE: u64 = 0;
+/// Where a message's damage is noted: no field has this number.
+const DAMAGE: u32 = 0;
 
 pub(super) fn weigh(schema: &Schema, def: &MessageDef, sample: &[impl AsRef<[u8]>]) -> Evidence {
     let mut look = Look { schema, evidence: Evidence::default(), budget: BUDGET };
     for bytes in sample {
         // A file can be cut off, and a sample is.
-        look.message(def, bytes.as_ref(), 0, sample.len() == 1);
+        look.message(def, bytes.as_ref(), Place::ROOT, sample.len() == 1);
+        if known::is_coherent(def, bytes.as_ref()) {
+            look.evidence.note(Place::ROOT, worth::MARK);
+        }
     }
     look.evidence
 }
@@ -78,7 +81,8 @@ fn skip_group(bytes: &[u8], mut at: usize) -> Option<usize> {
 
 impl Look<'_> {
     /// Whether its own records are sound.
-    fn message(&mut self, def: &MessageDef, bytes: &[u8], depth: u32, may_be_cut: bool) -> bool {
+    fn message(&mut self, def: &MessageDef, bytes: &[u8], place: Place, may_be_cut: bool) -> bool {
+        let is_root = place == Place::ROOT;
         let mut counts: SmallVec<[u8; 64]> = SmallVec::from_elem(0, def.fields.len());
         let (mut at, mut oneofs, mut is_whole) = (0, 0_u64, true);
         for _ in 0..RECORDS {
@@ -93,9 +97,10 @@ impl Look<'_> {
             });
             let Some((tag, content, next)) = found else {
                 let is_cut = may_be_cut && at > 0 && bytes.len() - at < 10;
-                self.evidence.note_other(def, DAMAGE, if is_cut { 0 } else { worth::WRONG });
+                self.evidence.note(place.child(DAMAGE), if is_cut { 0 } else { worth::WRONG });
                 return is_cut;
             };
+            let here = place.child(tag >> 3);
             at = next;
             is_whole &= !matches!(content, Content::Bytes(_, true));
             let Some(field) = def.field_numbered(tag >> 3) else {
@@ -109,35 +114,34 @@ impl Look<'_> {
                 } else {
                     worth::WRONG
                 };
-                self.evidence.note_other(def, (tag >> 3).into(), worth);
-                self.evidence.has_stray_root |= depth == 0 && !is_retired;
+                self.evidence.note(here, worth);
+                self.evidence.has_stray_root |= is_root && !is_retired;
                 continue;
             };
             let count = &mut counts[field.index as usize];
             let oneof = field.oneof.map_or(0, |index| 1 << (index % 64));
             // At the top, files that were joined end to end repeat their fields.
             if !field.is_repeated() && (*count > 0 || oneofs & oneof != 0) {
-                self.evidence.note(field, if depth == 0 { -1 } else { worth::ODD });
+                self.evidence.note(here, if is_root { -1 } else { worth::ODD });
             }
             oneofs |= oneof;
             if *count < ELEMENTS {
                 *count += 1;
-                let worth = self.value(def, field, tag & 7, content, depth);
-                self.evidence.note(field, worth);
-                self.evidence.has_stray_root |=
-                    depth == 0 && tag & 7 != field.kind.wire_type() && worth == worth::WRONG;
+                let worth = self.value(def, field, tag & 7, content, here);
+                self.evidence.note(here, worth);
+                self.evidence.has_stray_root |= is_root && tag & 7 != field.kind.wire_type() && worth == worth::WRONG;
             }
         }
-        if at == bytes.len() && is_whole && !bytes.is_empty() && (depth == 0 || !may_be_cut) {
+        if at == bytes.len() && is_whole && !bytes.is_empty() && (is_root || !may_be_cut) {
             let essential = known::essential_fields(def).iter().filter_map(|&number| def.field_numbered(number));
             for missing in essential.filter(|field| counts[field.index as usize] == 0) {
-                self.evidence.note(missing, worth::UNKNOWN);
+                self.evidence.note(place.child(missing.number), worth::UNKNOWN);
             }
         }
         true
     }
 
-    fn value(&mut self, def: &MessageDef, field: &FieldDef, wire_type: u32, content: Content<'_>, depth: u32) -> i32 {
+    fn value(&mut self, def: &MessageDef, field: &FieldDef, wire_type: u32, content: Content<'_>, place: Place) -> i32 {
         match (content, field.message) {
             (Content::Bytes(run, is_cut), _) if field.kind.is_numeric() && field.is_repeated() => {
                 packed(field, run, is_cut)
@@ -149,9 +153,13 @@ impl Look<'_> {
                 None => number(field, bits),
             },
             (Content::Bytes([], _), _) => worth::WEAK,
-            (Content::Bytes(..), Some(_)) if depth == DEPTH => 0,
+            (Content::Bytes(..), Some(_)) if place.depth > DEPTH => 0,
             (Content::Bytes(bytes, is_cut), Some(id)) => {
-                if self.message(self.schema.def(id), bytes, depth + 1, is_cut) { worth::FIT } else { 0 }
+                if self.message(self.schema.def(id), bytes, place, is_cut) {
+                    worth::FIT
+                } else {
+                    0
+                }
             }
             (Content::Bytes(text, is_cut), None) if field.kind == Kind::String => string(def, field, text, is_cut),
             (Content::Bytes(..), None) => worth::WEAK,

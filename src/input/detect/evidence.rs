@@ -1,10 +1,11 @@
 //! The tally of what speaks for and against a type.
 
+use std::hash::{BuildHasher, Hash};
+
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
-use crate::schema::{FieldDef, MessageDef, TypeId};
-
-/// What one observation is worth. Each counts once for a field, however often it is made: a thousand nodes say no
+/// What one observation is worth. Each counts once for a [`Place`], however often it is made: a thousand nodes say no
 /// more about a file than ten.
 pub(super) mod worth {
     /// A number or bytes where they are expected. Most types would accept them.
@@ -23,10 +24,28 @@ pub(super) mod worth {
     pub const WRONG: i32 = -8;
 }
 
+/// A chain of fields from the outermost message, hashed.
+///
+/// Counting by place rather than by type gives every type the same chances, whether or not it is recursive.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    hash: u64,
+    pub(super) depth: u32,
+}
+
+impl Place {
+    pub(super) const ROOT: Place = Place { hash: 0, depth: 0 };
+
+    /// `step` is a field's number, or the name of one that the type lacks.
+    pub(super) fn child(self, step: impl Hash) -> Place {
+        Place { hash: FixedState::default().hash_one((self.hash, step)), depth: self.depth + 1 }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Evidence {
-    /// For a type's field, by number or by the hash of a name that it lacks: the best and the worst seen.
-    seen: HashMap<(TypeId, u64), (i32, i32)>,
+    /// The best and the worst seen at each place.
+    seen: HashMap<Place, (i32, i32)>,
     pub(super) credit: i32,
     pub(super) doubt: i32,
     /// Whether the outermost message has a field that its type lacks or cannot hold.
@@ -34,17 +53,8 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    pub(super) fn note(&mut self, field: &FieldDef, worth: i32) {
-        self.note_key((field.owner, field.number.into()), worth);
-    }
-
-    /// An observation that is about no field of `def`.
-    pub(super) fn note_other(&mut self, def: &MessageDef, key: u64, worth: i32) {
-        self.note_key((def.id, key), worth);
-    }
-
-    fn note_key(&mut self, key: (TypeId, u64), worth: i32) {
-        let (best, worst) = self.seen.entry(key).or_default();
+    pub(super) fn note(&mut self, place: Place, worth: i32) {
+        let (best, worst) = self.seen.entry(place).or_default();
         self.credit += (worth - *best).max(0);
         self.doubt += (*worst - worth).max(0);
         (*best, *worst) = (worth.max(*best), worth.min(*worst));

@@ -1,6 +1,7 @@
 //! What is known of TensorFlow's types beyond their descriptors.
 
 use crate::schema::{FieldDef, MessageDef};
+use crate::wire::{Records, UnknownValue};
 
 /// The types that programs save as files or records, with the parts of file names that they go by.
 ///
@@ -73,7 +74,8 @@ pub(super) fn essential_fields(def: &MessageDef) -> &'static [u32] {
     match def.full_name.as_str() {
         "tensorflow.NodeDef" => &[1, 2],
         "tensorflow.SavedModel" => &[2],
-        "tensorflow.OpDef" | "tensorflow.FunctionDef" | "tensorflow.ApiDef" | "tensorflow.KernelDef" => &[1],
+        "tensorflow.FunctionDef" => &[1, 4],
+        "tensorflow.OpDef" | "tensorflow.ApiDef" | "tensorflow.KernelDef" => &[1],
         "tensorflow.TensorProto" | "tensorflow.CheckpointState" | "tensorflow.serving.PredictRequest" => &[1],
         "tensorflow.OpDef.AttrDef" | "tensorflow.JobDef" => &[1, 2],
         "xla.HloProto" | "xla.HloSnapshot" => &[1],
@@ -107,6 +109,7 @@ pub(super) fn text_is_typical(def: &MessageDef, field: &FieldDef, text: &[u8]) -
         ("FileDescriptorProto", "name") => Some(text.ends_with(b".proto")),
         ("ModelSpec", "signature_name") => starts("serving_default").then_some(true),
         ("SerializedTensor", "checkpoint_key") => memchr::memmem::find(text, b".ATTRIBUTES/").map(|_| true),
+        ("OpLogEntry", "types") => starts("_trainable_variables").then_some(true),
         ("GraphDebugInfo", "files") => text.ends_with(b".py").then_some(true),
         _ => None,
     }
@@ -122,4 +125,47 @@ pub(super) fn number_is_typical(def: &MessageDef, field: &FieldDef, bits: u64) -
         ("FingerprintDef", _) => Some((bits as i64).unsigned_abs() > 1 << 32),
         _ => None,
     }
+}
+
+/// Whether the fields of a whole message bear one another out, as a tensor's dtype, shape and values do.
+pub(super) fn is_coherent(def: &MessageDef, bytes: &[u8]) -> bool {
+    if def.full_name != "tensorflow.TensorProto" {
+        return false;
+    }
+    let (Some(UnknownValue::Varint(dtype)), Some(UnknownValue::Bytes(shape))) =
+        (values(bytes, 1).next(), values(bytes, 2).next())
+    else {
+        return false;
+    };
+    let size = |dim| match dim {
+        UnknownValue::Bytes(dim) => match values(&dim, 1).next() {
+            Some(UnknownValue::Varint(size)) => size,
+            _ => 0,
+        },
+        _ => 0,
+    };
+    let count = values(&shape, 2).map(size).fold(1, u64::saturating_mul);
+    // The width of an element, and the field that lists such elements.
+    let (width, list) = match dtype {
+        1 => (4, 5),
+        2 => (8, 6),
+        3 => (4, 7),
+        4 | 6 => (1, 7),
+        5 | 17 => (2, 7),
+        7 => (0, 8),
+        9 => (8, 10),
+        10 => (1, 11),
+        14 | 19 => (2, 13),
+        _ => return false,
+    };
+    match values(bytes, 4).next() {
+        Some(UnknownValue::Bytes(content)) => content.len() as u64 == count.saturating_mul(width),
+        _ => values(bytes, list).next().is_some(),
+    }
+}
+
+/// The values of the field `number` among the first records of a message.
+fn values(message: &[u8], number: u32) -> impl Iterator<Item = UnknownValue<'_>> {
+    let records = Records::new(message, 0).take(300).map_while(Result::ok);
+    records.filter(move |record| record.number() == number).map(|record| record.value().clone())
 }

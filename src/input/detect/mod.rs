@@ -20,15 +20,13 @@ use crate::schema::{MessageDef, MessageType, Schema};
 
 /// The score from which a saved type is named without a look at the others.
 const CONCLUSIVE: i32 = 40;
-/// The score from which a saved type is named, and that from which another is.
-const ENOUGH_IF_SAVED: i32 = 9;
-const ENOUGH: i32 = 10;
+/// The score from which a type is named if it is a saved one or the names are there to see, and from which any is.
+const ENOUGH_IF_LIKELY: i32 = 9;
+const ENOUGH: i32 = 15;
 /// What being saved as files is worth, and how far the winner must be ahead after that.
 const HEAD_START: i32 = 3;
 const LEAD: i32 = 3;
 const MOST_CANDIDATES: usize = 8;
-/// How much of a text is outlined.
-const TEXT_HEAD: usize = 256 << 10;
 
 /// Messages, made ready to be weighed against many types.
 enum Sample<'a> {
@@ -39,7 +37,6 @@ enum Sample<'a> {
 impl<'a> Sample<'a> {
     fn new(format: Format, messages: &[&'a [u8]]) -> Self {
         let is_json = format != Format::Text;
-        let head = |text: &'a [u8]| &text[..text.len().min(TEXT_HEAD)];
         match format {
             Format::Hex => {
                 let whole_digits =
@@ -47,10 +44,7 @@ impl<'a> Sample<'a> {
                 Sample::Binary(messages.iter().filter_map(|&text| Some(whole_digits(text).ok()?.into())).collect())
             }
             _ if format.is_binary() => Sample::Binary(messages.iter().map(|&bytes| bytes.into()).collect()),
-            _ => Sample::Named {
-                outlines: messages.iter().map(|text| Outline::of(head(text), is_json)).collect(),
-                is_json,
-            },
+            _ => Sample::Named { outlines: messages.iter().map(|text| Outline::of(text, is_json)).collect(), is_json },
         }
     }
 
@@ -102,6 +96,18 @@ pub(super) struct Verdict {
 impl Verdict {
     /// `file_name` is in lower case, and only breaks ties.
     pub(super) fn on(schema: &Schema, format: Format, messages: &[&[u8]], file_name: &str) -> Verdict {
+        let verdict = Verdict::on_all(schema, format, messages, file_name);
+        if verdict.ty.is_some() || messages.len() < 2 {
+            return verdict;
+        }
+        // A few stray records must not hide the type of the rest: then they could not be reported.
+        let mut parts = messages.chunks(messages.len().div_ceil(4));
+        let Some(ty) = parts.find_map(|part| Verdict::on_all(schema, format, part, "").ty) else { return verdict };
+        let most: Vec<&[u8]> = messages.iter().copied().filter(|message| fits(&ty, format, message)).collect();
+        if 2 * most.len() < messages.len() { verdict } else { Verdict::on_all(schema, format, &most, file_name) }
+    }
+
+    fn on_all(schema: &Schema, format: Format, messages: &[&[u8]], file_name: &str) -> Verdict {
         let sample = Sample::new(format, messages);
         let sure = |def: &MessageDef| Verdict { ty: Some(schema.message_type(def.id)), candidates: Vec::new() };
         if let Some(declared) =
@@ -110,14 +116,19 @@ impl Verdict {
         {
             return sure(declared.def());
         }
+        if let Sample::Named { outlines, is_json: true } = &sample
+            && outlines.first().is_some_and(|outline| outline.has("@type"))
+            && let Some(any) = schema.def_named("google.protobuf.Any")
+        {
+            return sure(any);
+        }
         let weigh = |def, file_names| {
             let evidence = sample.weigh(schema, def);
-            let tolerance = if evidence.has_stray_root {
-                8
-            } else if format.is_binary() {
-                4
-            } else {
-                2
+            let tolerance = match (&sample, evidence.has_stray_root) {
+                (Sample::Binary(_), true) => 8,
+                (Sample::Binary(_), false) => 4,
+                (Sample::Named { .. }, true) => 3,
+                (Sample::Named { .. }, false) => 2,
             };
             let (is_sound, is_flawless) = (evidence.doubt * tolerance <= evidence.credit, evidence.doubt == 0);
             (evidence.credit > evidence.doubt).then(|| Candidate {
@@ -136,12 +147,6 @@ impl Verdict {
             candidates.extend(schema.tables().messages.iter().filter(is_other).filter_map(|def| weigh(def, None)));
         }
         candidates.sort_by_key(|candidate| Reverse(candidate.rank()));
-        if std::env::var_os("DETECT_DEBUG").is_some() {
-            for c in candidates.iter().take(5) {
-                let e = sample.weigh(schema, c.def);
-                eprintln!("   {} +{} -{} {}", c.def.full_name, e.credit, e.doubt, e.has_stray_root);
-            }
-        }
         match winner(&candidates, file_name, matches!(sample, Sample::Named { .. })) {
             Some(winner) => sure(winner.def),
             None => {
@@ -193,7 +198,7 @@ fn winner<'a, 'b>(candidates: &'a [Candidate<'b>], file_name: &str, has_names: b
     let close: Vec<&Candidate<'_>> =
         close.iter().filter(|wide| !close.iter().any(|narrow| wide.is_wider_than(narrow))).copied().collect();
     if let [only] = close[..] {
-        let enough = if only.file_names.is_some() { ENOUGH_IF_SAVED } else { ENOUGH };
+        let enough = if only.file_names.is_some() || has_names { ENOUGH_IF_LIKELY } else { ENOUGH };
         // One name is enough if no other type has it.
         let is_unrivalled = has_names && candidates.iter().filter(|other| other.score >= only.score).count() == 1;
         if only.is_sound && (only.score >= enough || is_unrivalled && only.is_flawless && only.file_names.is_some()) {

@@ -3,19 +3,22 @@
 //! The parsers need a type and stop at the first error. This needs none and reads past mistakes, so that a file with
 //! a typo still gets its type, and then the parser's message about the typo.
 
-use std::hash::BuildHasher;
-
-use super::evidence::{Evidence, worth};
-use crate::error::nearest;
+use super::evidence::{Evidence, Place, worth};
+use super::known;
 use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape};
 
 /// Bounds on one outline.
 const TOKENS: u32 = 20_000;
 const DEPTH: u32 = 16;
+const BYTES: usize = 256 << 10;
 
 /// A message's fields. A list is its elements under the one name.
 #[derive(Default)]
-pub(in crate::input) struct Outline<'a>(Vec<(&'a str, Content<'a>)>);
+pub(in crate::input) struct Outline<'a> {
+    fields: Vec<(&'a str, Content<'a>)>,
+    /// Whether its end was reached.
+    is_whole: bool,
+}
 
 enum Content<'a> {
     Quoted,
@@ -97,11 +100,17 @@ impl<'a> Lexer<'a> {
 
 impl<'a> Outline<'a> {
     pub(super) fn of(text: &'a [u8], is_json: bool) -> Self {
-        let mut lexer = Lexer::new(text);
+        let mut lexer = Lexer::new(&text[..text.len().min(BYTES)]);
         if is_json && !lexer.eat(b'{') {
             return Outline::default();
         }
-        Outline::fields(&mut lexer, is_json, 0)
+        let mut outline = Outline::fields(&mut lexer, is_json, 0);
+        outline.is_whole |= !is_json && lexer.budget > 0 && text.len() <= BYTES;
+        outline
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.fields.iter().any(|(own, _)| *own == name)
     }
 
     /// Whether `text` starts as a field of text format does.
@@ -118,7 +127,7 @@ impl<'a> Outline<'a> {
         }
         while let Some(token) = lexer.next() {
             let name = match token {
-                Token::Sign(b'}' | b'>') if depth > 0 || is_json => break,
+                Token::Sign(b'}' | b'>') if depth > 0 || is_json => return Outline { is_whole: true, ..outline },
                 Token::Word(name) => name,
                 Token::Quoted(name) if is_json => name,
                 // An extension, or the contents of an `Any`.
@@ -130,9 +139,9 @@ impl<'a> Outline<'a> {
             }
             let name = std::str::from_utf8(name).unwrap_or_default();
             let is_list = lexer.eat(b'[');
-            outline.0.push((name, Outline::content(lexer, is_json, depth)));
+            outline.fields.push((name, Outline::content(lexer, is_json, depth)));
             while is_list && lexer.eat(b',') {
-                outline.0.push((name, Outline::content(lexer, is_json, depth)));
+                outline.fields.push((name, Outline::content(lexer, is_json, depth)));
             }
         }
         outline
@@ -153,7 +162,7 @@ impl<'a> Outline<'a> {
     }
 
     pub(super) fn weigh(&self, schema: &Schema, def: &MessageDef, is_json: bool, evidence: &mut Evidence) {
-        Weigher { schema, is_json, evidence }.message(self, def, 0);
+        Weigher { schema, is_json, evidence }.message(self, def, Place::ROOT);
     }
 }
 
@@ -164,23 +173,38 @@ struct Weigher<'a> {
 }
 
 impl Weigher<'_> {
-    fn message(&mut self, outline: &Outline<'_>, def: &MessageDef, depth: u32) {
-        let mut last_unknown = "";
-        for (name, content) in outline.0.iter().filter(|(name, _)| !name.starts_with('[')) {
+    fn message(&mut self, outline: &Outline<'_>, def: &MessageDef, place: Place) {
+        let mut absent = known::essential_fields(def).to_vec();
+        let mut last: (&str, Option<&FieldDef>) = ("", None);
+        for &(name, ref content) in outline.fields.iter().filter(|(name, _)| !name.starts_with('[')) {
             if self.evidence.is_hopeless() {
                 return;
             }
-            if let Some(field) = def.fields.iter().find(|field| self.is_name_of(field, name)) {
-                let worth = self.value(field, content, depth);
-                self.evidence.note(field, worth);
-            } else if *name != last_unknown && !def.reserved_names.iter().any(|reserved| reserved == name) {
-                last_unknown = name;
-                let is_typo =
-                    self.evidence.credit > 0 && nearest(name, def.fields.iter().map(|f| f.name.as_str())).is_some();
-                let key = foldhash::fast::FixedState::default().hash_one(name) | 1 << 63;
-                self.evidence.note_other(def, key, if is_typo { worth::ODD } else { worth::WRONG });
-                self.evidence.has_stray_root |= depth == 0 && !is_typo;
+            if name != last.0 {
+                let exact = def.fields.iter().find(|field| self.is_name_of(field, name));
+                last = (name, exact.or_else(|| def.fields.iter().find(|field| is_typo(name, &field.name))));
             }
+            let is_retired = || def.reserved_names.iter().any(|reserved| reserved == name);
+            match last.1 {
+                Some(field) if self.is_name_of(field, name) => {
+                    absent.retain(|&number| number != field.number);
+                    self.value(field, content, place.child(field.number), worth::NAME);
+                }
+                _ if is_retired() => {}
+                Some(field) => {
+                    absent.retain(|&number| number != field.number);
+                    self.evidence.note(place.child(name), worth::ODD);
+                    self.value(field, content, place.child(field.number), worth::FIT);
+                }
+                None => {
+                    self.evidence.note(place.child(name), -worth::NAME);
+                    self.evidence.has_stray_root |= place == Place::ROOT;
+                }
+            }
+        }
+        // Files that people write leave out much, but not what they are about.
+        if place == Place::ROOT && outline.is_whole {
+            absent.into_iter().for_each(|number| self.evidence.note(place.child(number), worth::UNKNOWN));
         }
     }
 
@@ -188,30 +212,37 @@ impl Weigher<'_> {
         if self.is_json { field.json_name == name || field.name == name } else { field.text_name() == name }
     }
 
-    fn value(&mut self, field: &FieldDef, content: &Content<'_>, depth: u32) -> i32 {
+    /// Notes `credit` if the content is of the field's kind.
+    fn value(&mut self, field: &FieldDef, content: &Content<'_>, place: Place, credit: i32) {
         let is_text = matches!(field.kind, Kind::String | Kind::Bytes);
-        match (content, field.message.map(|id| self.schema.def(id))) {
-            (Content::Nothing, _) => {}
-            // The well-known types have JSON forms of their own.
-            (_, Some(def)) if self.is_json && has_own_json(def) => {}
+        let worth = match (content, field.message.map(|id| self.schema.def(id))) {
+            (Content::Nothing, _) => credit,
+            (_, Some(def)) if self.is_json && has_own_json(def) => credit,
             (Content::Message(entries), Some(entry)) if self.is_json && field.shape == Shape::Map => {
-                for (value, (_, content)) in entry.fields.last().into_iter().cycle().zip(&entries.0) {
-                    let worth = self.value(value, content, depth + 1);
-                    self.evidence.note(value, worth.min(0));
+                for (value, (_, content)) in entry.fields.last().into_iter().cycle().zip(&entries.fields) {
+                    self.value(value, content, place.child(value.number), 0);
                 }
+                credit
             }
             (Content::Message(inner), Some(def)) => {
-                // Credit comes first, so that a mistake inside is weighed as one in a likely type.
-                self.evidence.note(field, worth::NAME);
-                self.message(inner, def, depth + 1);
+                self.message(inner, def, place);
+                credit
             }
-            (Content::Quoted, None) if is_text || self.is_json => {}
-            (Content::Bare, None) if !is_text => {}
-            (Content::Quoted | Content::Bare, None) => return worth::ODD,
-            _ => return worth::WRONG,
-        }
-        worth::NAME
+            (Content::Quoted, None) if is_text || self.is_json => credit,
+            (Content::Bare, None) if !is_text => credit,
+            (Content::Quoted | Content::Bare, None) => worth::ODD,
+            _ => worth::WRONG,
+        };
+        self.evidence.note(place, worth);
     }
+}
+
+/// Whether `written` is `name` with one slip, or in camelCase.
+fn is_typo(written: &str, name: &str) -> bool {
+    let letters = |name| str::bytes(name).filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase());
+    let shares_an_end = written.bytes().next() == name.bytes().next() || written.bytes().last() == name.bytes().last();
+    let is_near = shares_an_end && name.len() > 3 && written.len().abs_diff(name.len()) <= 1;
+    letters(written).eq(letters(name)) || is_near && strsim::osa_distance(written, name) == 1
 }
 
 fn has_own_json(def: &MessageDef) -> bool {

@@ -75,7 +75,15 @@ impl SourceFlags {
 impl InputFlags {
     /// Opens paths, patterns or `-` as one input, of the messages that the flags select.
     pub fn open(&self, paths: &[impl AsRef<Path>], context: &Context) -> Result<Input> {
-        let options = self.source.options(context)?;
+        self.open_with(self.source.options(context)?, paths, context)
+    }
+
+    /// Like [`InputFlags::open`], for a command that reads only records: an empty file has none.
+    pub fn open_records(&self, paths: &[impl AsRef<Path>], context: &Context) -> Result<Input> {
+        self.open_with(self.source.options(context)?.with_empty_as_stream(true), paths, context)
+    }
+
+    fn open_with(&self, options: OpenOptions, paths: &[impl AsRef<Path>], context: &Context) -> Result<Input> {
         let options = self.range.clone().into_iter().fold(options, OpenOptions::with_range);
         self.select(open(&options, paths, self.range.as_ref(), context)?)
     }

@@ -1,0 +1,85 @@
+//! Reading an input's files one after another.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::container::Format;
+use super::decoder::Decoder;
+use super::items::Items;
+use super::options::OpenOptions;
+use super::shard::{Opener, Origin, Shard};
+use crate::error::{Error, Result};
+use crate::remark::Remarks;
+
+/// The files' chunks in turn.
+pub(super) struct Feed {
+    pub(super) options: OpenOptions,
+    pub(super) shard: Option<Shard>,
+    /// Whether the open file's type has not been looked at.
+    is_suspect: bool,
+    rest: std::vec::IntoIter<PathBuf>,
+    bytes_read: Arc<AtomicU64>,
+    pub(super) on_progress: Option<Box<dyn Fn(u64) + Send>>,
+}
+
+impl Feed {
+    /// `shard` is open, and `rest` follow it.
+    pub(super) fn new(opener: &Opener<'_>, shard: Shard, rest: &[PathBuf]) -> Self {
+        Feed {
+            options: opener.options.clone(),
+            shard: Some(shard),
+            is_suspect: opener.options.ty.is_some(),
+            rest: Vec::from(rest).into_iter(),
+            bytes_read: opener.progress.clone(),
+            on_progress: None,
+        }
+    }
+
+    /// After an error there is no more.
+    pub(super) fn next(&mut self, decoder: &Arc<Decoder>) -> Result<Option<Items>> {
+        let items = self.read(decoder);
+        if items.is_err() {
+            (self.shard, self.rest) = (None, Vec::new().into_iter());
+        }
+        self.on_progress.as_ref().inspect(|report| report(self.bytes_read.load(Ordering::Relaxed)));
+        items
+    }
+
+    fn read(&mut self, decoder: &Arc<Decoder>) -> Result<Option<Items>> {
+        loop {
+            if let Some(shard) = &mut self.shard
+                && let Some(chunk) = shard.next_chunk()?
+            {
+                let (origin, decoder, wanted) = (shard.origin.clone(), decoder.clone(), 0..chunk.len());
+                let is_suspect = std::mem::take(&mut self.is_suspect);
+                return Ok(Some(Items {
+                    chunk,
+                    origin,
+                    decoder,
+                    wanted,
+                    matches: None,
+                    is_suspect,
+                    remarks: Remarks::new(),
+                }));
+            }
+            self.shard = None;
+            let Some(path) = self.rest.next() else { return Ok(None) };
+            let shard = Opener { options: &self.options, progress: &self.bytes_read, is_glance: false }.open(&path)?;
+            if !shard.is_blank() {
+                shard.foreign.map_or(Ok(()), |foreign| Err(foreign.error().in_file(&path)))?;
+                refuse_checkpoint(&shard.origin)?;
+                (self.shard, self.is_suspect) = (Some(shard), true);
+            }
+        }
+    }
+}
+
+pub(super) fn refuse_checkpoint(origin: &Origin) -> Result<()> {
+    if origin.container.format != Format::Checkpoint {
+        return Ok(());
+    }
+    let error = Error::unsupported("this is a checkpoint, which holds tensors rather than messages");
+    Err(error.with_hint("`tfreflect tensors` lists and prints them").in_file(&origin.path))
+}
+
