@@ -82,4 +82,3 @@ pub(super) fn refuse_checkpoint(origin: &Origin) -> Result<()> {
     let error = Error::unsupported("this is a checkpoint, which holds tensors rather than messages");
     Err(error.with_hint("`tfreflect tensors` lists and prints them").in_file(&origin.path))
 }
-

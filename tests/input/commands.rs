@@ -75,7 +75,9 @@ fn a_closed_pipe_ends_the_command_quietly() {
 #[test]
 fn the_limit_flags_hold_and_deep_messages_get_their_stack() {
     let deep = "func { attr { key: 'k' value { ".repeat(1000) + &"} } } ".repeat(1000);
-    let cat = |flags: &[&str]| tfreflect(&[&["cat", "-t", "AttrValue", "--single-line", "-"], flags].concat(), deep.as_bytes());
+    let cat = |flags: &[&str]| {
+        tfreflect(&[&["cat", "-t", "AttrValue", "--single-line", "-"], flags].concat(), deep.as_bytes())
+    };
     assert!(cat(&[]).stderr.contains("--max-depth"));
     assert_eq!(cat(&["--max-depth", "3000"]).text().matches("func").count(), 1000);
     assert!(cat(&["--max-depth", "3000", "--max-size", "1K"]).stderr.contains("size limit of 1024"));

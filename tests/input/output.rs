@@ -2,7 +2,7 @@
 
 use tfreflect::input::{self, Format, OpenOptions, OutputOptions};
 use tfreflect::records::{Compression, Reader};
-use tfreflect::{Document, ErrorKind};
+use tfreflect::{Document, ErrorKind, Schema};
 
 use crate::support::{fixture, ty, unhex};
 use crate::{open_bytes, read_fixture, tfrecord, trickle};
@@ -16,16 +16,22 @@ fn copied(mut input: input::Input, options: &OutputOptions) -> Vec<u8> {
 #[test]
 fn every_format_reads_back_to_the_same_records_however_reads_fall() {
     let empty = tfrecord([b""], Compression::None);
-    let original = [read_fixture("train-00000-of-00002"), empty.clone(), read_fixture("train-00001-of-00002"), empty].concat();
+    let original =
+        [read_fixture("train-00000-of-00002"), empty.clone(), read_fixture("train-00001-of-00002"), empty].concat();
     for format in [Format::Text, Format::Json, Format::JsonLines, Format::Hex, Format::TfRecord, Format::Delimited] {
         for compression in [Compression::None, Compression::Gzip, Compression::Zlib] {
-            let file = copied(open_bytes(&original[..]).unwrap(), &OutputOptions::new(format).with_compression(compression));
+            let file =
+                copied(open_bytes(&original[..]).unwrap(), &OutputOptions::new(format).with_compression(compression));
             let is_on_request = matches!(format, Format::Hex | Format::Delimited);
             let options = if is_on_request { OpenOptions::new().with_format(format) } else { OpenOptions::new() };
             for most in [1, 50, 100_000] {
                 let input = options.read("f", trickle(&file, most)).unwrap();
                 assert_eq!(input.container().compression(), compression);
-                assert_eq!(copied(input, &OutputOptions::new(Format::TfRecord)), original, "{format} {compression} {most}");
+                assert_eq!(
+                    copied(input, &OutputOptions::new(Format::TfRecord)),
+                    original,
+                    "{format} {compression} {most}"
+                );
             }
         }
     }
@@ -51,7 +57,10 @@ fn records_that_are_not_protobuf_are_copied_but_not_printed() {
 #[test]
 fn several_records_are_not_merged_into_one_binary() {
     let (mut train, mut out) = (input::open(fixture("input/train@2")).unwrap(), Vec::new());
-    assert_eq!(OutputOptions::new(Format::Binary).copy(&mut train, &mut out).unwrap_err().kind(), ErrorKind::Unsupported);
+    assert_eq!(
+        OutputOptions::new(Format::Binary).copy(&mut train, &mut out).unwrap_err().kind(),
+        ErrorKind::Unsupported
+    );
     assert!(out.is_empty());
     let second = input::open(fixture("input/train@2")).unwrap().with_skip(1).with_limit(1);
     assert_eq!(copied(second, &OutputOptions::new(Format::Binary)), read_fixture("types/tensorflow.Example.pb"));
@@ -75,10 +84,16 @@ fn rewriting_replaces_only_what_is_changed() {
 
 #[test]
 fn a_missing_required_field_is_remarked() {
-    let option = Document::parse_text(&ty("UninterpretedOption"), "name { name_part: 'a' }").unwrap();
-    let remarks = OutputOptions::new(Format::Binary).write(option.view(), Vec::new()).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let source = "syntax = 'proto2'; message Whole { repeated Part part = 1; } message Part { required int32 id = 1; }";
+    std::fs::write(folder.path().join("whole.proto"), source).unwrap();
+    let set =
+        protox::Compiler::new([folder.path()]).unwrap().open_file("whole.proto").unwrap().encode_file_descriptor_set();
+    let whole = Schema::from_descriptor_set(set).unwrap().message("Whole").unwrap();
+    let document = Document::parse_text(&whole, "part { id: 1 } part {} part {}").unwrap();
+    let remarks = OutputOptions::new(Format::Binary).write(document.view(), Vec::new()).unwrap();
     let said: Vec<String> = remarks.iter().map(ToString::to_string).collect();
-    assert_eq!(said, ["the required field `is_extension` is missing (at name[0].is_extension)"]);
+    assert_eq!(said, ["the required field `id` is missing (2 times, first at part[1].id)"]);
 }
 
 #[test]

@@ -9,7 +9,9 @@ use crate::tfrecord;
 
 /// The offsets of the records in the two ranges that meet at `split`.
 fn halves(file: &[u8], split: u64) -> Result<[Vec<u64>; 2]> {
-    let offsets = |range| ReadOptions::new().range_reader(Cursor::new(file), range)?.map(|r| Ok(r?.offset())).collect::<Result<_>>();
+    let offsets = |range| {
+        ReadOptions::new().range_reader(Cursor::new(file), range)?.map(|r| Ok(r?.offset())).collect::<Result<_>>()
+    };
     Ok([offsets(0..split)?, offsets(split..u64::MAX)?])
 }
 
@@ -19,7 +21,7 @@ fn ranges_that_tile_give_each_record_once_even_if_records_hold_records() {
     let file = tfrecord([&b"first"[..], &inner, b"", &[0; 40], &inner], Compression::None);
     let all: Vec<u64> = Reader::new(&file[..]).map(|record| record.unwrap().offset()).collect();
     for split in 0..file.len() as u64 + 2 {
-        let (before, after) = all.iter().partition(|&&offset| offset < split);
+        let (before, after): (Vec<u64>, _) = all.iter().partition(|&&offset| offset < split);
         assert_eq!(halves(&file, split).unwrap(), [before, after], "split at {split}");
     }
 }

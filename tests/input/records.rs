@@ -15,7 +15,10 @@ const ALL: [Compression; 3] = [Compression::None, Compression::Gzip, Compression
 fn drain(reader: Reader<impl Read>) -> (Vec<Vec<u8>>, Option<Error>) {
     let (records, errors): (Vec<_>, Vec<_>) = reader.partition(Result::is_ok);
     assert!(errors.len() <= 1);
-    (records.into_iter().map(|record| record.unwrap().bytes().to_vec()).collect(), errors.into_iter().find_map(Result::err))
+    (
+        records.into_iter().map(|record| record.unwrap().bytes().to_vec()).collect(),
+        errors.into_iter().find_map(Result::err),
+    )
 }
 
 fn sound(reader: Reader<impl Read>) -> Vec<Vec<u8>> {

@@ -50,7 +50,10 @@ fn filter_then_skip_then_limit_in_order_on_any_threads() {
             let matches = (0..COUNT).filter(|step| !is_filtered || step % 3 == 0);
             let expected: Vec<i64> = matches.skip(skip as usize).take(limit as usize).collect();
             assert!(matches!(steps(open()), (found, None) if found == expected), "{is_filtered} {skip} {limit}");
-            assert_eq!(open().map(|event| event.unwrap().view().get::<i64>("step").unwrap()).collect::<Vec<_>>(), expected);
+            assert_eq!(
+                open().map(|event| event.unwrap().view().get::<i64>("step").unwrap()).collect::<Vec<_>>(),
+                expected
+            );
         }
     }
 }
@@ -62,7 +65,8 @@ fn all_before_damage_is_delivered_and_damage_past_the_limit_is_not_seen() {
     let unparsable = tfrecord(&events, Compression::None);
     let start = tfrecord(&events[..2000], Compression::None).len();
     let cut_off = unparsable[..start + 5].to_vec();
-    for (file, kind, offset) in [(unparsable, ErrorKind::Malformed, start + 13), (cut_off, ErrorKind::Truncated, start)] {
+    for (file, kind, offset) in [(unparsable, ErrorKind::Malformed, start + 13), (cut_off, ErrorKind::Truncated, start)]
+    {
         for threads in [1, 3] {
             let (found, error) = steps(in_batches(&file, threads));
             let error = error.unwrap();
@@ -70,9 +74,14 @@ fn all_before_damage_is_delivered_and_damage_past_the_limit_is_not_seen() {
             assert_eq!((error.kind(), error.record(), error.offset()), (kind, Some(2000), Some(offset as u64)));
             assert!(matches!(steps(in_batches(&file, threads).with_limit(2000)), (_, None)));
             assert!(matches!(steps(thirds(in_batches(&file, threads)).with_limit(667)), (_, None)));
-            assert!(matches!(steps(thirds(in_batches(&file, threads)).with_limit(668)), (found, Some(_)) if found.len() == 667));
+            assert!(
+                matches!(steps(thirds(in_batches(&file, threads)).with_limit(668)), (found, Some(_)) if found.len() == 667)
+            );
         }
-        assert_eq!(in_batches(&file, 1).map(|event| event.is_ok()).collect::<Vec<_>>(), [vec![true; 2000], vec![false]].concat());
+        assert_eq!(
+            in_batches(&file, 1).map(|event| event.is_ok()).collect::<Vec<_>>(),
+            [vec![true; 2000], vec![false]].concat()
+        );
     }
 }
 
@@ -177,7 +186,10 @@ fn one_message_is_held_to_the_limits() {
     };
     let mut bomb = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     std::io::Write::write_all(&mut bomb, &vec![b' '; 3 << 20]).unwrap();
-    assert_eq!(refusal(Limits::new().with_max_expansion(1 << 20), bomb.finish().unwrap()), ErrorKind::Limit(Limit::Expansion));
+    assert_eq!(
+        refusal(Limits::new().with_max_expansion(1 << 20), bomb.finish().unwrap()),
+        ErrorKind::Limit(Limit::Expansion)
+    );
     let graph = read_fixture("types/tensorflow.GraphDef.pb");
     assert_eq!(refusal(Limits::new().with_max_size(graph.len() as u64 - 1), graph), ErrorKind::Limit(Limit::Size));
 }
