@@ -151,3 +151,20 @@ fn follow_prints_points_as_they_are_written() {
     child.wait().unwrap();
     assert!(printed[0].ends_with("  a  7  1.5") && printed[1].ends_with("  b  7  2.5"), "{printed:?}");
 }
+
+#[test]
+fn a_serialized_tensor_needs_no_type() {
+    let shown = objects(&["tensors", "tests/fixtures/tensor/resource.pb", ".", "--json"]);
+    assert_eq!(shown[0]["values"][0]["name"], "counter");
+}
+
+#[test]
+fn other_files_are_not_taken_for_empty_or_damaged_logs() {
+    let mut examples = WriteOptions::new().writer(tempfile::NamedTempFile::new().unwrap());
+    examples
+        .write(encode("Example", "features { feature { key: 'label' value { int64_list { value: 3 } } } }"))
+        .unwrap();
+    let examples = examples.finish().unwrap();
+    assert_fails(tfreflect(&["scalars", examples.path().to_str().unwrap()], b""), 2, "but tensorflow.Example");
+    assert_fails(tfreflect(&["scalars", "Cargo.toml"], b""), 2, "not an event log");
+}

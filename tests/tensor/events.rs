@@ -117,3 +117,11 @@ fn a_series_keeps_its_shape_in_constant_memory() {
     assert_eq!((series.count(), series.last(), series.min(), series.max()), (16384, Some(-2.0), Some(-2.0), Some(3.0)));
     assert_eq!(series.trend(4), [Some(1.0), None, Some(3.0), Some(-2.0)]);
 }
+
+#[test]
+fn polling_goes_on_after_the_caller_has_stopped_it() {
+    let (mut logs, mut lines) = (Logs::new().with_path(fixture("events/validation")).unwrap(), Vec::new());
+    assert!(logs.poll(|_| Err(tfreflect::Error::new(ErrorKind::Unsupported, "enough"))).is_err());
+    logs.poll(note(&mut lines)).unwrap();
+    assert_eq!((lines.len(), &lines[0][..]), (3, ". loss 10 1700000005 0.1"));
+}

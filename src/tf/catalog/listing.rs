@@ -13,6 +13,9 @@ use crate::tf::tensor::named::Named;
 use crate::tf::tensor::{DataType, Tensor};
 use crate::view::{Value, View};
 
+/// The bytes of a function's name that an id repeats, or a small file could take the square of its size.
+const FUNCTION_IN_ID: usize = 500;
+
 /// Named tensors from messages and checkpoints, in the order that they were added.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog<'a> {
@@ -94,7 +97,9 @@ impl<'a> Catalog<'a> {
 
     fn push(&mut self, name: &str, dtype: DataType, shape: Vec<u64>, source: Source<'a>) {
         let wanted = match source {
-            Source::Proto { function: Some(function), .. } => format!("{name}@{function}"),
+            Source::Proto { function: Some(function), .. } => {
+                format!("{name}@{}", &function[..function.floor_char_boundary(FUNCTION_IN_ID)])
+            }
             _ => name.to_owned(),
         };
         let (mut id, mut number) = (wanted.clone(), self.ids.get(&wanted).copied().unwrap_or(1));

@@ -83,7 +83,8 @@ impl Logs {
 
     /// Like [`Logs::read`], for what is new since the last call: in files that have grown, and in new files and runs.
     ///
-    /// A record that is only partly written is left for a later call.
+    /// A record that is only partly written is left for a later call. If `each` fails, the next call starts with the
+    /// next event.
     pub fn poll(&mut self, each: impl FnMut(Result<Scalar<'_>>) -> Result<()>) -> Result<Remarks> {
         self.advance(true, each)
     }
@@ -101,7 +102,13 @@ impl Logs {
             let run = self.runs.entry(log.run.clone()).or_insert_with(|| Run::new(&log.run));
             let end = loop {
                 match next_event(&mut reader, &mut event) {
-                    Ok(true) => remarks.append(run.scalars(event.view(), |scalar| each(Ok(scalar)))?),
+                    Ok(true) => match run.scalars(event.view(), |scalar| each(Ok(scalar))) {
+                        Ok(more) => remarks.append(more),
+                        Err(stop) => {
+                            log.state = State::Open(reader);
+                            return Err(stop);
+                        }
+                    },
                     Ok(false) => break None,
                     Err(error) => break Some(error.in_file(&log.path)),
                 }

@@ -54,7 +54,7 @@ impl Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let mut paths = input::expand(&args.logs)?;
+    let paths = input::expand(&args.logs)?;
     let mut logs = Logs::new().with_limits(*context.schema.limits());
     for path in &paths {
         logs = match is_stdin(path) {
@@ -64,9 +64,9 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         };
     }
     // A log in one of the folders is an input too.
-    let is_log = |path: &&Path| path.file_name().is_some_and(|name| name.to_string_lossy().contains("tfevents"));
-    paths.extend(args.destination.path().filter(is_log).map(Path::to_owned));
-    let out = args.destination.create(&paths, context)?;
+    let in_folder = args.destination.path().filter(|path| is_named_as_log(path));
+    let inputs: Vec<&Path> = paths.iter().map(PathBuf::as_path).chain(in_folder).collect();
+    let out = args.destination.create(&inputs, context)?;
     let (form, tag) = (args.form(), args.tag.as_ref());
     let mut sink =
         Sink { context, tag, form, out, summary: Summary::default(), seen: 0, kept: 0, outcome: Outcome::Done };
@@ -79,7 +79,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         }
     }
     context.remarks(&logs.read(|scalar| sink.take(scalar))?);
-    sink.finish()
+    sink.finish(&paths)
 }
 
 struct Sink<'a> {
@@ -114,33 +114,47 @@ impl Sink<'_> {
     }
 
     fn report(&mut self, error: Error) {
-        let error = self.not_a_log(&error).unwrap_or(error);
+        let never_began = error.file().filter(|_| error.record() == Some(0));
+        let error = never_began.and_then(|path| self.not_a_log(path)).unwrap_or(error);
         self.outcome =
             self.outcome.max(if error.kind() == ErrorKind::Malformed { Outcome::Found } else { Outcome::Failed });
         self.context.remark(error);
     }
 
-    /// What fails at its first record may be another kind of file, not a damaged log.
-    fn not_a_log(&self, error: &Error) -> Option<Error> {
-        let path = error.file().filter(|path| error.record() == Some(0) && path.is_file())?;
+    /// Says what the file is, if it is clearly something else than a log, sound or damaged.
+    fn not_a_log(&self, path: &Path) -> Option<Error> {
+        let path = Some(path).filter(|path| path.is_file())?;
         let identity = OpenOptions::new().with_schema(&self.context.schema).identify(path).ok()?;
-        let ty = identity.message_type().map(|ty| ty.full_name()).filter(|&name| name != "tensorflow.Event")?;
-        let reason = format!("this is not an event log, but {ty} as {}", identity.container());
-        Some(Error::new(ErrorKind::Mismatch, reason).in_file(path))
+        let what = match (identity.message_type(), identity.container()) {
+            (Some(ty), _) if ty.full_name() == "tensorflow.Event" => return None,
+            (Some(ty), container) => format!("{ty} as {container}"),
+            (None, container) if container.starts_with("tfrecord") || is_named_as_log(path) => return None,
+            (None, container) => format!("a file of the kind `{container}`"),
+        };
+        Some(Error::new(ErrorKind::Mismatch, format!("this is not an event log, but {what}")).in_file(path))
     }
 
-    fn finish(mut self) -> Result<Outcome> {
-        match (self.seen, self.kept) {
-            (0, _) if self.outcome == Outcome::Done => {
-                self.context
-                    .remark("there are no scalars; in a folder, only files with `tfevents` in their names are read");
+    fn finish(mut self, paths: &[PathBuf]) -> Result<Outcome> {
+        if self.seen == 0 && self.outcome == Outcome::Done {
+            // Other records often parse as events that have nothing in them.
+            match paths.iter().find_map(|path| self.not_a_log(path)) {
+                Some(error) => return Err(error),
+                None if paths.iter().any(|path| path.is_dir()) => {
+                    self.context.remark("there are no scalars in files with `tfevents` in their names");
+                }
+                None => self.context.remark("there are no scalars"),
             }
-            (1.., 0) => self.context.remark("no tag matches; without --tag, all are listed"),
-            _ => self.summary.write(&mut self.out)?,
+        } else if self.seen > 0 && self.kept == 0 {
+            self.context.remark("no tag matches; without --tag, all are listed");
         }
+        self.summary.write(&mut self.out)?;
         if self.outcome != Outcome::Failed {
             self.out.finish()?;
         }
         Ok(self.outcome)
     }
+}
+
+fn is_named_as_log(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().contains("tfevents"))
 }

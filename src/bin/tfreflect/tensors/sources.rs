@@ -11,6 +11,8 @@ use tfreflect::{Document, Result};
 use crate::common::{InputFlags, counted, is_stdin};
 use crate::context::Context;
 
+const TENSOR: &str = "tensorflow.TensorProto";
+
 pub struct Sources {
     path: PathBuf,
     message: Option<Document>,
@@ -29,6 +31,12 @@ impl Sources {
         let mut input = flags.open(&[path], context)?;
         if input.container().format() == Format::Checkpoint {
             return only_checkpoint();
+        }
+        if input.message_type().is_err() && path.is_file() && may_be_a_tensor(path, flags, context)? {
+            let mut flags = flags.clone();
+            flags.source.ty = Some(TENSOR.to_owned());
+            context.remark(format_args!("the type is unsure; reading it as {TENSOR}, which fits best"));
+            input = flags.open(&[path], context)?;
         }
         let (message, file) = (input.document()?, input.path().to_owned());
         context.remarks(&input.take_remarks());
@@ -77,4 +85,10 @@ impl Sources {
             ));
         }
     }
+}
+
+/// A small tensor has too few fields for detection to be sure, but this command is itself evidence.
+fn may_be_a_tensor(path: &Path, flags: &InputFlags, context: &Context) -> Result<bool> {
+    let identity = flags.source.options(context)?.identify(path)?;
+    Ok(identity.candidates().first().is_some_and(|ty| ty.full_name() == TENSOR))
 }
