@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import tensorflow as tf
-from google.protobuf import text_format
-from support import CORPUS, PROJECT, WORKLOADS, expected, manifest, tfreflect
+from support import CORPUS, PROJECT, REFERENCE_SCHEMA, WORKLOADS, expected, manifest, protoc, tfreflect
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.tensor_pb2 import TensorProto
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
@@ -22,7 +21,7 @@ EXPECTED = expected()
 MODELS = [
     (CORPUS / row["path"], row["type"], row["container"] != "binary")
     for row in manifest()
-    if row["type"] in MODEL_TYPES and not EXPECTED[row["path"]].get("python_error")
+    if row["type"] in MODEL_TYPES and not EXPECTED[row["path"]].get("cpp_error")
 ] + [
     (FIXTURES / "dtypes.pb", "tensorflow.GraphDef", False),
     (WORKLOADS / "frozen_graph.pb", "tensorflow.GraphDef", False),
@@ -42,7 +41,8 @@ def archive(folder, *args):
 def widened(tensor):
     """What TensorFlow reads, in a type that NumPy has of its own."""
     if tensor.dtype == tf.string:
-        return np.array(tensor.numpy(), dtype="S")
+        strings = np.array(tensor.numpy(), dtype=object)
+        return strings.astype(f"S{max([1, *map(len, strings.ravel())])}")
     values = np.asarray(tensor.numpy())
     if values.dtype.names:
         return values.view(values.dtype[0])
@@ -63,7 +63,9 @@ def parsed(proto):
 def constants(path, type_name, is_text):
     """The function, name and TensorProto of each constant."""
     data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    model = text_format.Parse(data, MODEL_TYPES[type_name]()) if is_text else MODEL_TYPES[type_name].FromString(data)
+    if is_text:
+        data = protoc(f"--descriptor_set_in={REFERENCE_SCHEMA}", f"--encode={type_name}", stdin=data).stdout
+    model = MODEL_TYPES[type_name].FromString(data)
     for holder in getattr(model, "meta_graphs", [model]):
         graph = getattr(holder, "graph_def", holder)
         bodies = [(None, graph.node)] + [(f.signature.name, f.node_def) for f in graph.library.function]
