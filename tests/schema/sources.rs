@@ -128,6 +128,16 @@ fn printed_sources_compile_to_the_same_descriptors() {
 }
 
 #[test]
+fn an_extension_range_of_one_number_may_have_options() {
+    let source = "import 'google/protobuf/descriptor.proto';
+        extend google.protobuf.ExtensionRangeOptions { optional int32 x = 1000; }
+        message M { extensions 5[(x) = 1]; optional int32 extensions = 1 [default = 2]; }";
+    let schema = Schema::from_paths([folder(&[("m.proto", source)])]).unwrap();
+    let printed = "message M {\n  optional int32 extensions = 1 [default = 2];\n\n  extensions 5 [(x) = 1];\n}\n";
+    assert_eq!(schema.item("M").unwrap().source(), printed);
+}
+
+#[test]
 fn comments_cannot_drive_a_terminal() {
     let schema = Schema::from_paths([folder(&[("c.proto", "/* a\u{1b}[2J\n b */ message M {}")])]).unwrap();
     assert_eq!(schema.item("M").unwrap().source(), "// a\\u{1b}[2J\n//b\nmessage M {}\n");

@@ -123,10 +123,26 @@ fn position_of(path: &Path, sources: &mut Vec<Source>) -> Result<usize> {
     }
     let bytes = fs::read(path).map_err(|error| Error::from(error).in_file(path))?;
     // protoc skips a byte-order mark, and lets comments be in any encoding.
-    let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
+    let text = with_ranges_spelt_out(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
     let proto = parse(&text, std::str::from_utf8(&bytes).is_ok()).map_err(|error| error.in_file(path))?;
     sources.push(Source { shown: path.to_owned(), canonical, text, proto, imported_as: None });
     Ok(sources.len() - 1)
+}
+
+/// protox takes options after `extensions 5 to 5`, but not after `extensions 5`, which `descriptor.proto` has.
+fn with_ranges_spelt_out(text: &str) -> String {
+    let (mut spelt, mut copied) = (String::with_capacity(text.len()), 0);
+    for (at, _) in tokens(text).filter(|&(_, token)| token == "[") {
+        let head = text[copied..at].trim_end();
+        let before = head.trim_end_matches(|c: char| c.is_ascii_digit());
+        let (number, rest) = (&head[before.len()..], before.trim_end());
+        spelt.push_str(&text[copied..at]);
+        if !number.is_empty() && (rest.ends_with(',') || rest.ends_with("extensions") && rest.len() < before.len()) {
+            spelt.extend([" to ", number, " "]);
+        }
+        copied = at;
+    }
+    spelt + &text[copied..]
 }
 
 fn parse(text: &str, is_utf8: bool) -> Result<FileDescriptorProto> {

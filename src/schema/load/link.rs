@@ -120,8 +120,10 @@ impl Files {
     fn new(users: Vec<File>, base: Base) -> Result<Files> {
         let mut files = Files { all: Vec::new(), users: 0, by_name: HashMap::default() };
         for file in users {
-            // Sets that were built apart each hold their own copy of what both import.
+            // Sets that were built apart each hold their own copy of what both import, the well-known types in
+            // the version of their protoc.
             if let Some(&first) = files.by_name.get(file.name())
+                && !file.name().starts_with("google/protobuf/")
                 && !is_same_file(&files.all[first], &file)
             {
                 return Err(file.error(format!("another, different file is also named {}", file.name())));
