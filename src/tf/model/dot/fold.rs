@@ -11,6 +11,8 @@ use crate::tf::model::wiring::without_number;
 
 /// Deeper names stay in one piece, which bounds the recursion in drawing.
 const MAX_LEVELS: usize = 32;
+/// A scope with less than one in this many nodes stays folded, even if the page has room.
+const SMALLEST_SHARE: usize = 50;
 
 /// One step of a name: a node, a scope, or both, as with `weights` and `weights/read`.
 #[derive(Default)]
@@ -118,7 +120,8 @@ impl<'a> Scopes<'a> {
                 for &child in &self.0[id].children {
                     let scope = &self.0[child];
                     // A scope with a node of its own name only spells out that one op.
-                    let is_detail = total > PAGE / 2 && !scope.own.is_empty() && scope.size * 2 < total;
+                    let is_one_op = total > PAGE / 2 && !scope.own.is_empty() && scope.size * 2 < total;
+                    let is_detail = is_one_op || scope.size * SMALLEST_SHARE < total;
                     if !scope.children.is_empty() && !is_detail && (total <= PAGE || !is_training(scope.name)) {
                         kinds
                             .entry(if scope.is_group { "*" } else { without_number(scope.name) })
