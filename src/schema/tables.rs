@@ -3,6 +3,7 @@
 //! These are built straight from the descriptor set, in a small part of the time that prost-reflect's pool takes, so
 //! a program that only reads never loads the pool.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use bytes::Bytes;
@@ -11,9 +12,10 @@ use once_cell::sync::OnceCell;
 use prost::Message as _;
 use prost_reflect::DescriptorPool;
 use prost_types::field_descriptor_proto::Label;
-use prost_types::{DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto, FileDescriptorSet};
+use prost_types::{DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto};
 
 use super::dispatch::DispatchTable;
+use super::encoded::{Encoded, tag};
 use super::enums::EnumType;
 use super::kind::Kind;
 use super::reflected::Reflected;
@@ -171,14 +173,15 @@ pub(super) fn camel_case(name: &str) -> impl Iterator<Item = char> + '_ {
 impl Tables {
     /// From a set known to be valid: one that this crate embeds and tests, or a part of another schema's.
     pub(super) fn from_trusted(encoded: Bytes) -> Tables {
-        let set = FileDescriptorSet::decode(&encoded[..]).expect("a trusted descriptor set is valid");
-        Tables::build(set.file, encoded, OnceCell::new())
+        let set = Encoded::new(encoded.clone());
+        let decode = |file: &Bytes| FileDescriptorProto::decode(&file[..]).expect("a trusted descriptor set is valid");
+        Tables::build(set.list(tag::SET_FILE).map(decode), encoded, OnceCell::new())
     }
 
     /// From a pool whose files have passed the loader's checks.
     pub(super) fn from_pool(pool: DescriptorPool) -> Tables {
-        let files = pool.file_descriptor_protos().cloned().collect();
-        Tables::build(files, pool.encode_to_vec().into(), OnceCell::with_value(pool))
+        let files = pool.file_descriptor_protos().cloned();
+        Tables::build(files, pool.encode_to_vec().into(), OnceCell::with_value(pool.clone()))
     }
 
     /// Whether another release of TensorFlow could be what its user wants.
@@ -190,24 +193,31 @@ impl Tables {
         self.pool.get_or_init(|| DescriptorPool::decode(&self.encoded[..]).expect("a trusted descriptor set is valid"))
     }
 
-    fn build(files: Vec<FileDescriptorProto>, encoded: Bytes, pool: OnceCell<DescriptorPool>) -> Tables {
+    /// Each file comes after its imports, and so is done with before the next is decoded. That reuses its memory:
+    /// touching fresh pages is a large part of starting up.
+    fn build(
+        files: impl Iterator<Item = FileDescriptorProto>,
+        encoded: Bytes,
+        pool: OnceCell<DescriptorPool>,
+    ) -> Tables {
         let tables =
             Tables { encoded, files: vec![], messages: vec![], enums: vec![], by_name: HashMap::default(), pool };
-        let mut builder = Builder { tables, enums: HashMap::default(), fields: vec![], is_proto3: false };
+        let mut builder = Builder { tables, enums: HashMap::default(), fields: VecDeque::new(), is_proto3: false };
         for file in files {
             builder.is_proto3 = file.syntax() == "proto3";
             builder.declare(&file.package.unwrap_or_default(), file.message_type, file.enum_type, file.extension);
+            builder.resolve_fields();
             builder.tables.files.push(file.name.unwrap_or_default());
         }
         builder.link()
     }
 }
 
-/// Collects the types first and their fields after, since a field may name a type declared later.
+/// Collects a file's types first and their fields after, since a field may name a type declared later.
 struct Builder {
     tables: Tables,
     enums: HashMap<String, EnumType>,
-    fields: Vec<Declared>,
+    fields: VecDeque<Declared>,
     is_proto3: bool,
 }
 
@@ -235,7 +245,7 @@ impl Builder {
         }
         for mut proto in extensions {
             proto.name = Some(qualified(proto.name()));
-            self.fields.push(Declared { owner: None, is_proto3, proto });
+            self.fields.push_back(Declared { owner: None, is_proto3, proto });
         }
         for proto in messages {
             let (id, full_name) = (self.tables.messages.len() as TypeId, qualified(proto.name()));
@@ -260,12 +270,15 @@ impl Builder {
         }
     }
 
-    fn link(mut self) -> Tables {
-        for declared in std::mem::take(&mut self.fields) {
+    fn resolve_fields(&mut self) {
+        while let Some(declared) = self.fields.pop_front() {
             if let Some(field) = self.field(declared) {
                 self.tables.messages[field.owner as usize].fields.push(field);
             }
         }
+    }
+
+    fn link(mut self) -> Tables {
         let messages = &mut self.tables.messages;
         for message in messages.iter_mut() {
             message.fields.sort_by_key(|field| field.number);
