@@ -3,13 +3,15 @@
 import gzip
 import hashlib
 import json
+import os
 import re
+import sys
 
 import numpy as np
 import pytest
 import safetensors.numpy
 import tensorflow as tf
-from support import CORPUS, PROJECT, REFERENCE_SCHEMA, WORKLOADS, expected, manifest, protoc, tfreflect
+from support import CORPUS, PROJECT, REFERENCE_SCHEMA, WORKLOADS, expected, manifest, protoc, run, tfreflect
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.tensor_pb2 import TensorProto
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
@@ -81,7 +83,11 @@ def test_constants_match_tensorflow(path, type_name, is_text, tmp_path):
     saved = archive(tmp_path, path, "--type", type_name)
     for row, (_, name, proto) in zip(rows, wanted, strict=True):
         assert (row["dtype"], row["shape"]) == (tf.as_dtype(proto.dtype).name, [d.size for d in proto.tensor_shape.dim])
-        assert_same_bits(saved[row["id"]], widened(parsed(proto)), name)
+        if row["dtype"] == "variant":
+            written = tfreflect("tensors", path, row["id"], "--type", type_name, "--to", "proto").stdout
+            assert TensorProto.FromString(written).variant_val == proto.variant_val
+        else:
+            assert_same_bits(saved[row["id"]], widened(parsed(proto)), name)
 
 
 @pytest.mark.parametrize("path", [path for path, facts in EXPECTED.items() if "tensors" in facts])
@@ -177,3 +183,17 @@ def test_layout_and_statistics_are_those_of_numpy(shape):
     assert shown["values"] == values.ravel().tolist()
     if values.size:
         assert (shown["min"], shown["max"], shown["mean"]) == (values.min(), values.max(), pytest.approx(values.mean()))
+
+
+def test_a_large_checkpoint_is_exported_one_tensor_at_a_time(tmp_path):
+    count, size = 24, 16 << 20
+    names, prefix = [f"w{n}" for n in range(count)], str(tmp_path / "model")
+    tensors = [tf.ones([size // 4])] * count
+    tf.raw_ops.SaveV2(prefix=prefix, tensor_names=names, shape_and_slices=[""] * count, tensors=tensors)
+    # A child inherits its parent's peak memory, so the command is started from a small process.
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True)"
+    measure += "; print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    output = tmp_path / "all.safetensors"
+    kilobytes = run(sys.executable, "-c", measure, os.environ["TFREFLECT_BIN"], "tensors", prefix, "-o", output).stdout
+    assert output.stat().st_size > count * size
+    assert int(kilobytes) * 1024 < 5 * size
