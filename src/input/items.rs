@@ -26,7 +26,7 @@ impl<'a> Item<'a> {
     /// The message. It fails for a record that was not parsed, since its type is unknown or was not asked for.
     #[inline]
     pub fn document(&self) -> Result<&'a Document> {
-        self.document.map_err(|why| why.cloned().unwrap_or_else(|| Error::unsupported("the records are left unparsed")))
+        self.document.map_err(|why| why.cloned().unwrap_or_else(unparsed))
     }
 
     /// The message, to read. It fails as [`Item::document`] does.
@@ -53,6 +53,10 @@ impl<'a> Item<'a> {
     pub fn path(&self) -> &'a Path {
         &self.origin.path
     }
+}
+
+pub(super) fn unparsed() -> Error {
+    Error::unsupported("the records are left unparsed")
 }
 
 impl fmt::Debug for Item<'_> {

@@ -8,7 +8,7 @@ use super::hex;
 use super::items::Item;
 use super::pieces::MARKER;
 use super::stream::Input;
-use crate::error::{Error, Inert, Result};
+use crate::error::{Error, ErrorKind, Inert, Result};
 use crate::location::Location;
 use crate::records::{Compression, Compressor};
 use crate::remark::{RemarkKind, Remarks};
@@ -130,7 +130,7 @@ impl OutputOptions {
         }
         match (input.single(change)?, self.format) {
             (Some(document), _) => self.write(document.view(), sink).map_err(|error| match error.kind() {
-                crate::ErrorKind::Io(_) => error,
+                ErrorKind::Io(_) => error,
                 _ => error.in_file(input.path()),
             }),
             (None, Format::Binary) => Err(no_message()),
@@ -148,7 +148,7 @@ impl OutputOptions {
         let names_files = input.paths().len() > 1;
         let mut sink = Compressor::new(sink, self.compression);
         let mut all = Encoded::default();
-        let outcome = input.process(
+        input.process(
             |item, batch: &mut Encoded| {
                 let whole = batch.bytes.len();
                 let appended = change(item).and_then(|changed| options.append(item, changed, names_files, batch));
@@ -167,12 +167,12 @@ impl OutputOptions {
                     _ => sink.write_all(&batch.bytes)?,
                 }
                 // Whoever reads a pipe should not wait for a buffer to fill.
-                Ok(if self.compression == Compression::None {
-                    sink.flush()?
-                })
+                if self.compression == Compression::None {
+                    sink.flush()?;
+                }
+                Ok(())
             },
-        );
-        outcome?;
+        )?;
         if self.format == Format::Binary && all.count == 0 {
             return Err(no_message());
         }

@@ -21,7 +21,7 @@ use crate::records::{Batch, Compression, Decompressor, ReadOptions, Reader, Wind
 use crate::text;
 
 /// How much of a single message its type is told from.
-pub(super) const SAMPLE_BYTES: usize = 4 << 20;
+const SAMPLE_BYTES: usize = 4 << 20;
 const SAMPLE_RECORDS: usize = 32;
 
 /// Where messages come from.
@@ -146,12 +146,13 @@ impl Opener<'_> {
         let (asked, limits) = (self.options.format, *self.options.schema().limits());
         let (source, compression) = sniff::decompressed(self.counted(source))?;
         let mut window = Window::new(source, 0, limits);
-        let mut layout = sniff::layout(&mut window, path, asked)?;
+        let wanted = if self.is_glance { SAMPLE_BYTES } else { usize::MAX };
+        let mut layout = sniff::layout(&mut window, path, asked, wanted)?;
         if matches!(layout, Layout::Single) && is_utf16(window.bytes()) && asked != Some(Format::Binary) {
             let utf8 = text::to_utf8(&read_all(&mut window, usize::MAX)?)?.into_owned();
             window =
                 Window::new(Decompressor::new(Box::new(io::Cursor::new(utf8)), Some(Compression::None)), 0, limits);
-            layout = sniff::layout(&mut window, path, asked)?;
+            layout = sniff::layout(&mut window, path, asked, wanted)?;
         }
         let shard = |format, body| Shard::new(path, format, compression, body);
         let foreign = |foreign| Shard { foreign: Some(foreign), ..shard(Format::Binary, Body::Ended) };
@@ -171,7 +172,6 @@ impl Opener<'_> {
                 if let (Some(size), Compression::None, false) = (size, compression, self.is_glance) {
                     limits.check_size(size)?;
                 }
-                let wanted = if self.is_glance { SAMPLE_BYTES } else { usize::MAX };
                 let bytes = read_all(&mut window, wanted)?;
                 let format = match asked {
                     Some(format) => Ok(format),

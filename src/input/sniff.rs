@@ -62,8 +62,8 @@ fn peek(window: &mut Window<Source>, mut is_enough: impl FnMut(&[u8]) -> bool) -
     Ok(())
 }
 
-/// Reads no further than it must, so that a slow stream starts at once.
-pub(super) fn layout(window: &mut Window<Source>, path: &Path, asked: Option<Format>) -> Result<Layout> {
+/// Reads no further than it must, so that a slow stream starts at once, and not much past `most` bytes.
+pub(super) fn layout(window: &mut Window<Source>, path: &Path, asked: Option<Format>, most: usize) -> Result<Layout> {
     if let Some(format @ (Format::TfRecord | Format::Delimited)) = asked {
         return Ok(Layout::Records(format));
     }
@@ -76,7 +76,7 @@ pub(super) fn layout(window: &mut Window<Source>, path: &Path, asked: Option<For
         return Ok(Layout::Pieces(Format::JsonLines, Cut::AfterLine, start));
     }
     if matches!(asked, None | Some(Format::Json))
-        && let Some(cut) = json_cut(window, start)?
+        && let Some(cut) = json_cut(window, start, most)?
     {
         return Ok(Layout::Pieces(Format::JsonLines, cut, start));
     }
@@ -102,11 +102,11 @@ pub(super) fn layout(window: &mut Window<Source>, path: &Path, asked: Option<For
 }
 
 /// How to cut JSON, if a second object follows the first on a line of its own.
-fn json_cut(window: &mut Window<Source>, start: usize) -> Result<Option<Cut>> {
+fn json_cut(window: &mut Window<Source>, start: usize, most: usize) -> Result<Option<Cut>> {
     peek(window, |head| head.len() >= HEAD || !head[start..].trim_ascii_start().is_empty())?;
     let Some(inside) = window.bytes()[start..].trim_ascii_start().strip_prefix(b"{") else { return Ok(None) };
     let first = window.bytes().len() - inside.len();
-    let limit = window.limits().max_size();
+    let limit = window.limits().max_size().min(most as u64);
     let (mut searched, mut found) = (first, None);
     // Within one object, a brace that starts a line cannot follow a closing one.
     peek(window, |head| {
@@ -126,7 +126,8 @@ fn json_cut(window: &mut Window<Source>, start: usize) -> Result<Option<Cut>> {
 /// Where the first `# record N` line is, if only comments precede it.
 fn first_marker(window: &mut Window<Source>, mut at: usize) -> Result<Option<usize>> {
     while at < HEAD {
-        peek(window, |head| head.len() >= HEAD || head[at..].contains(&b'\n'))?;
+        let is_code = |line: &[u8]| line.trim_ascii_start().first().is_some_and(|&first| first != b'#');
+        peek(window, |head| head.len() >= HEAD || is_code(&head[at..]) || head[at..].contains(&b'\n'))?;
         let rest = &window.bytes()[at..];
         match memchr::memchr(b'\n', rest) {
             _ if is_marker(rest) => return Ok(Some(at)),

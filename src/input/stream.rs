@@ -11,8 +11,7 @@ use super::container::{Container, lowercase_name};
 use super::decoder::{Decoder, Filter};
 use super::detect::Verdict;
 use super::feed::{Feed, refuse_checkpoint};
-use super::items::{Item, Items};
-use super::options::OpenOptions;
+use super::items::{Item, Items, unparsed};
 use super::parallel;
 use super::shard::{Opener, Origin, Shard};
 use crate::error::{Error, Result};
@@ -295,9 +294,15 @@ impl Input {
         if self.quota.limit > 0 {
             refuse_checkpoint(&self.first)?;
         }
-        let ty = self.message_type();
-        // The sample would keep a large text in memory beside its binary.
-        self.sample.iter_mut().flatten().for_each(|bytes| *bytes = Bytes::new());
+        let is_one_binary_stream = self.paths.len() == 1 && self.container().format.framing().is_some();
+        let ty = if is_one_binary_stream && !self.parses_records && self.filter.is_none() {
+            Err(unparsed())
+        } else {
+            let ty = self.message_type();
+            // The sample would keep a large text in memory beside its binary.
+            self.sample.iter_mut().flatten().for_each(|bytes| *bytes = Bytes::new());
+            ty
+        };
         let (is_given, is_lenient) = (self.feed.options.ty.is_some(), self.feed.options.is_lenient);
         Ok(Arc::new(Decoder {
             ty,
