@@ -12,6 +12,7 @@ use arrow_schema::{Schema, SchemaRef};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::Compression;
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::properties::WriterProperties;
 
 use super::{from_arrow, from_parquet};
@@ -124,6 +125,12 @@ impl TableReader {
 
 fn open_parquet(file: File, columns: Option<&[String]>) -> Result<Batches> {
     let builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(from_parquet)?;
+    let is_negative = |chunk: &ColumnChunkMetaData| {
+        chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()) < 0 || chunk.compressed_size() < 0
+    };
+    if builder.metadata().row_groups().iter().flat_map(|group| group.columns()).any(is_negative) {
+        return Err(Error::malformed("the table is damaged: a column has a negative offset or size"));
+    }
     let picked = columns.map(|names| positions(builder.schema(), names)).transpose()?;
     let mask = picked.map_or(ProjectionMask::all(), |picked| ProjectionMask::roots(builder.parquet_schema(), picked));
     let rows = rows_per_batch(builder.metadata());
@@ -159,7 +166,7 @@ fn positions(schema: &Schema, names: &[String]) -> Result<Vec<usize>> {
 }
 
 /// A row may be an image, so batches go by bytes too.
-fn rows_per_batch(metadata: &parquet::file::metadata::ParquetMetaData) -> usize {
+fn rows_per_batch(metadata: &ParquetMetaData) -> usize {
     const BATCH_BYTES: i64 = 16 << 20;
     let row_bytes = metadata.row_groups().iter().map(|group| group.total_byte_size() / group.num_rows().max(1)).max();
     (BATCH_BYTES / row_bytes.unwrap_or(1).max(1)).clamp(1, 1024) as usize
