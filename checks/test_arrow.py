@@ -1,7 +1,6 @@
 """Parquet and Arrow from the command, as pyarrow and DuckDB read them, against what TensorFlow reads."""
 
 import struct
-from functools import cache
 
 import duckdb
 import numpy as np
@@ -10,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tensorflow as tf
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-from support import CORPUS, PROJECT, REFERENCE_SCHEMA, WORKLOADS, manifest, tfreflect
+from reference_types import message_class
+from support import CORPUS, PROJECT, WORKLOADS, manifest, tfreflect
 
 SEQUENCES = "##SEQUENCE##"
 FIXTURES = PROJECT / "tests" / "fixtures" / "arrow"
@@ -30,22 +29,13 @@ def over(files):
     return pytest.mark.parametrize(("path", "type_name"), files, ids=[path.name for path, _ in files])
 
 
-@cache
-def pool():
-    types = descriptor_pool.DescriptorPool()
-    for file in descriptor_pb2.FileDescriptorSet.FromString(REFERENCE_SCHEMA.read_bytes()).file:
-        types.Add(file)
-    return types
-
-
 def payloads(path):
     records = tf.data.TFRecordDataset(str(path), compression_type="GZIP" if path.suffix == ".gz" else "")
     return [payload for batch in records.batch(4096) for payload in batch.numpy()]
 
 
 def messages(path, type_name):
-    message_class = message_factory.GetMessageClass(pool().FindMessageTypeByName(type_name))
-    return [message_class.FromString(payload) for payload in payloads(path)]
+    return [message_class(type_name).FromString(payload) for payload in payloads(path)]
 
 
 def plain(value):

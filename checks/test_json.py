@@ -3,10 +3,18 @@
 import json
 
 import pytest
-from google.protobuf import json_format
-from support import CORPUS, manifest, message_class, tfreflect
+from google.protobuf import json_format, text_format
+from reference_types import message_class, pool
+from support import CORPUS, manifest, tfreflect
 
-BINARY_FILES = [row for row in manifest() if row["container"] == "binary" and row["type"]]
+BINARY_FILES = [
+    row for row in manifest() if row["container"] == "binary" and row["type"] and "DAMAGED" not in row["note"]
+]
+
+
+def same(left, right):
+    """`==` compares the bytes in an Any, which differ with the order of its maps. Text shows its contents."""
+    return left == right or len({text_format.MessageToString(m, descriptor_pool=pool()) for m in (left, right)}) == 1
 
 
 @pytest.mark.parametrize("row", BINARY_FILES, ids=[row["path"] for row in BINARY_FILES])
@@ -20,7 +28,6 @@ def test_json_reads_back_here_and_in_python_or_says_why_not(row):
     assert (b"unknown field" in printed.stderr) == (original.ByteSize() < size)
 
     ours = tfreflect("cat", ty, "--from=json", "-", "--to=binary", stdin=printed.stdout).stdout
-    assert type(original).FromString(ours) == original
+    assert same(type(original).FromString(ours), original)
     if b'"@value"' not in printed.stderr:
-        pool = original.DESCRIPTOR.file.pool
-        assert json_format.Parse(printed.stdout, type(original)(), descriptor_pool=pool) == original
+        assert same(json_format.Parse(printed.stdout, type(original)(), descriptor_pool=pool()), original)

@@ -26,6 +26,7 @@
 //! | `Struct`, `Value`, `ListValue`, wrappers | the plain JSON value | |
 //!
 //! A field, a oneof or a map key that is given twice is an error. Input may be UTF-8 or UTF-16, with or without a BOM.
+//! The contents of an `Any` come back as canonical binary, which may order them otherwise than the original did.
 //! Control characters and the marks that reorder text are always written as `\u` escapes.
 //!
 //! # What JSON cannot carry
