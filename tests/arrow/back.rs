@@ -20,17 +20,12 @@ fn last_row(column: impl Array + 'static) -> Result<Document> {
     Document::parse(&ty("Example"), ExampleEncoder::new(batch.schema())?.encode(&batch)?.remove(0))
 }
 
-fn table(batch: &RecordBatch, start: fn(Vec<u8>, &RecordBatch) -> Result<TableWriter<Vec<u8>>>) -> Vec<u8> {
-    let mut writer = start(Vec::new(), batch).unwrap();
-    writer.write(batch).unwrap();
-    writer.finish().unwrap()
-}
-
 fn both_tables(batch: &RecordBatch) -> [Vec<u8>; 2] {
-    [
-        table(batch, |sink, batch| TableWriter::parquet(sink, batch.schema_ref())),
-        table(batch, |sink, batch| TableWriter::stream(sink, batch.schema_ref())),
-    ]
+    [TableWriter::parquet, TableWriter::stream].map(|start| {
+        let mut writer = start(Vec::new(), batch.schema_ref()).unwrap();
+        writer.write(batch).unwrap();
+        writer.finish().unwrap()
+    })
 }
 
 fn read_back(table: &[u8]) -> Result<Vec<Document>> {
