@@ -1,4 +1,29 @@
 //! Any TensorFlow protobuf message at run time, from descriptors, with no generated structs.
+//!
+//! ```
+//! use tfreflect::{Document, Message, Schema};
+//!
+//! let ty = Schema::tensorflow().message("NodeDef")?;
+//! let mut node = Message::new(&ty);
+//! node.set("op", "Add")?;
+//! node.set("attr['T'].type", "DT_FLOAT")?;
+//!
+//! let parsed = Document::parse(&ty, node.encode())?;
+//! assert_eq!(parsed.view().get::<&str>("op")?, "Add");
+//! # Ok::<(), tfreflect::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! | --- | --- |
+//! | Find a type and its fields | [`Schema`], [`MessageType`], and the [`schema`] module |
+//! | Build and edit a message | [`Message`] |
+//! | Read one fast | [`Document`] and its [`View`] |
+//! | Reach deep into either | [`FieldPath`] |
+//! | Open a file of any kind | [`input::open`] |
+//! | Choose how to parse and print | [`text`], [`json`] |
+//! | Compare | [`diff`] |
+//! | Read and write TFRecords | [`records`] |
+//! | Work with tensors, checkpoints, Examples, events and models | [`tf`] |
 
 mod atomic_file;
 mod edit;
@@ -33,3 +58,9 @@ pub use remark::{Remark, RemarkKind, Remarks};
 pub use schema::{EnumType, EnumValue, Field, Kind, MessageType, Oneof, Schema};
 pub use view::{Document, FromValue, List, Map, Value, View};
 pub use wire::{UnknownField, UnknownValue};
+
+/// Runs the Rust examples of the manual as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

@@ -12,7 +12,7 @@ use bytes::Bytes;
 use prost_reflect::DynamicMessage;
 
 use crate::edit::{Plan, Sink, ToValue, plan_clear, plan_modify, plan_push, plan_set};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::path::Selector;
 use crate::schema::{Field, MessageType, Schema, TypeId};
 use crate::view::{Document, FromValue, Home, Value, View, ordered_by_content};
@@ -60,7 +60,7 @@ impl Message {
 
     /// Decodes one message that follows its length as a varint, and moves `input` past it.
     pub fn decode_delimited(ty: &MessageType, input: &mut &[u8]) -> Result<Self> {
-        let cut_off = |reason: String| Error::new(crate::ErrorKind::Truncated, reason);
+        let cut_off = |reason: String| Error::new(ErrorKind::Truncated, reason);
         let (length, start) = read_varint(input, 0).ok_or_else(|| cut_off("the input holds no whole length".into()))?;
         ty.schema().limits().check_size(length)?;
         let (bytes, rest) = input[start..].split_at_checked(length as usize).ok_or_else(|| {

@@ -33,6 +33,9 @@ enum Place<'s> {
     Map(Field<'s>),
 }
 
+/// The kind of place, its type or its field's owner, and the field's index.
+type PlaceId = (u8, TypeId, u32);
+
 impl<'s> Place<'s> {
     fn root(ty: &'s MessageType) -> Self {
         Place::Message(ty.def())
@@ -50,7 +53,7 @@ impl<'s> Place<'s> {
         field.child().map_or(Place::Scalar(field), Place::Message)
     }
 
-    fn identity(self) -> (u8, TypeId, u32) {
+    fn identity(self) -> PlaceId {
         match self {
             Place::Message(def) => (0, def.id, 0),
             Place::Scalar(field) => (1, field.def.owner, field.def.index),
@@ -93,7 +96,7 @@ struct Binder<'s> {
     schema: &'s Schema,
     ops: Vec<Op>,
     /// By place and step. After `..name` many types share the steps that follow.
-    bound: HashMap<((u8, TypeId, u32), *const Step), Result<OpId>>,
+    bound: HashMap<(PlaceId, *const Step), Result<OpId>>,
     nesting: u32,
     searches: u32,
 }

@@ -61,12 +61,16 @@ impl Printer<'_> {
 impl fmt::Display for Value<'_> {
     /// One line, as it would follow `field:` in text format. A string keeps its readable characters.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let print = |out: &mut dyn std::io::Write| {
+            let mut printer = Printer::new(ONE_LINE, out);
+            printer.value(*self).and_then(|()| printer.finish()).map(drop).map_err(|_| fmt::Error)
+        };
         if f.width().is_some() {
-            return f.pad(&self.to_string());
+            let mut text = Vec::new();
+            print(&mut text)?;
+            return f.pad(&String::from_utf8_lossy(&text));
         }
-        let mut out = Formatted(f);
-        let mut printer = Printer::new(ONE_LINE, &mut out);
-        printer.value(*self).and_then(|()| printer.finish()).map(drop).map_err(|_| fmt::Error)
+        print(&mut Formatted(f))
     }
 }
 

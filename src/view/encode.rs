@@ -25,9 +25,11 @@ impl View<'_> {
     }
 
     pub(crate) fn write_fields(&self, out: &mut Writer) {
-        for (field, raw) in self.raw_fields() {
-            write_field(field, raw, out);
-        }
+        self.raw_fields().for_each(|(field, raw)| match raw {
+            Raw::Bits(bits) => out.bits_field(field, bits),
+            Raw::Bytes(bytes) => out.bytes_field(field, bytes),
+            _ => write_field(field, raw, out),
+        });
         self.write_unknown_fields(out);
     }
 

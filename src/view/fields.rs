@@ -4,7 +4,7 @@ use super::list::List;
 use super::map::Map;
 use super::raw::{Key, Raw};
 use super::{Node, View};
-use crate::schema::{FieldDef, Shape};
+use crate::schema::{FieldDef, Kind, Shape};
 use crate::wire::Slot;
 
 impl<'a> View<'a> {
@@ -56,26 +56,30 @@ impl<'a> View<'a> {
     }
 
     /// The key of this map entry.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn entry_key(&self) -> Key<'a> {
-        match (self.node, self.def.fields.first()) {
-            (Node::DynamicEntry(key, _), _) => Key::from_dynamic(key),
-            (Node::Indexed([slot, ..]), Some(key)) if slot.field() == 0 => {
-                Key::new(key.kind, Raw::from_slot(self.home, key, *slot))
+        match (self.node, &self.def.fields[..]) {
+            (Node::Indexed([slot, ..]), [key, ..]) if slot.field() == 0 && key.kind == Kind::String => {
+                Key::Text(&self.home.bytes[slot.range()])
             }
-            (_, Some(key)) => Key::new(key.kind, self.raw_or_default(key)),
-            (_, None) => Key::Unsigned(0),
+            (Node::DynamicEntry(key, _), _) => Key::from_dynamic(key),
+            (_, fields) => Key::new(fields.first().map_or(Kind::Uint64, |key| key.kind), self.entry_part(0)),
         }
     }
 
     /// The value of this map entry, or its default.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn entry_value(&self) -> Raw<'a> {
-        match (self.node, self.def.fields.get(1)) {
-            (Node::Indexed([_, slot]), Some(value)) if slot.field() == 1 => Raw::from_slot(self.home, value, *slot),
-            (_, Some(value)) => self.raw_or_default(value),
-            (_, None) => Raw::Bits(0),
+        match (self.node, &self.def.fields[..]) {
+            (Node::Indexed([_, slot]), [_, value]) if slot.field() == 1 => Raw::from_slot(self.home, value, *slot),
+            _ => self.entry_part(1),
         }
+    }
+
+    /// Apart, so that the usual cases above stay small.
+    #[inline(never)]
+    fn entry_part(self, index: usize) -> Raw<'a> {
+        self.def.fields.get(index).map_or(Raw::Bits(0), |field| self.raw_or_default(field))
     }
 
     /// Empty unless the view reads an index.
@@ -112,17 +116,11 @@ pub(crate) struct RawFields<'a> {
     next: usize,
 }
 
-impl<'a> RawFields<'a> {
-    #[inline(never)]
-    fn next_dynamic(&mut self) -> Option<(&'a FieldDef, Raw<'a>)> {
-        loop {
-            let field = self.view.def.fields.get(self.next)?;
-            self.next += 1;
-            if let Some(raw) = self.view.raw(field) {
-                return Some((field, raw));
-            }
-        }
-    }
+/// The first field that is set, from the index `next` on. It takes no reference to the iterator, which can then stay
+/// in registers.
+#[inline(never)]
+fn next_dynamic<'a>(view: View<'a>, next: usize) -> Option<(&'a FieldDef, Raw<'a>)> {
+    view.def.fields.get(next..)?.iter().find_map(|field| Some((field, view.raw(field)?)))
 }
 
 impl<'a> Iterator for RawFields<'a> {
@@ -130,7 +128,11 @@ impl<'a> Iterator for RawFields<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let Node::Indexed(slots) = self.view.node else { return self.next_dynamic() };
+        let Node::Indexed(slots) = self.view.node else {
+            let found = next_dynamic(self.view, self.next)?;
+            self.next = found.0.index as usize + 1;
+            return Some(found);
+        };
         let rest = slots.get(self.next..)?;
         let first = rest.first()?;
         let field = self.view.def.fields.get(first.field())?;
@@ -138,4 +140,33 @@ impl<'a> Iterator for RawFields<'a> {
         self.next += count;
         Some((field, self.view.read_slots(field, &rest[..count])))
     }
+
+    /// A loop for indexes alone, so that no value has to meet one from a `DynamicMessage` in memory.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut each: F) -> B {
+        let RawFields { view, next } = self;
+        let Node::Indexed(slots) = view.node else { return fold_dynamic(self, state, &mut each) };
+        let mut rest = slots.get(next..).unwrap_or_default();
+        while let Some((&slot, field)) = rest.first().and_then(|slot| Some((slot, view.def.fields.get(slot.field())?)))
+        {
+            let count =
+                if field.is_repeated() { count_leading(rest, |other| other.field() == slot.field()) } else { 1 };
+            let own;
+            (own, rest) = rest.split_at(count);
+            state = each(state, (field, view.read_slots(field, own)));
+        }
+        state
+    }
+}
+
+#[inline(never)]
+fn fold_dynamic<'a, B>(
+    fields: RawFields<'a>,
+    mut state: B,
+    each: &mut impl FnMut(B, (&'a FieldDef, Raw<'a>)) -> B,
+) -> B {
+    for field in fields {
+        state = each(state, field);
+    }
+    state
 }

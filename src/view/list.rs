@@ -187,6 +187,10 @@ impl<'a> Iterator for Values<'a> {
             (Items::Packed(run), Int64) => {
                 Packed::new(run, Int64).fold(init, |state, bits| each(state, Value::I64(bits as i64)))
             }
+            (Items::Slots(slots), _) => {
+                let home = self.0.0.home;
+                slots.iter().fold(init, |state, &slot| each(state, Raw::from_slot(home, field, slot).into_value(field)))
+            }
             _ => self.0.fold(init, |state, raw| each(state, raw.into_value(field))),
         }
     }

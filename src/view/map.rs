@@ -1,9 +1,9 @@
 //! The entries of a map field.
 
 use std::collections::HashMap;
+use std::{slice, vec};
 
 use prost_reflect::{MapKey, Value as Dynamic};
-use smallvec::SmallVec;
 
 use super::home::Home;
 use super::raw::Key;
@@ -86,37 +86,52 @@ impl<'a> Map<'a> {
     /// The entries as messages with the fields `key` and `value`, in order of key.
     #[inline]
     pub fn entries(&self) -> impl ExactSizeIterator<Item = View<'a>> + use<'a> {
-        let (map, def) = (*self, self.entry_def());
-        let (mut indexed, mut dynamic) = (SmallVec::<[(u64, u32); 8]>::new(), SmallVec::<[_; 4]>::new());
-        match self.items {
-            Items::Slots(slots) => self.sort_slots(slots, &mut indexed),
-            Items::Dynamic(entries) => {
-                dynamic.extend(entries.iter().map(|(key, value)| (Key::from_dynamic(key).prefix(), key, value)));
-                dynamic.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.cmp(b.1)));
-            }
-        }
-        (0..indexed.len() + dynamic.len()).map(move |at| match map.items {
-            Items::Slots(slots) => map.entry_at(def, slots[indexed[at].1 as usize]),
-            Items::Dynamic(_) => View { home: map.home, def, node: Node::DynamicEntry(dynamic[at].1, dynamic[at].2) },
-        })
+        let (home, def) = (self.home, self.entry_def());
+        let rest = match self.items {
+            Items::Slots(slots) if slots.len() < 2 || self.ascends(def, slots) => Order::Written(slots.iter()),
+            Items::Slots(slots) => Order::Sorted(self.sorted(def, slots).into_iter()),
+            Items::Dynamic(entries) => Order::Dynamic(sorted_dynamic(entries).into_iter()),
+        };
+        Entries { home, def, rest }
     }
 
-    /// Fills `order` with the prefix of each key and the position of the last entry that has it.
-    fn sort_slots(&self, slots: &'a [Slot], order: &mut SmallVec<[(u64, u32); 8]>) {
-        let def = self.entry_def();
-        let key = |at: u32| self.entry_at(def, slots[at as usize]).entry_key();
-        order.extend((0..slots.len() as u32).map(|at| (key(at).prefix(), at)));
-        if order.is_sorted_by(|a, b| a.0 < b.0) {
-            return;
-        }
+    /// Whether the entries were written in order of key, as deterministic writers do.
+    fn ascends(&self, def: &'a MessageDef, slots: &[Slot]) -> bool {
+        let keys = slots.iter().map(|&slot| (self.prefix_at(def, slot), slot));
+        keys.is_sorted_by(|a, b| a.0 < b.0 || a.0 == b.0 && self.key_at(def, a.1) < self.key_at(def, b.1))
+    }
+
+    /// The last entry of each key, with the key's prefix, in order of key.
+    fn sorted(&self, def: &'a MessageDef, slots: &'a [Slot]) -> Vec<(u64, &'a Slot)> {
+        let mut order: Vec<_> = slots.iter().map(|slot| (self.prefix_at(def, *slot), slot)).collect();
         order.sort_unstable_by_key(|entry| entry.0);
-        if order.is_sorted_by(|a, b| a.0 < b.0) {
-            return;
+        if !order.is_sorted_by(|a, b| a.0 < b.0) {
+            let key = |entry: &(u64, &Slot)| self.key_at(def, *entry.1);
+            for tied in order.chunk_by_mut(|a, b| a.0 == b.0) {
+                tied.sort_unstable_by(|a, b| {
+                    key(a).cmp(&key(b)).then(std::ptr::from_ref(b.1).cmp(&std::ptr::from_ref(a.1)))
+                });
+            }
+            order.dedup_by(|a, b| a.0 == b.0 && key(a) == key(b));
         }
-        for tied in order.chunk_by_mut(|a, b| a.0 == b.0) {
-            tied.sort_unstable_by(|a, b| key(a.1).cmp(&key(b.1)).then(b.1.cmp(&a.1)));
+        order
+    }
+
+    fn key_at(&self, def: &'a MessageDef, entry: Slot) -> Key<'a> {
+        self.entry_at(def, entry).entry_key()
+    }
+
+    /// [`Key::prefix`], in one load for a string with eight bytes of input after its start.
+    #[inline(always)]
+    fn prefix_at(&self, def: &'a MessageDef, entry: Slot) -> u64 {
+        if let ([key, ..], [field, ..]) = (&self.home.slots[entry.range()], &def.fields[..])
+            && key.field() == 0
+            && field.kind == Kind::String
+            && let Some(word) = self.home.bytes[key.range().start..].first_chunk()
+        {
+            return u64::from_be_bytes(*word) & !u64::MAX.unbounded_shr(8 * key.range().len().min(8) as u32);
         }
-        order.dedup_by(|a, b| a.0 == b.0 && key(a.1) == key(b.1));
+        self.key_at(def, entry).prefix()
     }
 
     /// The entries without the cost of sorting. A key may come again, and then the later entry counts.
@@ -161,3 +176,45 @@ impl<'a> Map<'a> {
         View { home: self.home, def, node: Node::Indexed(&self.home.slots[slot.range()]) }
     }
 }
+
+fn sorted_dynamic(entries: &HashMap<MapKey, Dynamic>) -> Vec<(u64, &MapKey, &Dynamic)> {
+    let mut order: Vec<_> = entries.iter().map(|(key, value)| (Key::from_dynamic(key).prefix(), key, value)).collect();
+    order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.cmp(b.1)));
+    order
+}
+
+struct Entries<'a> {
+    home: &'a Home,
+    def: &'a MessageDef,
+    rest: Order<'a>,
+}
+
+enum Order<'a> {
+    Written(slice::Iter<'a, Slot>),
+    Sorted(vec::IntoIter<(u64, &'a Slot)>),
+    Dynamic(vec::IntoIter<(u64, &'a MapKey, &'a Dynamic)>),
+}
+
+impl<'a> Iterator for Entries<'a> {
+    type Item = View<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<View<'a>> {
+        let node = match &mut self.rest {
+            Order::Written(rest) => Node::Indexed(&self.home.slots[rest.next()?.range()]),
+            Order::Sorted(rest) => Node::Indexed(&self.home.slots[rest.next()?.1.range()]),
+            Order::Dynamic(rest) => rest.next().map(|(_, key, value)| Node::DynamicEntry(key, value))?,
+        };
+        Some(View { home: self.home, def: self.def, node })
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        match &self.rest {
+            Order::Written(rest) => rest.size_hint(),
+            Order::Sorted(rest) => rest.size_hint(),
+            Order::Dynamic(rest) => rest.size_hint(),
+        }
+    }
+}
+
+impl ExactSizeIterator for Entries<'_> {}

@@ -3,7 +3,7 @@
 use super::View;
 use super::list::List;
 use super::map::Map;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::schema::{EnumValue, Field, FieldDef, Kind};
 
 /// The value of a field or of one of its elements, borrowed. `Display` is text format.
@@ -53,7 +53,7 @@ impl<'a> Value<'a> {
     }
 
     /// As a plain Rust value: see [`FromValue`].
-    pub fn to<T: FromValue<'a>>(self) -> crate::Result<T> {
+    pub fn to<T: FromValue<'a>>(self) -> Result<T> {
         T::from_value(self).ok_or_else(|| self.not_a::<T>(None))
     }
 

@@ -103,9 +103,6 @@ fn diff_spans_formats_and_shows_a_changed_constant_as_that() {
 fn diff_compares_the_variables_of_folders() {
     let run = tfreflect(&["diff", "tests/fixtures/models/tiny", "tests/fixtures/tensor/model"], b"");
     let lines = String::from_utf8(run.stdout).unwrap();
-    assert!(
-        run.status == 1 && lines.contains("\n- variable \"") && lines.contains("\n+ variable \""),
-        "{}",
-        run.stderr
-    );
+    assert_eq!(run.status, 1, "{}", run.stderr);
+    assert!(lines.contains("\n~ variable \"bias/.ATTRIBUTES/VARIABLE_VALUE\": float32 [2] -> float32 [3]\n"));
 }

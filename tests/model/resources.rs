@@ -6,7 +6,7 @@ use crate::{first_graph, load, parse};
 fn resources(document: &Document) -> Vec<Resource> {
     let resources = first_graph(document).resources().unwrap();
     for location in resources.iter().flat_map(Resource::locations) {
-        assert!(document.view().has(&FieldPath::parse(location.as_str()).unwrap()).unwrap(), "{location}");
+        assert!(document.view().has(FieldPath::parse(location.as_str()).unwrap()).unwrap(), "{location}");
     }
     resources
 }

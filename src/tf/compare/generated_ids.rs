@@ -12,7 +12,7 @@ use regex::bytes::{Captures, Regex};
 
 use crate::error::Result;
 use crate::schema::{FieldDef, Kind};
-use crate::view::{Document, Key, Raw, Value, View, write_element, write_field};
+use crate::view::{Document, Key, Map, Raw, Value, View, write_element, write_field};
 use crate::wire::Writer;
 
 fn pattern(source: &str) -> Regex {
@@ -53,17 +53,16 @@ fn split_id(name: &[u8]) -> Option<(&[u8], u64)> {
 }
 
 fn find_ids(model: View<'_>) -> Ids {
-    let mut ids = Ids::new();
+    let (mut ids, mut captured) = (Ids::new(), Captured::default());
     let mut add = |(stem, id): (&[u8], u64)| ids.entry(stem.to_ascii_lowercase()).or_default().extend([id]);
     model.walk(|hit| match hit.value() {
         Value::Message(function) if function.def().full_name == "tensorflow.FunctionDef" => {
             function.get("signature.name").ok().and_then(split_id).map(&mut add);
-            captured_arguments(function).unwrap_or_default().into_iter().for_each(&mut add);
+            captured.read(function).unwrap_or_default().into_iter().for_each(&mut add);
         }
         Value::Message(node) if node.def().full_name == "tensorflow.NodeDef" => {
             // A table without a name is shared under its id, alone or after `table_`.
-            let attr = |name| node.get::<crate::Map>("attr").ok()?.get(name)?.to::<View>().ok()?.get::<&[u8]>("s").ok();
-            if let Some(name) = attr("shared_name") {
+            if let Some(name) = text_attr(node, "shared_name") {
                 number(name)
                     .map(|id| (&b""[..], id))
                     .or(split_id(name).filter(|(stem, _)| *stem == b"table_"))
@@ -72,25 +71,46 @@ fn find_ids(model: View<'_>) -> Ids {
         }
         value @ (Value::String(_) | Value::Bytes(_)) if hit.field().is_some_and(|field| holds_names(field.def)) => {
             for found in MARKED.captures_iter(value.to().unwrap_or_default()) {
-                number(&found[2]).map(|id| add((&found[1], id)));
+                number(&found[2]).into_iter().for_each(|id| add((&found[1], id)));
             }
         }
         _ => {}
     });
+    captured.resources.iter().copied().filter(|(_, id)| captured.ids.contains(id)).for_each(add);
     ids
 }
 
-/// A captured tensor's argument has the tensor's id as its `_user_specified_name`, and often in its own name too.
-fn captured_arguments(function: View<'_>) -> Result<Vec<(&[u8], u64)>> {
-    let names: Vec<&[u8]> = function.vec("signature.input_arg[*].name")?;
-    let mut found = Vec::new();
-    for (index, attrs) in function.vec::<(usize, View)>("arg_attr")? {
-        let given =
-            attrs.get::<crate::Map>("attr")?.get("_user_specified_name").and_then(|attr| attr.to::<View>().ok());
-        let id = given.and_then(|attr| number(attr.get("s").ok()?));
-        found.extend(names.get(index).and_then(|name| split_id(name)).filter(|&(_, own)| Some(own) == id));
+/// The ids of captured tensors, and the arguments that may be named after them.
+#[derive(Default)]
+struct Captured<'a> {
+    ids: BTreeSet<u64>,
+    /// A loop's body names a resource after its id without saying so, so these count once the id is known.
+    resources: Vec<(&'a [u8], u64)>,
+}
+
+impl<'a> Captured<'a> {
+    /// A captured tensor's argument has its id as the `_user_specified_name`. Gives those named after it too.
+    fn read(&mut self, function: View<'a>) -> Result<Vec<(&'a [u8], u64)>> {
+        let arguments: Vec<View> = function.vec("signature.input_arg")?;
+        for argument in arguments.iter().filter(|argument| argument.get("type").ok() == Some("DT_RESOURCE")) {
+            let name: &[u8] = argument.get("name")?;
+            // `unknown_7` is only the eighth argument without a name.
+            self.resources
+                .extend(split_id(name.strip_suffix(b"_0").unwrap_or(name)).filter(|(stem, _)| *stem != b"unknown_"));
+        }
+        let mut named = Vec::new();
+        for (index, attrs) in function.vec::<(usize, View)>("arg_attr")? {
+            let Some(id) = text_attr(attrs, "_user_specified_name").and_then(number) else { continue };
+            self.ids.insert(id);
+            let name = arguments.get(index).and_then(|argument| argument.get("name").ok());
+            named.extend(name.and_then(split_id).filter(|&(_, own)| own == id));
+        }
+        Ok(named)
     }
-    Ok(found)
+}
+
+fn text_attr<'a>(holder: View<'a>, name: &str) -> Option<&'a [u8]> {
+    holder.get::<Map>("attr").ok()?.get(name)?.to::<View>().ok()?.get("s").ok()
 }
 
 /// Strings, and the bytes of attributes. A tensor's bytes are data.

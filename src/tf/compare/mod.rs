@@ -110,6 +110,10 @@ pub fn variables(
             [old, new].map(|side| side.and_then(|checkpoint| Some((checkpoint, checkpoint.entry(key)?))));
         let described = |entry: &Entry| format!("{} {:?}", entry.dtype(), entry.shape());
         let found = match (before, after) {
+            // It is one long string of encoded bytes, which would say nothing.
+            (Some((old, _)), Some((new, _))) if key == "_CHECKPOINTABLE_OBJECT_GRAPH" => {
+                (old.object_graph()? != new.object_graph()?).then(|| ('~', "the object graphs differ".to_owned()))
+            }
             (Some((old, _)), Some((new, _))) => {
                 old.read(key)?.difference(&new.read(key)?, tolerance).map(|how| ('~', how.to_string()))
             }

@@ -65,11 +65,6 @@ impl SourceFlags {
         }
         Ok(options.with_threads(context.threads))
     }
-
-    /// Opens paths, patterns or `-` as one input.
-    pub fn open(&self, paths: &[impl AsRef<Path>], context: &Context) -> Result<Input> {
-        open(&self.options(context)?, paths, None, context)
-    }
 }
 
 impl InputFlags {

@@ -9,7 +9,7 @@ mod table;
 
 pub use input_flags::{InputFlags, SourceFlags, is_stdin};
 pub use out::{Out, inert};
-pub use output_flags::{Destination, FormatName, OutputFlags, PrintFlags};
+pub use output_flags::{Destination, FormatName, OutputFlags};
 pub use progress::Progress;
 pub use size::{counted, parse_size};
 pub use table::Table;

@@ -1,0 +1,223 @@
+#!/usr/bin/env python3
+"""Builds the peers, runs every benchmark in one go, and prints the tables of docs/performance.md.
+
+Needs Linux, cargo, g++, micromamba, and TensorFlow in this Python. What it builds and writes goes under target/bench.
+"""
+
+import argparse
+import math
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+PROJECT = Path(__file__).resolve().parent.parent
+BUILD = PROJECT / "target" / "bench"
+COMMAND = PROJECT / "target" / "release" / "tfreflect"
+WORKLOADS = {
+    "saved_model.pb": "tensorflow.SavedModel",
+    "frozen_graph.pb": "tensorflow.GraphDef",
+    "tabular.tfrecord": "tensorflow.Example",
+    "tokens.tfrecord": "tensorflow.Example",
+    "events.tfevents": "tensorflow.Event",
+}
+ROOTS = [f"tensorflow/core/{name}.proto" for name in ("protobuf/saved_model", "example/example", "util/event")]
+# Title, our job, the peers' job, the one peer that counts (else the fastest), and the target.
+CODEC_ROWS = [
+    ("Parse to `Document`", "parse", "parse", None, "1.5×"),
+    ("Parse to `Document`, beside stock prost-reflect", "parse", "parse", "prost-reflect", ""),
+    ("Parse and read every value, beside C++ only parsing", "read", "parse", "C++", "1×"),
+    ("Binary to text", "to_text", "to_text", None, "3×"),
+    ("Text to binary", "from_text", "from_text", None, "3×"),
+    ("Binary to JSON", "to_json", "to_json", None, "2×"),
+    ("`Message` decode", "message_decode", "parse", "prost-reflect", "0.9×"),
+    ("`Message` encode", "message_encode", "encode", "prost-reflect", "2×"),
+    ("Encode from a `Document`", "encode", "encode", None, ""),
+]
+Speeds = dict[tuple[str, str, str], float]
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, cwd=PROJECT).stdout
+
+
+def build_native(prefix: Path) -> Path:
+    """The program that times upb and generated C++."""
+    if not (prefix / "bin" / "protoc").exists():
+        output_of("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "libprotobuf=7.35")
+    program, source, generated = BUILD / "native", PROJECT / "benches" / "peers" / "native.cc", BUILD / "generated"
+    if program.exists() and program.stat().st_mtime > source.stat().st_mtime:
+        return program
+    generated.mkdir(exist_ok=True)
+    protoc = [str(prefix / "bin" / "protoc"), "-Iproto", f"-I{prefix}/include"]
+    output_of(*protoc, "--include_imports", f"-o{BUILD}/set.binpb", *ROOTS)
+    needed = [file.name for file in FileDescriptorSet.FromString((BUILD / "set.binpb").read_bytes()).file]
+    output_of(*protoc, f"--cpp_out={generated}", *(file for file in needed if "google/protobuf" not in file))
+
+    def compiled(file: Path) -> Path:
+        target = generated / (file.name + ".o")
+        if file == source or not target.exists():
+            output_of(
+                "g++",
+                "-std=c++17",
+                "-O2",
+                "-DNDEBUG", "-w",
+                f"-I{prefix}/include",
+                f"-I{generated}",
+                "-c",
+                file,
+                "-o",
+                target,
+            )
+        return target
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        objects = list(pool.map(compiled, [source, *generated.rglob("*.cc")]))
+    lib = prefix / "lib"
+    libraries = [*lib.glob("libupb.a"), *lib.glob("libutf8_*.so"), lib / "libprotobuf.so", *lib.glob("libabsl_*.so")]
+    output_of(
+        "g++", *objects, "-Wl,--as-needed", *libraries, lib / "libstdc++.so.6", f"-Wl,-rpath,{lib}", "-o", program
+    )
+    return program
+
+
+def parse_speeds(lines: str) -> Speeds:
+    rows = (line.split("\t") for line in lines.splitlines())
+    return {(job, who, workload): float(speed) for job, who, workload, speed in rows}
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)
+
+
+def codecs(folder: Path, native: Path) -> None:
+    prost = ("--manifest-path", "benches/peers/prost/Cargo.toml", "--target-dir", str(BUILD / "prost"))
+    lines = output_of("cargo", "run", "-q", "--release", *prost, "--", folder)
+    lines += output_of("cargo", "bench", "-q", "--no-default-features", "--bench", "codecs", "--", folder)
+    for file, type_name in WORKLOADS.items():
+        lines += output_of(native, BUILD / "set.binpb", type_name, Path(file).stem, folder / file)
+    (BUILD / "codecs.tsv").write_text(lines)
+    speeds, names, rows = parse_speeds(lines), [Path(file).stem for file in WORKLOADS], []
+    for title, ours, theirs, only, target in CODEC_ROWS:
+        cells, ratios = [], []
+        for name in names:
+            peers = {who: speed for (job, who, on), speed in speeds.items() if (job, on) == (theirs, name)}
+            peer = only or max(peers.keys() - {"tfreflect"}, key=peers.__getitem__)
+            ratios.append(speeds[ours, "tfreflect", name] / peers[peer])
+            cells.append(f"{speeds[ours, 'tfreflect', name]:,.0f}: **{ratios[-1]:.2f}×** {peer}")
+        rows.append([title, *cells, f"{math.prod(ratios) ** (1 / len(ratios)):.2f}×", target])
+    print_table(["Job", *names, "Geometric mean", "Target"], rows)
+    print(f"One read through a bound path of four fields: {speeds['bound_path_ns', 'tfreflect', 'events']:.0f} ns.\n")
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.seconds * 1000:,.1f} ms" + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
+
+
+def cost(*command: str | Path, stdin: Path = Path(os.devnull), cores: int = 2, runs: int = 5) -> Cost:
+    """The best wall time and the peak memory of a process whose output is discarded."""
+    everywhere, best = os.sched_getaffinity(0), math.inf
+    os.sched_setaffinity(0, sorted(everywhere)[:cores])
+    for _ in range(runs):
+        with stdin.open("rb") as source:
+            start = time.perf_counter()
+            subprocess.run(command, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+            best = min(best, time.perf_counter() - start)
+    # A child of this process would start out with this process's own peak.
+    with stdin.open("rb") as source:
+        timed = ("time", "-f%M", *command)
+        report = subprocess.run(timed, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    os.sched_setaffinity(0, everywhere)
+    return Cost(best, int(report.stderr.split()[-1]) * 1024 / 1e6)
+
+
+def repeated(file: Path, times: int) -> Path:
+    target, contents = BUILD / f"{times}x-{file.name}", file.read_bytes()
+    with target.open("wb") as out:
+        out.writelines([contents] * times)
+    return target
+
+
+def processes(folder: Path, native: Path, prefix: Path) -> None:
+    protoc = (prefix / "bin" / "protoc", f"--descriptor_set_in={BUILD}/set.binpb")
+    tiny, text = BUILD / "tiny.pb", BUILD / "model.pbtxt"
+    tiny.write_bytes(b"\x0a\x03abc")
+    model, table = repeated(folder / "saved_model.pb", 10), repeated(folder / "tabular.tfrecord", 60)
+    output_of(COMMAND, "cat", model, "-o", text)
+    count, parse = map(float, output_of(sys.executable, "benches/peers/with_tensorflow.py", table).split())
+    (upb_speed,) = parse_speeds(
+        output_of(native, BUILD / "set.binpb", "tensorflow.Example", "", table, "parse")
+    ).values()
+    payload = table.stat().st_size - 16 * int(output_of(COMMAND, "records", "count", table).split()[0])
+    rows = []
+
+    def add(job: str, ours: Cost, peer: str, theirs: Cost, target: str) -> None:
+        rows.append([job, str(ours), f"{peer}: {theirs}", f"**{theirs.seconds / ours.seconds:.2f}×**", target])
+
+    ours = cost(COMMAND, "cat", "--type", "NodeDef", tiny, runs=30)
+    theirs = cost(*protoc, "--decode=tensorflow.NodeDef", stdin=tiny, runs=30)
+    add("`cat` of a 5-byte message", ours, "`protoc --decode`", theirs, "1×")
+    ours, theirs = cost(COMMAND, "cat", model), cost(*protoc, "--decode=tensorflow.SavedModel", stdin=model, runs=2)
+    add("`cat` of saved_model × 10, type detected", ours, "`protoc --decode`", theirs, "4×, less memory")
+    ours = cost(COMMAND, "cat", text, "--to", "binary")
+    theirs = cost(*protoc, "--encode=tensorflow.SavedModel", stdin=text, runs=2)
+    add("The same, from text to binary", ours, "`protoc --encode`", theirs, "3×")
+    ours = cost(COMMAND, "verify", table, cores=1)
+    add("`verify` of tabular × 60, one core", ours, "upb, only parsing", Cost(payload / 1e6 / upb_speed), "1.2×")
+    ours = cost(COMMAND, "cat", table, "--to", "arrow")
+    add("`cat --to arrow` of it, with inference", ours, "`tf.io.parse_example`", Cost(parse), "3×")
+    add("`records count` of it", cost(COMMAND, "records", "count", table), "`TFRecordDataset`", Cost(count), "3×")
+    for job in (("get", "@label"), ("cat", "--where", "@label == 1", "--to", "tfrecord"), ("cat", "--to", "json")):
+        on_two, on_one = (cost(COMMAND, *job, table, cores=cores, runs=3) for cores in (2, 1))
+        add(f"`{' '.join(job)}` of it", on_two, "one core", on_one, "1.7×")
+    print_table(["Job", "tfreflect", "Peer", "Ratio", "Target"], rows)
+
+
+def scaling(folder: Path) -> None:
+    rows = []
+    for file in WORKLOADS:
+        inputs = [repeated(folder / file, times) for times in (1, 10, 100)]
+        rows.append([Path(file).stem, *(str(cost(COMMAND, "cat", path, runs=2)) for path in inputs)])
+        inputs[-1].unlink()
+    print_table(["`cat` of", "× 1", "× 10", "× 100"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workloads", type=Path, default=BUILD / "workloads", help="written first if it is missing")
+    parser.add_argument(
+        "--protobuf", type=Path, default=BUILD / "protobuf", help="a conda prefix, made if it is missing"
+    )
+    parser.add_argument(
+        "--only", choices=("peers", "codecs", "processes", "scaling"), help="one part; peers only builds"
+    )
+    args = parser.parse_args()
+    BUILD.mkdir(parents=True, exist_ok=True)
+    folder, prefix = args.workloads.resolve(), args.protobuf.resolve()
+    if not folder.exists():
+        output_of(sys.executable, "benches/workloads.py", folder)
+    native = build_native(prefix)
+    if args.only in (None, "processes", "scaling"):
+        output_of("cargo", "build", "-q", "--release")
+    if args.only in (None, "codecs"):
+        codecs(folder, native)
+    if args.only in (None, "processes"):
+        processes(folder, native, prefix)
+    if args.only in (None, "scaling"):
+        scaling(folder)
+
+
+if __name__ == "__main__":
+    main()
