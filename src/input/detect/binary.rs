@@ -27,6 +27,10 @@ pub(super) fn weigh(schema: &Schema, def: &MessageDef, sample: &[impl AsRef<[u8]
         if known::is_coherent(def, bytes.as_ref()) {
             look.evidence.note(Place::ROOT, worth::MARK);
         }
+        // Most types are out after one record.
+        if look.evidence.score() < 0 {
+            break;
+        }
     }
     look.evidence
 }
