@@ -4,11 +4,14 @@ import functools
 import math
 import random
 import re
+from typing import Any, TypeAlias
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-from google.protobuf.descriptor import Descriptor, FieldDescriptor
-from google.protobuf.message import Message
 from support import REFERENCE_SCHEMA
+
+# Their attributes exist only at run time.
+Message: TypeAlias = Any
+FieldDescriptor: TypeAlias = Any
 
 
 class Pool:
@@ -16,7 +19,7 @@ class Pool:
 
     def __init__(self) -> None:
         self.pool = descriptor_pool.DescriptorPool()
-        pending: list[Descriptor] = []
+        pending: list[Any] = []
         for file in descriptor_pb2.FileDescriptorSet.FromString(REFERENCE_SCHEMA.read_bytes()).file:
             added = self.pool.AddSerializedFile(file.SerializeToString())
             if not file.name.startswith("google/protobuf/"):

@@ -38,6 +38,7 @@ fn each_slip_has_its_place_and_its_hint() {
         ("version: 2147483648", (1, 10), "version", "to 2147483647"),
         ("version: 09", (1, 10), "version", "octal"),
         ("version: '1'", (1, 10), "version", "leave out the quotes"),
+        ("```json\n{}\n```", (1, 1), ".", "Markdown fence"),
         ("// note", (1, 1), ".", "start with `#`"),
         ("{\"node\": []}", (1, 1), ".", "JSON"),
     ];
