@@ -1,0 +1,68 @@
+//! Fills `corpus/` with a start for each target: `cargo run --example seed`, in this folder.
+
+use std::error::Error;
+use std::fs;
+use std::path::Path;
+
+use tfreflect::text::PrintOptions;
+use tfreflect::{Message, Schema};
+use tfreflect_fuzz::{TEST_DESCRIPTORS, TYPES};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut count = 0;
+    let mut add = |target: &str, parts: &[&[u8]]| {
+        let folder = Path::new("corpus").join(target);
+        count += 1;
+        fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(format!("seed-{count}")), parts.concat()))
+    };
+    for (choice, ty) in (0..).zip(TYPES.iter()) {
+        for seed in 0..30 {
+            let (message, mut text) = (Message::random(ty, seed)?, Vec::new());
+            PrintOptions::new().with_single_line(true).with_expanded_any(true).write(message.view(), &mut text)?;
+            add("binary", &[&[choice], &message.encode()])?;
+            add("text", &[&[choice], &text])?;
+            add("json", &[&[choice], message.view().to_json().unwrap_or_default().as_bytes()])?;
+            if ty.name() == "TensorProto" {
+                add("tensor", &[&message.encode()])?;
+            }
+        }
+        let mut paths = Vec::new();
+        Message::random(ty, 0)?.view().walk(|found| paths.push(format!("{}={}", found.location(), found.value())));
+        for assignment in paths.iter().take(40) {
+            add("path", &[&[choice], assignment.as_bytes()])?;
+            add("path", &[&[choice], assignment.split('=').next().unwrap_or_default().as_bytes()])?;
+        }
+    }
+    for path in [
+        r#"node[op == "a" && !(name =~ "^b") || input[0] < "c"].attr[*].key"#,
+        "..tensor.tensor_content.as(NodeDef)",
+        "node[-2:5]",
+    ] {
+        add("path", &[&[4], path.as_bytes()])?;
+    }
+    for row in fs::read_to_string("../tests/fixtures/text/encode.tsv")?.lines() {
+        let quoted = row.split('\t').next().unwrap_or_default();
+        add("text", &[&[0], quoted.trim_matches('"').replace("\\\"", "\"").replace("\\\\", "\\").as_bytes()])?;
+    }
+    let tests = Schema::from_descriptor_set(TEST_DESCRIPTORS)?;
+    for file in ["text.proto", "json_proto2.proto", "google/protobuf/struct.proto", "google/protobuf/timestamp.proto"] {
+        add("schema", &[tests.subset([file])?.descriptor_set()])?;
+    }
+    let mut pending = vec![Path::new("../tests/fixtures").to_owned()];
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(fs::read_dir(&path)?.flatten().map(|entry| entry.path()));
+            continue;
+        }
+        let (name, bytes) = (path.to_string_lossy(), fs::read(&path)?);
+        if name.contains("tfrecord") {
+            add("records", &[&bytes[..bytes.len().min(4096)]])?;
+        } else if name.ends_with(".index") || name.ends_with(".ckpt") {
+            // The first block alone too: it ends where its checksum first holds.
+            let is_end = |&end: &usize| bytes[end..].starts_with(&tfreflect_fuzz::masked_crc(&bytes[..end]));
+            add("checkpoint", &[&bytes])?;
+            add("checkpoint", &[&bytes[..(1..bytes.len().min(8192)).find(is_end).unwrap_or(0)]])?;
+        }
+    }
+    Ok(())
+}
