@@ -158,10 +158,10 @@ def test_any_zlib_window_is_read():
         assert tfreflect("cat", "-", "--to", "tfrecord", stdin=zlib.compress(plain, wbits=bits)).stdout == plain
 
 
-def on_terminal(*args, feed=()):
+def on_terminal(*args, feed=(), term="xterm"):
     """The exit status, and what the command showed on a terminal that is both its output and its errors."""
     ours, theirs = pty.openpty()
-    environment = {**os.environ, "TERM": "xterm"}
+    environment = {**os.environ, "TERM": term}
     command = [os.environ["TFREFLECT_BIN"], *args]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=theirs, stderr=theirs, env=environment) as child:
         os.close(theirs)
@@ -175,15 +175,17 @@ def on_terminal(*args, feed=()):
     return child.returncode, shown
 
 
-def test_a_terminal_gets_progress_but_no_binary_or_control_characters():
+def test_a_terminal_gets_progress_but_no_binary_or_control_characters(tmp_path):
     status, shown = on_terminal("records", "count", "-", feed=[TABULAR.read_bytes()] * 3)
     assert status == 0
     assert b"iB/s" in shown
     status, shown = on_terminal("cat", TABULAR, "--to", "tfrecord")
     assert status == 2
     assert b"not written to a terminal" in shown
+    # A dumb terminal gets no progress bar, whose own escapes would be in the way.
     name = "\x1b[2J\u009b\u202e".encode()
-    status, shown = on_terminal("cat", "-t", "NodeDef", "--json", "-", feed=[struct.pack("BB", 10, len(name)) + name])
+    (tmp_path / "node").write_bytes(struct.pack("BB", 10, len(name)) + name)
+    status, shown = on_terminal("cat", "-t", "NodeDef", "--json", tmp_path / "node", term="dumb")
     assert json.loads(shown) == {"name": name.decode()}
     assert shown.isascii()
     assert b"\x1b" not in shown
