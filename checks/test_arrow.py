@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tensorflow as tf
-from reference_types import message_class
+from generate import tensorflow_pool
 from support import CORPUS, PROJECT, WORKLOADS, manifest, tfreflect
 
 SEQUENCES = "##SEQUENCE##"
@@ -35,7 +35,7 @@ def payloads(path):
 
 
 def messages(path, type_name):
-    return [message_class(type_name).FromString(payload) for payload in payloads(path)]
+    return [tensorflow_pool().new(type_name).FromString(payload) for payload in payloads(path)]
 
 
 def plain(value):

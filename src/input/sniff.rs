@@ -8,11 +8,12 @@ use super::detect::Outline;
 use super::foreign::{self, Foreign};
 use super::options::OpenOptions;
 use super::pieces::{Cut, is_marker};
+use crate::error::Error;
 use crate::error::{ErrorKind, Result};
 use crate::records::{Compression, Decompressor, Window, announced_length, find_header, masked_crc};
+use crate::text;
 use crate::view::Document;
 use crate::wire::{Records, read_varint};
-use crate::{Error, text};
 
 /// How much of a file its container is told from.
 const HEAD: usize = 1 << 20;

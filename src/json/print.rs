@@ -68,7 +68,7 @@ impl Printer<'_> {
     ) -> Result<()> {
         let mark = self.remarks.mark();
         if let Err(error) = write(self) {
-            let is_about_data = !matches!(error.kind(), crate::ErrorKind::Io(_));
+            let is_about_data = !matches!(error.kind(), crate::error::ErrorKind::Io(_));
             return Err(if is_about_data { error.inside(place(&Location::default())) } else { error });
         }
         self.remarks.relocate(mark, place);

@@ -28,7 +28,10 @@ impl Serialize for Value<'_> {
 struct Next<'a>(RefCell<Lexer<'a>>);
 
 impl<'a> Next<'a> {
-    fn read<T, E: serde::ser::Error>(&self, step: impl FnOnce(&mut Lexer<'a>) -> crate::Result<T>) -> Result<T, E> {
+    fn read<T, E: serde::ser::Error>(
+        &self,
+        step: impl FnOnce(&mut Lexer<'a>) -> crate::error::Result<T>,
+    ) -> Result<T, E> {
         step(&mut self.0.borrow_mut()).map_err(E::custom)
     }
 }
