@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use similar::{Algorithm, DiffTag};
 
+use super::ignored::{Ignored, Side};
 use crate::location::Location;
+use crate::path::Hop;
 use crate::schema::{FieldDef, Kind, Schema};
 use crate::view::{List, Raw, View, hash_raw};
 
@@ -41,11 +43,23 @@ impl<'a> Naming<'a> {
     }
 
     /// Pairs in the old list's order, then what was added. `None` unless every element has a name of its own.
-    pub(super) fn pair(&self, old: List<'_>, new: List<'_>) -> Option<Vec<Pair>> {
+    pub(super) fn pair(&self, old: Side<'_, List<'_>>, new: Side<'_, List<'_>>) -> Option<Vec<Pair>> {
+        if self.is_ignored(old) || self.is_ignored(new) {
+            return None;
+        }
+        let (old, new) = (old.0, new.0);
         let (old_positions, new_positions) = (self.positions(old)?, self.positions(new)?);
         let kept = old.messages().enumerate().map(|(at, view)| (Some(at), new_positions.get(self.name(view)).copied()));
         let added = new.messages().enumerate().filter(|&(_, view)| !old_positions.contains_key(self.name(view)));
         Some(kept.chain(added.map(|(at, _)| (None, Some(at)))).collect())
+    }
+
+    /// Whether some element counts while its name does not.
+    fn is_ignored(&self, (list, ignored): Side<'_, List<'_>>) -> bool {
+        let mut elements = (0..list.len()).map(|at| ignored.at(Hop::Element(at))).filter(|element| !element.is_whole());
+        let way = || self.through.into_iter().chain([self.name]);
+        ignored.has_parts()
+            && elements.any(|element| way().fold(element, |place, field| place.at(Hop::Field(field))).is_whole())
     }
 
     fn positions<'v>(&self, list: List<'v>) -> Option<HashMap<&'v [u8], usize>> {
@@ -55,20 +69,15 @@ impl<'a> Naming<'a> {
 }
 
 /// Pairs equal elements along a longest common subsequence, and the rest by position between those.
-pub(super) fn align(old: List<'_>, new: List<'_>) -> Vec<Pair> {
+pub(super) fn align(old: Side<'_, List<'_>>, new: Side<'_, List<'_>>) -> Vec<Pair> {
     /// Aligning takes quadratic time at worst. Past this, the result is still right, only not the shortest.
     const PATIENCE: Duration = Duration::from_secs(2);
 
     // Numbers are mostly vectors, where a changed element is likelier than an insertion and a removal.
-    if old.field().kind().is_numeric() && old.len() == new.len() {
-        return (0..old.len()).map(|at| (Some(at), Some(at))).collect();
+    if old.0.field().kind().is_numeric() && old.0.len() == new.0.len() {
+        return (0..old.0.len()).map(|at| (Some(at), Some(at))).collect();
     }
-    let digest = |raw| {
-        let mut state = foldhash::quality::FixedState::default().build_hasher();
-        hash_raw(raw, &mut state);
-        state.finish()
-    };
-    let (old, new): (Vec<u64>, Vec<u64>) = (old.raw_iter().map(digest).collect(), new.raw_iter().map(digest).collect());
+    let (old, new) = (digests(old), digests(new));
     let (mut pairs, mut removed, mut added) = (Vec::new(), Vec::new(), Vec::new());
     let flush = |pairs: &mut Vec<Pair>, removed: &mut Vec<usize>, added: &mut Vec<usize>| {
         pairs.extend((0..removed.len().max(added.len())).map(|at| (removed.get(at).copied(), added.get(at).copied())));
@@ -86,4 +95,34 @@ pub(super) fn align(old: List<'_>, new: List<'_>) -> Vec<Pair> {
     }
     flush(&mut pairs, &mut removed, &mut added);
     pairs
+}
+
+fn digests((list, ignored): Side<'_, List<'_>>) -> Vec<u64> {
+    let digest = |(at, element)| {
+        let mut state = foldhash::quality::FixedState::default().build_hasher();
+        hash_what_counts(Hop::Element(at), element, ignored, &mut state);
+        state.finish()
+    };
+    list.raw_iter().enumerate().map(digest).collect()
+}
+
+/// Hashes the value at `hop`, without its ignored parts. Values that only hash alike are still compared.
+fn hash_what_counts(hop: Hop<'_>, raw: Raw<'_>, outer: &Ignored, state: &mut impl Hasher) {
+    let ignored = outer.at(hop);
+    match raw {
+        _ if ignored.is_whole() => {}
+        Raw::Message(view) => {
+            view.raw_fields().for_each(|(field, raw)| hash_what_counts(Hop::Field(field), raw, ignored, state))
+        }
+        Raw::List(list) => {
+            list.raw_iter().enumerate().for_each(|(at, raw)| hash_what_counts(Hop::Element(at), raw, ignored, state))
+        }
+        Raw::Map(map) => map
+            .entries()
+            .for_each(|entry| hash_what_counts(Hop::Entry(entry.entry_key()), Raw::Message(entry), ignored, state)),
+        Raw::Bits(_) | Raw::Bytes(_) => {
+            state.write_u32(if let Hop::Field(field) = hop { field.number } else { 0 });
+            hash_raw(raw, state);
+        }
+    }
 }

@@ -1,16 +1,13 @@
 //! Walks two messages side by side.
 
 use super::align::{Naming, Pair, align};
-use super::ignored::Ignored;
+use super::ignored::{Ignored, Side};
 use super::{Difference, Options};
 use crate::location::{Location, Quoted};
 use crate::path::Hop;
 use crate::schema::{FieldDef, Kind, MessageDef, Shape};
 use crate::view::{List, Map, Raw, Value, View, cmp_raw};
 use crate::wire::UnknownValue;
-
-/// A value of one of the two messages, with what is ignored in it.
-type Side<'i, T> = (T, &'i Ignored);
 
 pub(super) struct Differ<'o, 'a> {
     options: &'o Options,
@@ -41,8 +38,9 @@ impl<'o, 'a> Differ<'o, 'a> {
         if old.1.is_whole() || new.1.is_whole() {
             return;
         }
-        let meaning = self.options.meaning.filter(|_| !old.1.has_parts() && !new.1.has_parts());
-        if let Some(verdict) = meaning.and_then(|meaning| meaning.compare(old.0, new.0, self.options.tolerance)) {
+        let verdict = self.options.meaning.and_then(|meaning| meaning.compare(old.0, new.0, self.options.tolerance));
+        // A difference of the whole may lie in an ignored part, which only going through the fields can tell.
+        if let Some(verdict) = verdict.filter(|verdict| verdict.is_none() || !old.1.has_parts() && !new.1.has_parts()) {
             let (location, old, new) = (self.here.clone(), Some(Value::Message(old.0)), Some(Value::Message(new.0)));
             return self.found.extend(verdict.is_some().then_some(Difference { location, old, new, summary: verdict }));
         }
@@ -154,9 +152,8 @@ impl<'o, 'a> Differ<'o, 'a> {
         let field = old.0.field();
         let set_key = self.options.meaning.and_then(|meaning| meaning.set_key(field));
         let named = Naming::of(field.schema, field.def, set_key.unwrap_or("name"))
-            .and_then(|naming| Some((naming.pair(old.0, new.0)?, naming)));
-        let (pairs, naming) =
-            named.map_or_else(|| (align(old.0, new.0), None), |(pairs, naming)| (pairs, Some(naming)));
+            .and_then(|naming| Some((naming.pair(old, new)?, naming)));
+        let (pairs, naming) = named.map_or_else(|| (align(old, new), None), |(pairs, naming)| (pairs, Some(naming)));
         if naming.is_some() && set_key.is_none() && is_reordered(&pairs) {
             self.summarise("the elements are in another order".to_owned());
         }

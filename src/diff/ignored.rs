@@ -7,6 +7,9 @@ use crate::path::{FieldPath, Hop, Mode, OwnedKey, Selector};
 use crate::schema::TypeId;
 use crate::view::View;
 
+/// A value of one of the two messages, with what is ignored in it.
+pub(super) type Side<'i, T> = (T, &'i Ignored);
+
 /// A tree of hops, with everything below a leaf ignored.
 #[derive(Default)]
 pub(super) struct Ignored {

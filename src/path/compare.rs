@@ -74,6 +74,9 @@ fn operand(field: Field<'_>, Comparison { operator, literal, span }: &Comparison
         let Literal::Text(pattern) = literal else {
             return Err(Error::mismatch("`=~` takes a regular expression in quotes"));
         };
+        if pattern.contains(&b'\x08') {
+            return Err(Error::malformed("in a string, `\\b` is a backspace").with_hint("a word boundary is `\\\\b`"));
+        }
         let pattern = Regex::new(&String::from_utf8_lossy(pattern)).map_err(|error| {
             let reason = error.to_string();
             let reason = reason.lines().last().unwrap_or_default().trim_start_matches("error: ");

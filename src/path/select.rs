@@ -135,6 +135,10 @@ impl<'a> Selection<'_, '_, 'a> {
         let (raw, is_set) = match view.raw(field) {
             Some(raw) => (raw, true),
             None if self.mode == Mode::Present && field.shape == Shape::Explicit && !in_entry => return Ok(true),
+            // `attr[*].value.type` must not turn a tensor into a type.
+            None if self.mode == (Mode::Create { must_match: false }) && holds_other_case(view, field) => {
+                return Ok(true);
+            }
             None => (view.default_of(field), in_entry),
         };
         self.run(
@@ -163,8 +167,8 @@ impl<'a> Selection<'_, '_, 'a> {
 
     /// A feature of a sequence is created in the context only if the feature lists lack it.
     fn both(&mut self, context: OpId, lists: OpId, at: &Target<'a, '_>) -> Result<bool> {
-        let creates = matches!(self.mode, Mode::Create { .. });
-        if !(creates && holds_at(self.ops, &Condition::Finds(lists), self.root, at)?) {
+        let has = |op| holds_at(self.ops, &Condition::Finds(op), self.root, at);
+        if !matches!(self.mode, Mode::Create { .. }) || has(context)? || !has(lists)? {
             go_on!(self.run(context, at));
         }
         self.run(lists, at)
@@ -254,7 +258,14 @@ impl<'a> Selection<'_, '_, 'a> {
             return Ok(true);
         }
         let route = search.routes.get(&view.def().id);
-        for (field, raw) in view.raw_fields() {
+        // An entry has its message whether or not that was written.
+        let in_entry = at.field.is_some() && view.def().is_map_entry;
+        let unwritten = view
+            .def()
+            .fields
+            .last()
+            .filter(|value| in_entry && value.shape == Shape::Explicit && view.raw(value).is_none());
+        for (field, raw) in view.raw_fields().chain(unwritten.map(|value| (value, view.default_of(value)))) {
             let here = Target { field: Some(field), depth: at.inner_depth(), ..at.part(Hop::Field(field), raw, true) };
             if let Some(&(_, next)) = route.filter(|route| route.0 == field.index as usize) {
                 go_on!(self.run(next, &here));
@@ -279,6 +290,10 @@ impl<'a> Selection<'_, '_, 'a> {
             Raw::Bits(_) | Raw::Bytes(_) => Ok(true),
         }
     }
+}
+
+fn holds_other_case(view: View<'_>, unset: &FieldDef) -> bool {
+    unset.oneof.is_some() && view.raw_fields().any(|(field, _)| field.oneof == unset.oneof)
 }
 
 fn suggest_key(error: Error, map: Map<'_>, key: Key<'_>) -> Error {

@@ -12,13 +12,12 @@ pub(crate) enum Action {
     PackedVarints,
     Packed32,
     Packed64,
-    Varint64,
-    Int32,
+    /// A number whose bits are as on the wire.
+    Verbatim,
+    /// A number whose low 32 bits are to be sign-extended.
+    Signed32,
     /// The varints that need their field's kind to be decoded.
     OtherVarint,
-    Fixed32,
-    Sfixed32,
-    Fixed64,
     Group,
     ClosedEnum,
     PackedClosedEnum,
@@ -27,14 +26,6 @@ pub(crate) enum Action {
     /// No field has this number and wire type.
     #[default]
     Unknown,
-}
-
-impl Action {
-    /// A length and bytes that go into one slot.
-    #[inline(always)]
-    pub(crate) fn is_delimited(self) -> bool {
-        self as u8 <= Action::Packed64 as u8
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,7 +49,7 @@ pub(crate) struct DispatchTable {
 }
 
 impl DispatchTable {
-    /// Larger field numbers are found by search.
+    /// Larger field numbers are found by search. The tags of these have at most two bytes.
     const DENSE_NUMBERS: u32 = 128;
 
     pub(super) fn new(def: &MessageDef, all: &[MessageDef]) -> Self {
@@ -86,10 +77,10 @@ impl Dispatch {
         (self.rank >> 1) as usize
     }
 
-    /// For a tag past the dense table.
-    #[cold]
-    pub(crate) fn search(def: &MessageDef, tag: u32, all: &[MessageDef]) -> Dispatch {
-        def.field_numbered(tag >> 3).map_or_else(Dispatch::default, |field| Dispatch::new(field, tag & 7, all))
+    /// For any tag, in the dense table or past it.
+    pub(crate) fn of(def: &MessageDef, tag: u32, all: &[MessageDef]) -> Dispatch {
+        let search = || Some(Dispatch::new(def.field_numbered(tag >> 3)?, tag & 7, all));
+        def.dispatch.by_tag.get(tag as usize).copied().or_else(search).unwrap_or_default()
     }
 
     fn new(field: &FieldDef, wire_type: u32, all: &[MessageDef]) -> Dispatch {
@@ -105,13 +96,11 @@ impl Dispatch {
                 None => Action::PackedVarints,
             },
             kind if kind.wire_type() != wire_type => return Dispatch::default(),
-            Kind::Int64 | Kind::Uint64 => Action::Varint64,
+            Kind::Int64 | Kind::Uint64 => Action::Verbatim,
             Kind::Enum if is_closed(field) => Action::ClosedEnum,
-            Kind::Int32 | Kind::Enum => Action::Int32,
+            Kind::Int32 | Kind::Enum | Kind::Sfixed32 => Action::Signed32,
             Kind::Uint32 | Kind::Sint32 | Kind::Sint64 | Kind::Bool => Action::OtherVarint,
-            Kind::Float | Kind::Fixed32 => Action::Fixed32,
-            Kind::Sfixed32 => Action::Sfixed32,
-            Kind::Double | Kind::Fixed64 | Kind::Sfixed64 => Action::Fixed64,
+            Kind::Float | Kind::Fixed32 | Kind::Double | Kind::Fixed64 | Kind::Sfixed64 => Action::Verbatim,
             Kind::String if field.needs_utf8 => Action::Utf8,
             Kind::String | Kind::Bytes => Action::Bytes,
             Kind::Message if entry_value.is_some_and(is_closed) => Action::ClosedEnumEntry,

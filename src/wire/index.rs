@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::record::Records;
-use super::scan::Scan;
+use super::scan::scan;
 use super::slot::Slot;
 use super::unknown::UnknownValue;
 use crate::error::{Error, Result};
@@ -50,44 +50,61 @@ pub(super) struct Indexer<'a> {
 
 impl Indexer<'_> {
     /// Indexes one message and all below it, and gives the range of its own slots.
+    #[inline]
     pub(super) fn message(&mut self, def: &MessageDef, bytes: Range<usize>, depth: u32) -> Result<Range<usize>> {
-        self.limits.check_depth(depth).map_err(|error| error.at_offset(bytes.start as u64))?;
         let first = self.slots.len();
-        let scan = self.scan(def, bytes, depth)?;
-        self.finish(def, first, scan, depth)
+        let has_children = self.own_slots(def, Slot { key: 0, origin: 0, payload: Slot::pack(bytes) }, depth)?;
+        let own = first..self.slots.len();
+        if has_children {
+            self.descend(def, own.clone(), depth)?;
+        }
+        Ok(own)
+    }
+
+    /// Appends the slots of the message that `holder` stands for, and says whether any may be a submessage.
+    #[inline(always)]
+    fn own_slots(&mut self, def: &MessageDef, holder: Slot, depth: u32) -> Result<bool> {
+        let first = self.slots.len();
+        if holder.origin != Slot::NO_RECORD
+            && depth <= self.limits.max_depth()
+            && let Some(has_children) = scan(def, self.bytes, holder.range(), &mut self.slots)
+        {
+            return Ok(has_children);
+        }
+        self.irregular_slots(def, holder, first, depth).map(|()| true)
     }
 
     #[cold]
     #[inline(never)]
-    fn merged_message(&mut self, def: &MessageDef, fragments: Range<usize>, depth: u32) -> Result<Range<usize>> {
-        let start = self.fragments[fragments.start].start;
-        self.limits.check_depth(depth).map_err(|error| error.at_offset(start as u64))?;
-        let first = self.slots.len();
-        for fragment in fragments {
-            self.scan(def, self.fragments[fragment].clone(), depth)?;
+    fn irregular_slots(&mut self, def: &MessageDef, holder: Slot, first: usize, depth: u32) -> Result<()> {
+        self.slots.truncate(first);
+        let is_merged = holder.origin == Slot::NO_RECORD;
+        for part in if is_merged { holder.range() } else { 0..1 } {
+            let bytes = if is_merged { self.fragments[part].clone() } else { holder.range() };
+            self.limits.check_depth(depth).map_err(|error| error.at_offset(bytes.start as u64))?;
+            self.read_records(def, bytes, depth)?;
         }
-        self.finish(def, first, Scan { is_irregular: true, has_children: true }, depth)
+        self.normalize(def, first, depth)
     }
 
-    #[inline(always)]
-    fn finish(&mut self, def: &MessageDef, first: usize, scan: Scan, depth: u32) -> Result<Range<usize>> {
-        if scan.is_irregular {
-            self.normalize(def, first, depth)?;
-        }
-        let own = first..self.slots.len();
-        if scan.has_children {
-            for at in own.clone() {
-                let slot = self.slots[at];
-                let Some(&Some(child)) = def.dispatch.children.get(slot.field()) else { continue };
-                let child = &self.types[child as usize];
-                let inner = match slot.origin {
-                    Slot::NO_RECORD => self.merged_message(child, slot.range(), depth + 1),
-                    _ => self.message(child, slot.range(), depth + 1),
-                };
-                self.slots[at].payload = Slot::pack(inner.map_err(|error| self.locate(error, def, first, at))?);
+    /// Indexes the submessages among `own`. Their scan is inlined here, so a message without children costs no call.
+    fn descend(&mut self, def: &MessageDef, own: Range<usize>, depth: u32) -> Result<()> {
+        for at in own.clone() {
+            let slot = self.slots[at];
+            let Some(&Some(child)) = def.dispatch.children.get(slot.field()) else { continue };
+            let (child, first) = (&self.types[child as usize], self.slots.len());
+            let has_children = self.own_slots(child, slot, depth + 1);
+            let inner = first..self.slots.len();
+            let indexed = match has_children {
+                Ok(true) => self.descend(child, inner.clone(), depth + 1),
+                done => done.map(drop),
+            };
+            if let Err(error) = indexed {
+                return Err(self.locate(error, def, own.start, at));
             }
+            self.slots[at].payload = Slot::pack(inner);
         }
-        Ok(own)
+        Ok(())
     }
 
     /// Puts the submessage at slot `at` in front of an error from inside it.

@@ -1,5 +1,6 @@
 //! The binary format: varints, the indexing parser, unknown fields and the writer.
 
+mod careful;
 mod index;
 mod normalize;
 mod packed;

@@ -14,7 +14,7 @@ pub(super) fn damage(at: usize, reason: impl Into<String>) -> Error {
 }
 
 #[inline(always)]
-pub(super) fn varint(bytes: &[u8], at: usize) -> Result<(u64, usize)> {
+fn varint(bytes: &[u8], at: usize) -> Result<(u64, usize)> {
     #[cold]
     fn bad(bytes: &[u8], at: usize) -> Error {
         let is_cut_off = bytes.len().saturating_sub(at) < 10;
@@ -23,9 +23,9 @@ pub(super) fn varint(bytes: &[u8], at: usize) -> Result<(u64, usize)> {
     read_varint(bytes, at).ok_or_else(|| bad(bytes, at))
 }
 
-/// A tag of more than one byte. Like a length, it has five at most.
+/// Like a length, a tag has five bytes at most.
 #[inline]
-pub(super) fn long_tag(bytes: &[u8], at: usize) -> Result<(u32, usize)> {
+pub(super) fn read_tag(bytes: &[u8], at: usize) -> Result<(u32, usize)> {
     let (tag, next) = varint(bytes, at)?;
     match u32::try_from(tag) {
         Ok(tag) if next - at <= 5 => Ok((tag, next)),
@@ -35,7 +35,7 @@ pub(super) fn long_tag(bytes: &[u8], at: usize) -> Result<(u32, usize)> {
 
 /// The bytes that the length at `at` announces.
 #[inline(always)]
-pub(super) fn delimited(bytes: &[u8], at: usize) -> Result<Range<usize>> {
+fn delimited(bytes: &[u8], at: usize) -> Result<Range<usize>> {
     #[cold]
     fn bad(at: usize, length: u64, left: usize) -> Error {
         if length <= left as u64 {
@@ -52,7 +52,7 @@ pub(super) fn delimited(bytes: &[u8], at: usize) -> Result<Range<usize>> {
 }
 
 #[inline(always)]
-pub(super) fn fixed<const N: usize>(bytes: &[u8], at: usize) -> Result<[u8; N]> {
+fn fixed<const N: usize>(bytes: &[u8], at: usize) -> Result<[u8; N]> {
     match bytes.get(at..).and_then(<[u8]>::first_chunk) {
         Some(value) => Ok(*value),
         None => Err(damage(at, "the message ends inside a number")),
@@ -80,7 +80,7 @@ pub(super) fn any_value(
             limits.check_depth(depth.saturating_add(1)).map_err(|error| error.at_offset(start as u64))?;
             let mut end = at;
             while end < bytes.len() {
-                let (inner, next) = long_tag(bytes, end)?;
+                let (inner, next) = read_tag(bytes, end)?;
                 if inner == tag + 1 {
                     return Ok((Slot::pack(at..end), next));
                 }
@@ -139,7 +139,7 @@ impl<'a> Iterator for Records<'a> {
         let start = std::mem::replace(&mut self.at, self.bytes.len());
         (start < self.bytes.len()).then(|| {
             self.limits.check_size(self.bytes.len() as u64)?;
-            let (tag, at) = long_tag(self.bytes, start)?;
+            let (tag, at) = read_tag(self.bytes, start)?;
             let (payload, end) = any_value(self.bytes, tag, start..at, 0, &self.limits)?;
             self.at = end;
             Ok(Slot::unknown(tag >> 3, tag & 7, payload).to_unknown(self.bytes))

@@ -121,3 +121,26 @@ fn to_tensorflow_a_graph_is_a_set() {
     );
     assert_eq!(lines(&Options::tensorflow(), &old, &new), "");
 }
+
+#[test]
+fn what_is_ignored_plays_no_part_in_pairing() {
+    let steps = |a, b| format!("node_stats {{ all_start_micros: {a} }} node_stats {{ all_start_micros: {b} }}");
+    assert_eq!(ignoring("..all_start_micros", "DeviceStepStats", &steps(1, 2), &steps(2, 3)), "");
+    assert_eq!(ignoring("node[*].name", "GraphDef", "node { name: 'a' op: 'X' }", "node { name: 'b' op: 'X' }"), "");
+}
+
+#[test]
+fn tensors_are_equal_by_value_but_their_shapes_count_whole() {
+    let tensor = |rest| document("TensorProto", &format!("dtype: DT_INT32 {rest}"));
+    let options = Options::tensorflow().with_ignored("dtype".parse().unwrap());
+    assert_eq!(lines(&options, &tensor("int_val: 1"), &tensor(r"tensor_content: '\1\0\0\0'")), "");
+    let (old, new) = (tensor("tensor_shape { dim { size: 1 } }"), tensor("tensor_shape { dim { size: 1 name: 'n' } }"));
+    assert_eq!(lines(&Options::tensorflow(), &old, &new), r#"~ tensor_shape.dim[0].name: "" -> "n""#);
+}
+
+#[test]
+fn a_number_in_a_name_of_the_users_is_no_generated_id() {
+    let model = |n| document("FunctionDef", &format!("signature {{ name: 'block_{n}' }}"));
+    let [one, two] = [1, 2].map(|n| tfreflect::tf::compare::without_generated_ids(model(n).view()).unwrap());
+    assert_ne!(one, two);
+}

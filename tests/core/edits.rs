@@ -106,3 +106,21 @@ fn a_cached_cast_does_not_outlive_an_edit() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_wildcard_switches_no_oneof() {
+    let others = "attr { key: 'v' value { func { attr { key: 'b' value { s: 'x' } } } } }";
+    check!("NodeDef", &format!("attr {{ key: 'T' value {{ type: 1 }} }} {others}"), set("..value.type", 2) => 1,
+        &format!("attr {{ key: 'T' value {{ type: 2 }} }} {others}"));
+}
+
+#[test]
+fn a_feature_is_set_wherever_a_sequence_has_it() {
+    let both = |n: u8| {
+        let values = format!("int64_list {{ value: {n} }}");
+        format!(
+            "context {{ feature {{ key: 'x' value {{ {values} }} }} }} feature_lists {{ feature_list {{ key: 'x' value {{ feature {{ {values} }} }} }} }}"
+        )
+    };
+    check!("SequenceExample", &both(1), set("@x", [9]) => 2, &both(9));
+}

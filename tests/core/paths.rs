@@ -145,6 +145,7 @@ fn a_mistake_is_an_error_with_a_caret_even_without_data() {
         ("node[op == “x”]", 12, "straight quotes"),
         ("node[op == 1]", 12, "cannot be compared"),
         ("node[name =~ '(']", 14, "not a regular expression"),
+        (r"node[name =~ '\bx']", 14, "word boundary"),
         ("node[0].attr[T]", 14, "needs quotes"),
         ("node[0].attr[1]", 13, "keys are of type string"),
         ("node[*].attr['T'].type[0]", 23, "not a list or a map"),
@@ -202,4 +203,10 @@ fn a_walk_gives_every_value_in_order() {
         .walk(|hit| seen.push(hit.location().to_string()));
     assert_eq!(seen, [".", "input[0]", "input[1]", r#"attr["T"]"#, r#"attr["T"].i"#]);
     assert_eq!(document("GraphDef", GRAPH).view().find_all(&ty("NodeDef")).len(), 4);
+}
+
+#[test]
+fn a_search_finds_an_entrys_message_even_if_it_was_not_written() {
+    let node = Document::parse(&ty("NodeDef"), &b"\x2a\x03\x0a\x01a"[..]).unwrap();
+    assert_eq!(found(&node, "..value"), r#"attr["a"]={ }"#);
 }

@@ -97,7 +97,7 @@ fn messages(args: &Args, options: &Options, old: &mut Input, new: &mut Input, re
         Some(document) if args.ignore_generated_ids => compare::without_generated_ids(document.view()).map(Some),
         document => Ok(document),
     };
-    for record in (0..).map(|number| is_stream.then_some(number)) {
+    for record in (args.input.skip.unwrap_or(0)..u64::MAX).map(|number| is_stream.then_some(number)) {
         match (next(old)?, next(new)?) {
             (Some(old), Some(new)) => {
                 options

@@ -186,7 +186,7 @@ fn edit_input(args: &Args, edits: &[Edit<'_>], input: &mut Input, context: &Cont
         options.write(edited(input)?.view(), &mut out)?
     };
     out.finish()?;
-    if matches!(input.container().format(), Format::Text) && args.in_place {
+    if input.container().format() == Format::Text && !input.is_stream() {
         context.remark("the text is printed anew, without any comments that it had");
     }
     Ok(remarks)

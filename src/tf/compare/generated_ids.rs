@@ -23,6 +23,9 @@ static DIGITS: Lazy<Regex> = Lazy::new(|| pattern("[0-9]+"));
 /// Names that say by their form that they end in an id.
 static MARKED: Lazy<Regex> =
     Lazy::new(|| pattern("((?:CustomGradient|PartitionedCall)-|key_value_init|text_file_init)([0-9]+)"));
+/// What precedes the id of a traced function, a branch or a part of a loop.
+static TRACED: Lazy<Regex> =
+    Lazy::new(|| pattern("^__(inference|forward|backward)|_(cond|body|true|false|grad|branch[0-9]+)_$"));
 static RANDOM: Lazy<Regex> = Lazy::new(|| {
     pattern(
         "(hash_table_)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(_temp_)[0-9a-f]{32}|[0-9]+(___redundant_placeholder)",
@@ -57,7 +60,12 @@ fn find_ids(model: View<'_>) -> Ids {
     let mut add = |(stem, id): (&[u8], u64)| ids.entry(stem.to_ascii_lowercase()).or_default().extend([id]);
     model.walk(|hit| match hit.value() {
         Value::Message(function) if function.def().full_name == "tensorflow.FunctionDef" => {
-            function.get("signature.name").ok().and_then(split_id).map(&mut add);
+            function
+                .get("signature.name")
+                .ok()
+                .and_then(split_id)
+                .filter(|(stem, _)| TRACED.is_match(stem))
+                .map(&mut add);
             captured.read(function).unwrap_or_default().into_iter().for_each(&mut add);
         }
         Value::Message(node) if node.def().full_name == "tensorflow.NodeDef" => {
@@ -170,7 +178,9 @@ impl Renamer {
             let before = &name[..digits.start()];
             let follows = |stem: &[u8]| match before.len().checked_sub(stem.len()) {
                 _ if stem.is_empty() => attr == b"shared_name" && digits.len() == name.len(),
-                start => start.is_some_and(|start| before[start..].eq_ignore_ascii_case(stem)),
+                start => start.map(|start| before.split_at(start)).is_some_and(|(outer, end)| {
+                    end.eq_ignore_ascii_case(stem) && !outer.last().is_some_and(u8::is_ascii_alphanumeric)
+                }),
             };
             let stems = number(digits.as_bytes()).and_then(|id| self.ranks.get(&id)).into_iter().flatten();
             match stems.filter(|(stem, _)| follows(stem)).max_by_key(|(stem, _)| stem.len()) {

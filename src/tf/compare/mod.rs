@@ -13,7 +13,7 @@ use crate::diff::{Meaning, Options};
 use crate::error::Result;
 use crate::location::Quoted;
 use crate::schema::Field;
-use crate::view::View;
+use crate::view::{Value, View};
 
 impl Options {
     /// Like [`Options::new`], with what TensorFlow's messages mean.
@@ -35,10 +35,10 @@ impl Meaning for TensorFlow {
             is_plain.then(|| Tensor::from_proto(view).ok())?
         };
         let (before, after) = (tensor(old)?, tensor(new)?);
-        let agree_on = |name: &str| old.get::<i32>(name).ok() == new.get::<i32>(name).ok();
+        let agree_on = |name: &str| old.get::<Value>(name).ok() == new.get::<Value>(name).ok();
         match before.difference(&after, tolerance) {
             Some(difference) => Some(Some(difference.to_string())),
-            None => (agree_on("dtype") && agree_on("version_number")).then_some(None),
+            None => ["dtype", "tensor_shape", "version_number"].into_iter().all(agree_on).then_some(None),
         }
     }
 
