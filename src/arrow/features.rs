@@ -229,5 +229,5 @@ fn note_no_column(name: &[u8], remarks: &mut Remarks) {
 
 #[cold]
 fn note_unknown_fields(remarks: &mut Remarks) {
-    remarks.note(RemarkKind::Lost, "Arrow has no column for the unknown fields of an example", Location::default);
+    remarks.note(RemarkKind::Lost, "Arrow has no column for the unknown fields of an example; if they are feature lists, the type is SequenceExample", Location::default);
 }

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_ipc::writer::StreamWriter;
-use arrow_schema::{Schema, SchemaRef};
+use arrow_schema::{ArrowError, Schema, SchemaRef};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::Compression;
@@ -39,6 +39,10 @@ impl<W: Write + Send> TableWriter<W> {
 
     /// Starts a Parquet file, compressed with Snappy.
     pub fn parquet(sink: W, schema: &SchemaRef) -> Result<Self> {
+        if schema.fields().is_empty() {
+            return Err(Error::unsupported("a Parquet file needs a column, and no selected record has a feature")
+                .with_hint("select other records, or give the columns with --arrow-schema or Options::with_schema"));
+        }
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
         let writer = ArrowWriter::try_new(sink, schema.clone(), Some(properties)).map_err(from_parquet)?;
         Ok(TableWriter(Format::Parquet(Box::new(writer))))
@@ -143,7 +147,7 @@ fn open_ipc(file: &File, has_footer: bool, columns: Option<&[String]>) -> Result
         file.rewind()?;
         Ok(match has_footer {
             true => Box::new(FileReader::try_new(file, picked).map_err(from_arrow)?),
-            false => Box::new(StreamReader::try_new(file, picked).map_err(from_arrow)?),
+            false => whole_stream(StreamReader::try_new(file, picked).map_err(from_arrow)?),
         })
     };
     let whole = open(None)?;
@@ -151,6 +155,19 @@ fn open_ipc(file: &File, has_footer: bool, columns: Option<&[String]>) -> Result
     let picked = positions(&whole.schema(), names)?;
     let schema = whole.schema().project(&picked).map_err(from_arrow)?;
     Ok(Box::new(RecordBatchIterator::new(open(Some(picked))?, schema.into())))
+}
+
+/// The reader stops at a stream's end marker, which would hide a second stream after it.
+fn whole_stream(mut reader: StreamReader<BufReader<File>>) -> Batches {
+    let (schema, mut has_ended) = (reader.schema(), false);
+    let batches = std::iter::from_fn(move || {
+        reader.next().or_else(|| {
+            let has_more = !std::mem::replace(&mut has_ended, true) && reader.get_mut().bytes().next().is_some();
+            let reason = "more follows the end of the stream; give streams as separate files, not joined";
+            has_more.then(|| Err(ArrowError::IpcError(reason.to_owned())))
+        })
+    });
+    Box::new(RecordBatchIterator::new(batches, schema))
 }
 
 fn positions(schema: &Schema, names: &[String]) -> Result<Vec<usize>> {

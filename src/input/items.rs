@@ -10,7 +10,8 @@ use super::decoder::Decoder;
 use super::hex;
 use super::shard::{Chunk, Origin};
 use crate::error::{Error, Result};
-use crate::remark::Remarks;
+use crate::location::Location;
+use crate::remark::{RemarkKind, Remarks};
 use crate::view::{Document, View};
 
 /// One message of an input, and where it came from.
@@ -117,6 +118,13 @@ impl Items {
             let index = self.matches.as_ref().map_or(position, |matches| matches[position]);
             if let Some(document) = &mut document {
                 self.parse(index, document)?;
+            } else if std::mem::take(&mut self.is_suspect) {
+                // Records that are only passed on may be of any type, but a mix is seldom meant.
+                let (format, payload) = (self.origin.container.format, self.chunk.payload(index));
+                if let Err(mix) = self.decoder.check_fit(format, payload, &mut self.remarks) {
+                    let text = format!("{}: {}", self.origin.path.display(), mix.reason());
+                    self.remarks.note(RemarkKind::Doubt, text, Location::default);
+                }
             }
             self.offer(index, document.as_ref(), &mut visit).map_err(|error| match &self.decoder.ty {
                 // That the type is unknown is no fault of this record.

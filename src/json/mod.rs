@@ -40,7 +40,7 @@
 //! | An `Any` whose type the schema lacks, or whose bytes are not of that type | written as `{"@type": URL, "@value": BASE64}`, which this crate reads back exactly and other parsers refuse | `Doubt` |
 //! | A `Timestamp` or `Duration` out of range, a `FieldMask` with no camelCase form, a `Value` that is not finite | an error, as the specification requires | |
 //!
-//! With the `serde` feature, [`View`](crate::View) and [`Value`](crate::Value) implement `Serialize` by the same mapping.
+//! With the `serde` feature, [`View`] and [`Value`] implement `Serialize` by the same mapping.
 
 mod lexer;
 mod number;

@@ -106,3 +106,50 @@ fn diff_compares_the_variables_of_folders() {
     assert_eq!(run.status, 1, "{}", run.stderr);
     assert!(lines.contains("\n~ variable \"bias/.ATTRIBUTES/VARIABLE_VALUE\": float32 [2] -> float32 [3]\n"));
 }
+
+#[test]
+fn edit_where_passes_the_other_records_through() {
+    let edited =
+        on_text("Example", EXAMPLES, &["edit", "--where", "@label == 3", "--set", "@label=7", "--to", "tfrecord"]);
+    assert_eq!(tfreflect(&["get", "@label", "-"], &edited.stdout).text(), "1\n2\n7\n");
+}
+
+#[test]
+fn a_models_folder_is_kept_consistent() {
+    let scratch = tempfile::tempdir().unwrap();
+    let at = |name: &str| scratch.path().join("model").join(name).to_str().unwrap().to_owned();
+    tfreflect(&["edit", "tests/fixtures/models/tiny", "-o", &at("")], b"").text();
+    assert_eq!(tfreflect(&["cat", &at(""), "-o", &at("variables/variables.index")], b"").status, 2);
+    assert_eq!(tfreflect(&["model", "dot", &at(""), "-o", &at("drawing.svg")], b"").status, 2);
+
+    fs::copy("tests/fixtures/models/tiny/fingerprint.pb", at("fingerprint.pb")).unwrap();
+    tfreflect(&["edit", &at("saved_model.pb"), "--clear", "..device", "--in-place"], b"").text();
+    assert!(!fs::exists(at("fingerprint.pb")).unwrap());
+
+    fs::remove_dir_all(at("variables")).unwrap();
+    assert!(tfreflect(&["verify", &at("")], b"").stderr.contains("no checkpoint is here"));
+}
+
+#[test]
+fn odd_selections_and_mixes_are_not_silent() {
+    let scratch = tempfile::tempdir().unwrap();
+    let at = |name: &str| scratch.path().join(name).to_str().unwrap().to_owned();
+    let (records, stream) = (at("a.tfrecord"), at("a.arrows"));
+    on_text("Example", EXAMPLES, &["cat", "-o", &records]).text();
+    tfreflect(&["cat", &records, "-o", &stream], b"").text();
+
+    assert_eq!(tfreflect(&["cat", &records, "--where", "@lable", "-o", &at("none.parquet")], b"").status, 2);
+    tfreflect(&["cat", &records, "--range", "1:2", "--arrow-schema", &stream, "-o", &at("empty.parquet")], b"").text();
+    let twice = tfreflect(&["cat", "-", "--json"], &fs::read(&stream).unwrap().repeat(2));
+    assert!(twice.status == 2 && twice.stderr.contains("more follows"), "{}", twice.stderr);
+
+    let events = "tests/fixtures/events/train/events.out.tfevents.1700000000.host";
+    let mixed = tfreflect(&["cat", &records, events, "--to", "tfrecord"], b"");
+    assert!(mixed.stderr.contains("holds tensorflow.Event"), "{}", mixed.stderr);
+
+    let sequence =
+        on_text("SequenceExample", "feature_lists { feature_list { key: 'x' } }", &["cat", "--to", "tfrecord"]);
+    let late =
+        tfreflect(&["records", "spec", "-"], &[fs::read(&records).unwrap().repeat(50), sequence.stdout].concat());
+    assert!(late.stderr.contains("--type SequenceExample"), "{}", late.stderr);
+}

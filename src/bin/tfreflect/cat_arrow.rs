@@ -238,7 +238,7 @@ impl Job<'_> {
 fn shard_names(paths: &[PathBuf], format: FormatName) -> Vec<PathBuf> {
     let name = |path: &PathBuf| {
         let mut name = PathBuf::from(path.file_name().filter(|_| !is_stdin(path)).unwrap_or("input".as_ref()));
-        for suffixes in [["gz", "zz"], ["tfrecord", "tfrecords"]] {
+        for suffixes in [["gz", "zz"], ["tfrecord", "tfrecords"], ["parquet", "arrows"]] {
             if name.extension().is_some_and(|found| suffixes.iter().any(|&suffix| found == suffix)) {
                 name.set_extension("");
             }

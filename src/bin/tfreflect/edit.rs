@@ -7,7 +7,9 @@ use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches};
 use tfreflect::input::{Format, Input, OutputOptions};
 use tfreflect::records::Compression;
 use tfreflect::tf::model::write_saved_model;
-use tfreflect::{BoundPath, Document, Error, ErrorKind, FieldPath, MessageType, Remarks, Result, Text};
+use tfreflect::{
+    BoundPath, Document, Error, ErrorKind, FieldPath, MessageType, Predicate, Remarks, Result, Text, View,
+};
 
 use crate::common::{InputFlags, Out, OutputFlags, counted, inert, is_stdin};
 use crate::context::{Context, Outcome};
@@ -20,7 +22,7 @@ pub struct Args {
     #[command(flatten)]
     edits: Requests,
     /// Replace the input, whole or not at all
-    #[arg(long, short = 'i', requires = "inputs", conflicts_with_all = ["output", "to", "json", "compression", "filter", "skip", "limit", "range"])]
+    #[arg(long, short = 'i', requires = "inputs", conflicts_with_all = ["output", "to", "json", "compression", "skip", "limit", "range"])]
     in_place: bool,
     #[command(flatten)]
     input: InputFlags,
@@ -114,7 +116,9 @@ fn apply(edits: &[Edit<'_>], document: &mut Document) -> Result<bool> {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let mut input = (!args.inputs.is_empty()).then(|| args.input.open(&args.inputs, context)).transpose()?;
+    // Here `--where` picks the records to edit, and the others pass through.
+    let flags = InputFlags { filter: None, ..args.input.clone() };
+    let mut input = (!args.inputs.is_empty()).then(|| flags.open(&args.inputs, context)).transpose()?;
     let edits = match &input {
         Some(input) if input.is_known_empty() => Vec::new(),
         Some(input) => args.edits.bind(&input.message_type()?)?,
@@ -154,18 +158,35 @@ fn build(args: &Args, edits: &[Edit<'_>], context: &Context) -> Result<Remarks> 
     out.finish().map(|()| remarks)
 }
 
+/// The SavedModel folder that is the input. A model's file that is replaced stands for its folder, whose fingerprint
+/// would go stale.
+fn model_folder(args: &Args, input: &Input) -> Option<PathBuf> {
+    let path = args.inputs.first().filter(|_| !input.is_stream())?;
+    let is_model_file = path.file_name().is_some_and(|name| name == "saved_model.pb" || name == "saved_model.pbtxt");
+    match path.is_dir() {
+        true => Some(path.clone()),
+        false => (args.in_place && is_model_file && path.with_file_name("fingerprint.pb").is_file())
+            .then(|| path.with_file_name(".")),
+    }
+}
+
 fn edit_input(args: &Args, edits: &[Edit<'_>], input: &mut Input, context: &Context) -> Result<Remarks> {
     if args.in_place && (input.paths().len() > 1 || is_stdin(input.path())) {
         return Err(Error::new(ErrorKind::Unsupported, "--in-place needs one file or folder as its input"));
     }
+    let condition = args.input.filter.as_deref().filter(|_| !input.is_known_empty());
+    let condition = condition.map(|text| Predicate::parse(text)?.bind(&input.message_type()?)).transpose()?;
+    let is_picked = |view: View<'_>| condition.as_ref().map_or(Ok(true), |condition| condition.matches(view));
     let edited = |input: &mut Input| {
         let mut document = input.document()?;
-        apply(edits, &mut document).map_err(|error| error.in_file(input.path()))?;
+        if is_picked(document.view())? {
+            apply(edits, &mut document).map_err(|error| error.in_file(input.path()))?;
+        }
         Ok::<_, Error>(document)
     };
-    let folder = args.inputs.first().filter(|path| path.is_dir() && !input.is_stream());
-    let destination = if args.in_place { folder.map(PathBuf::as_path) } else { args.output.destination.path() };
-    if let (Some(folder), Some(destination), None) = (folder, destination, args.output.format()?) {
+    let folder = model_folder(args, input);
+    let destination = if args.in_place { folder.as_deref() } else { args.output.destination.path() };
+    if let (Some(folder), Some(destination), None) = (&folder, destination, args.output.format()?) {
         if !args.in_place && destination.canonicalize().ok() == Some(folder.canonicalize()?) {
             return Err(Error::new(ErrorKind::Unsupported, "the output would overwrite this input")
                 .in_file(folder)
@@ -179,6 +200,9 @@ fn edit_input(args: &Args, edits: &[Edit<'_>], input: &mut Input, context: &Cont
         if args.in_place { Out::file(input.path())? } else { args.output.create(&options, input, context)? };
     let remarks = if input.is_stream() {
         options.rewrite(input, &mut out, |item| {
+            if !is_picked(item.view()?)? {
+                return Ok(None);
+            }
             let mut document = item.document()?.clone();
             Ok(apply(edits, &mut document)?.then_some(document))
         })?

@@ -19,6 +19,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    let others = ["json", "jsonl", "pbtxt", "txt", "parquet", "arrow", "arrows"];
+    args.destination.refuse_suffixes(&others, "write a TFRecord file, and convert that with `cat`")?;
     let (path, limits) = (&args.input, *context.schema.limits());
     let source: Box<dyn Read> = match is_stdin(path) {
         true => Box::new(io::stdin()),

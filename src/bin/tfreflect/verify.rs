@@ -8,7 +8,7 @@ use tfreflect::input::{self, Format, Input};
 use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::{Error, ErrorKind, Result};
 
-use crate::common::{InputFlags, counted, inert};
+use crate::common::{InputFlags, counted, inert, unsaved_variables};
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
@@ -60,10 +60,15 @@ impl Report {
             return self.check_tensors(input.path(), context);
         }
         self.ty = input.message_type().ok().map(|ty| ty.full_name().to_owned());
+        let has_variables = path.join("variables").read_dir().is_ok_and(|mut files| files.next().is_some());
+        let (name, lacks_variables) = (inert(&path.to_string_lossy()).into_owned(), path.is_dir() && !has_variables);
         let (mut count, mut missing) = (0, None);
         let outcome = input.process(
             |item, (count, missing): &mut (u64, Option<_>)| {
                 *count += 1;
+                if lacks_variables && let Some(remark) = unsaved_variables(item.view()?) {
+                    context.remark(format_args!("{name}: {remark}"));
+                }
                 if let (None, true) = (&missing, self.ty.is_some()) {
                     *missing = item.view()?.missing_required().into_iter().next();
                 }
@@ -76,12 +81,10 @@ impl Report {
             },
         );
         self.records = input.is_stream().then_some(count);
-        let name = inert(&path.to_string_lossy()).into_owned();
         input.take_remarks().iter().for_each(|remark| context.remark(format_args!("{name}: {remark}")));
         missing.inspect(|place| context.remark(format_args!("{name}: the required field {place} is missing")));
         self.errors.extend(outcome.err());
-        let has_variables = || path.join("variables").read_dir().is_ok_and(|mut files| files.next().is_some());
-        if has_variables() { self.check_tensors(&path.join("variables/variables"), context) } else { Ok(()) }
+        if has_variables { self.check_tensors(&path.join("variables/variables"), context) } else { Ok(()) }
     }
 
     fn check_tensors(&mut self, path: &Path, context: &Context) -> Result<()> {

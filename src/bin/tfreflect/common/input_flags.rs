@@ -78,7 +78,14 @@ impl InputFlags {
         self.open_with(self.source.options(context)?.with_empty_as_stream(true), paths, context)
     }
 
-    fn open_with(&self, options: OpenOptions, paths: &[impl AsRef<Path>], context: &Context) -> Result<Input> {
+    fn open_with(&self, mut options: OpenOptions, paths: &[impl AsRef<Path>], context: &Context) -> Result<Input> {
+        // A range may hold no record to tell the type from, but its file does.
+        if let (Some(_), None, [path]) = (&self.range, &self.source.ty, paths)
+            && path.as_ref().is_file()
+            && let Ok(ty) = options.open(path).and_then(|whole| whole.message_type())
+        {
+            options = options.with_type(&ty);
+        }
         let options = self.range.clone().into_iter().fold(options, OpenOptions::with_range);
         self.select(open(&options, paths, self.range.as_ref(), context)?)
     }

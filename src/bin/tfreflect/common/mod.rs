@@ -6,6 +6,7 @@ mod output_flags;
 mod progress;
 mod size;
 mod table;
+mod variables;
 
 pub use input_flags::{InputFlags, SourceFlags, is_stdin};
 pub use out::{Out, inert};
@@ -13,3 +14,4 @@ pub use output_flags::{Destination, FormatName, OutputFlags};
 pub use progress::Progress;
 pub use size::{counted, parse_size};
 pub use table::Table;
+pub use variables::unsaved_variables;

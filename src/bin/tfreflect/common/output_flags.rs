@@ -69,6 +69,20 @@ impl Destination {
         self.path().is_some_and(|path| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator))
     }
 
+    /// For a command with one format: fails if the file's name promises one of `others`.
+    pub fn refuse_suffixes(&self, others: &[&str], advice: &str) -> Result<()> {
+        match self
+            .path()
+            .filter(|path| path.extension().is_some_and(|found| others.iter().any(|other| found == *other)))
+        {
+            Some(path) => {
+                let error = Error::new(ErrorKind::Unsupported, "this command does not write what this name suggests");
+                Err(error.in_file(path).with_hint(advice))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Starts the output, unless it would overwrite one of `inputs`.
     pub fn create(&self, inputs: &[impl AsRef<Path>], context: &Context) -> Result<Out> {
         self.refuse_inputs(inputs)?;
@@ -90,8 +104,10 @@ impl Destination {
 fn is_overwritten(input: &Path, target: &Path) -> bool {
     let Some(written) = target.metadata().ok().filter(Metadata::is_file) else { return false };
     let input = if is_stdin(input) { Path::new("/dev/stdin") } else { input };
-    let mut files = [input.to_owned(), input.join("saved_model.pb"), input.join("saved_model.pbtxt")].into_iter();
-    files.any(|file| is_same_file(&file, target, &written))
+    let folder = if input.ends_with("saved_model.pb") { input.with_file_name(".") } else { input.to_owned() };
+    let variables = folder.join("variables").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let files = [input.to_owned(), input.join("saved_model.pb"), input.join("saved_model.pbtxt")].into_iter();
+    files.chain(variables).any(|file| is_same_file(&file, target, &written))
 }
 
 #[cfg(unix)]

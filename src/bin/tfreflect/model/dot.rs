@@ -36,6 +36,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    args.destination.refuse_suffixes(&["svg", "png", "pdf"], "pipe the output to Graphviz, as in `| dot -Tsvg`")?;
     let document = args.source.read(context)?;
     let graphs = args.source.graphs(&document)?;
     if graphs.len() > 1 {

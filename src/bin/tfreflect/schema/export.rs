@@ -93,7 +93,7 @@ fn format_of(output: Option<&Path>) -> Result<Format> {
         Some(None) => Ok(Format::Proto),
         Some(Some("binpb" | "pb" | "desc" | "protoset")) => Ok(Format::Binpb),
         Some(Some("json")) => Ok(Format::JsonSchema),
-        _ => Err(refusal("which format?", "give --to proto, --to binpb or --to json-schema")),
+        _ => Err(refusal("the format is not clear from the name", "give --to proto, --to binpb or --to json-schema")),
     }
 }
 

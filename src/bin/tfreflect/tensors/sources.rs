@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use tfreflect::input::Format;
 use tfreflect::tf::catalog::Catalog;
 use tfreflect::tf::checkpoint::{Checkpoint, FileKind};
-use tfreflect::tf::model::Model;
 use tfreflect::{Document, Result};
 
-use crate::common::{InputFlags, counted, is_stdin};
+use crate::common::{InputFlags, is_stdin, unsaved_variables};
 use crate::context::Context;
 
 const TENSOR: &str = "tensorflow.TensorProto";
@@ -76,14 +75,7 @@ impl Sources {
 
     pub fn remark_on_unsaved_variables(&self, context: &Context) {
         let (Some(message), None) = (&self.message, &self.checkpoint) else { return };
-        let nodes = Model::new(message.view()).into_iter().flat_map(|model| model.nodes());
-        let count = nodes.filter(|node| matches!(node.op(), "Variable" | "VariableV2" | "VarHandleOp")).count();
-        if count > 0 {
-            let variables = counted(count as u64, "variable");
-            context.remark(format_args!(
-                "no checkpoint is here for the values of {variables}; see `tfreflect model resources`"
-            ));
-        }
+        unsaved_variables(message.view()).inspect(|remark| context.remark(remark));
     }
 }
 
