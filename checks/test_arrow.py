@@ -152,4 +152,4 @@ def test_a_folder_of_shards_is_one_table_to_duckdb(tmp_path):
     tfreflect("cat", *shards, "--flatten", "--where", "!(@label == 0)", "-o", f"{tmp_path}/out/")
     ones = sum(example_row(message)["label"][0] for message in messages(shards[0], "tensorflow.Example"))
     table = duckdb.read_parquet(f"{tmp_path}/out/*.parquet")
-    assert table.aggregate("sum(label), count(input_ids), count(*)").fetchone() == (ones, 1000, ones + 1000)
+    assert table.aggregate("sum(label), count(input_ids), count(*)").fetchall() == [(ones, 1000, ones + 1000)]

@@ -49,7 +49,7 @@ ANY = "google.protobuf.Any"
 ANY_URL = b"type.googleapis.com/google.protobuf.Any"
 HOSTILE = {
     "deep binary": (["--type", "AttrValue"], lambda: nested([b"\x12", b"\x12", b"\x52"] * 30_000), "depth"),
-    "deep groups": (["--type", "NodeDef"], lambda: b"\x7b" * 100_000 + b"\x7c" * 100_000, "depth"),
+    "deep groups": (["--type", "NodeDef", "--from", "binary"], lambda: b"\x7b" * 100_000 + b"\x7c" * 100_000, "depth"),
     "deep text": (["--type", "AttrValue"], lambda: b"func{attr{value{" * 1400, "depth"),
     "deep skipped text": (["--type", "AttrValue", "--lenient"], lambda: b"a{" * 100_000, "depth"),
     "deep Any in text": (["--type", ANY], lambda: b"[%s]{" % ANY_URL * 20_000, "depth"),

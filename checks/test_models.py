@@ -14,7 +14,7 @@ from tensorflow.python.framework import dtypes
 from tensorflow.python.tools import saved_model_cli, saved_model_utils
 
 EXPECTED = expected()
-MODELS = [path for path, row in EXPECTED.items() if "ops" in row or "meta_graphs" in row]
+MODELS = [path for path, row in EXPECTED.items() if "nodes" in row or "meta_graphs" in row]
 SAVED = [(CORPUS / path).parent for path in MODELS if "meta_graphs" in EXPECTED[path]]
 SAVED += [WORKLOADS, PROJECT / "tests/fixtures/models/tiny", PROJECT / "tests/fixtures/models/two_tags"]
 SAVED_IDS = ["/".join(folder.parts[-2:]) for folder in SAVED]

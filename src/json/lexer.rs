@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::number::is_number;
 use crate::error::{Error, Result};
+use crate::limits::Limits;
 
 /// A position in JSON text. A copy looks ahead.
 #[derive(Clone, Copy)]
@@ -243,10 +244,11 @@ impl<'a> Lexer<'a> {
         Some(unit)
     }
 
-    /// Checks one value and moves past it, without recursion, since no type bounds its depth.
-    pub(super) fn skip_value(&mut self) -> Result<()> {
+    /// Checks one value and moves past it. Its type is not known, so two brackets count as one level: a list of messages.
+    pub(super) fn skip_value(&mut self, limits: &Limits) -> Result<()> {
         let mut open = Vec::new();
         loop {
+            limits.check_depth((open.len() / 2) as u32).map_err(|error| self.since(self.at, error))?;
             match self.peek() {
                 Some(opener @ (b'{' | b'[')) => open.push(self.open(opener, String::new)?),
                 _ => drop(self.scalar()?.ok_or_else(|| self.unexpected("a value"))?),

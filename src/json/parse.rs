@@ -68,7 +68,7 @@ impl<'a> Parser<'a> {
                 if !handled.contains(&&*name.text) {
                     self.unknown_field(def, name)?;
                 }
-                self.lexer.skip_value()?;
+                self.lexer.skip_value(self.schema.limits())?;
                 continue;
             };
             next = field.index as usize + 1;
@@ -132,7 +132,7 @@ impl<'a> Parser<'a> {
             return Err(self.lexer.point(error.with_hint(format!("it has `{}`", names.join("` and `"))), span));
         }
         self.skipped(format!("skipped `{name:.100}`, which is no member of this Any"));
-        self.lexer.skip_value()
+        self.lexer.skip_value(self.schema.limits())
     }
 
     fn skipped(&mut self, text: String) {

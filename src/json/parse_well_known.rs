@@ -103,7 +103,7 @@ impl<'a> Parser<'a> {
         while let Some(name) = ahead.next_name(&mut brackets)? {
             is_opaque |= name.text == "@value";
             if name.text != "@type" {
-                ahead.skip_value()?;
+                ahead.skip_value(self.schema.limits())?;
             } else if url.replace(ahead.quoted("a type's URL")?).is_some() {
                 return Err(self.given_twice("`@type`".to_owned(), name.span));
             }
@@ -121,7 +121,7 @@ impl<'a> Parser<'a> {
                     let hint = "add a member such as \"@type\": \"type.googleapis.com/tensorflow.AssetFileDef\"";
                     return Err(self.lexer.point(error.with_hint(hint), span));
                 }
-                (_, "@type") => self.lexer.skip_value()?,
+                (_, "@type") => self.lexer.skip_value(self.schema.limits())?,
                 (_, name) if names.contains(&name) => {
                     read.take().ok_or_else(|| self.given_twice(format!("`{name}`"), span))?(self)?
                 }

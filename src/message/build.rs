@@ -84,9 +84,13 @@ impl<'a> Builder<'a> {
         })
     }
 
-    /// Large bytes share the input. Small ones are copied, so that they do not keep it all alive.
+    /// Large bytes share the input. Small ones are copied, unless it is small too, so that they do not keep it all alive.
     fn own(&self, bytes: &[u8]) -> bytes::Bytes {
-        if bytes.len() < 1024 { bytes::Bytes::copy_from_slice(bytes) } else { self.source.share(bytes) }
+        if bytes.len() < 1024 && self.source.source().len() > 16 * 1024 {
+            bytes::Bytes::copy_from_slice(bytes)
+        } else {
+            self.source.share(bytes)
+        }
     }
 
     fn list(&mut self, list: List<'_>) -> Result<Vec<Dynamic>> {

@@ -115,11 +115,15 @@ impl<'a> View<'a> {
         self.raw_fields().next().is_none() && !self.has_unknown_fields()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_unknown_fields(&self) -> bool {
+        #[inline(never)]
+        fn in_dynamic(message: &DynamicMessage) -> bool {
+            message.unknown_fields().next().is_some()
+        }
         match self.node {
             Node::Indexed(slots) => slots.last().is_some_and(|slot| slot.is_unknown()),
-            Node::Dynamic(message) => message.unknown_fields().next().is_some(),
+            Node::Dynamic(message) => in_dynamic(message),
             Node::DynamicEntry(..) => false,
         }
     }
