@@ -52,7 +52,7 @@ fn any_in_any_stops_at_the_limit_both_ways() {
 fn a_skipped_value_is_held_to_the_depth_limit() {
     let skip = |levels| {
         let json = format!(r#"{{"new":{}}}"#, nested("[", "", "]", levels));
-        tfreflect::json::ParseOptions::new().with_lenient(true).parse(&crate::support::ty("NodeDef"), json)
+        ParseOptions::new().with_lenient(true).parse(&crate::support::ty("NodeDef"), json)
     };
     assert_eq!(skip(200).unwrap().1.iter().count(), 1);
     assert_eq!(skip(100_000).unwrap_err().kind(), TOO_DEEP);
