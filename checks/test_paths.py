@@ -127,8 +127,9 @@ def test_a_changed_constant_or_variable_shows_as_just_that(tmp_path):
         tf.saved_model.save(module, str(tmp_path / name))
     old, flag = tmp_path / "a", "--ignore-generated-ids"
     assert differences(old, tmp_path / "b", flag, status=0) == []
-    (constant,) = differences(old, tmp_path / "c", flag, status=1)
-    assert (constant["old"]["floatVal"], constant["new"]["floatVal"]) == ([3], [4])
+    # `step` is traced twice, and each trace has the constant.
+    constants = differences(old, tmp_path / "c", flag, status=1)
+    assert [(each["old"]["floatVal"], each["new"]["floatVal"]) for each in constants] == [([3], [4])] * 2
     (variable,) = differences(old, tmp_path / "d", flag, status=1)
     assert variable["variable"].startswith("scale/")
     assert differences(old, tmp_path / "d", flag, "--atol", "0.5", status=0) == []
