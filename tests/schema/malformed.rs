@@ -60,6 +60,7 @@ fn each_fault_is_an_error_that_names_the_file() {
         (|f| field(f, 1).oneof_index = Some(-1), "`p.M.a` is in a oneof that does not exist"),
         (|f| field(f, 1).set_label(Label::Repeated), "`p.M.choice` has a repeated"),
         (|f| field(f, 1).name = Some("a\"\u{1b}".into()), "is not a valid name"),
+        (|f| field(f, 1).json_name = Some("@type".into()), "has a JSON name that an Any uses"),
         (|f| field(f, 1).number = Some(3), "number '3' is already used"),
         (|f| field(f, 1).number = Some(0), "invalid field number"),
         (|f| field(f, 1).r#type = Some(99), "has a type that does not exist"),

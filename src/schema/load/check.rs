@@ -134,6 +134,8 @@ fn check_field(name: &str, field: &FieldDescriptorProto, is_proto3: bool) -> Ver
     let is_named = field.r#type.is_none() || matches!(field.r#type(), Type::Message | Type::Group | Type::Enum);
     require(!is_named || !field.type_name().is_empty(), name, "has no type")?;
     require(is_named || field.type_name().is_empty(), name, "has both a scalar type and a named one")?;
+    let is_of_any = ["@type", "@value"].contains(&field.json_name());
+    require(!is_of_any, name, "has a JSON name that an Any uses for itself")?;
     if is_proto3 {
         require(field.label() != Label::Required, name, "is required, which proto3 does not allow")?;
         require(field.r#type() != Type::Group, name, "is a group, which proto3 does not allow")?;
