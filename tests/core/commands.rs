@@ -153,3 +153,19 @@ fn odd_selections_and_mixes_are_not_silent() {
         tfreflect(&["records", "spec", "-"], &[fs::read(&records).unwrap().repeat(50), sequence.stdout].concat());
     assert!(late.stderr.contains("--type SequenceExample"), "{}", late.stderr);
 }
+
+#[test]
+fn a_state_file_without_its_checkpoint_is_an_error() {
+    let scratch = tempfile::tempdir().unwrap();
+    let state = scratch.path().join("checkpoint");
+    fs::copy("tests/fixtures/tensor/training/checkpoint", &state).unwrap();
+    let run = tfreflect(&["tensors", state.to_str().unwrap()], b"");
+    assert!(run.status == 2 && run.stderr.contains("ckpt-2"), "{}", run.stderr);
+}
+
+#[test]
+fn a_drawing_comes_as_json_too() {
+    let object: serde_json::Value =
+        serde_json::from_str(tfreflect(&["model", "dot", FROZEN, "--json"], b"").text()).unwrap();
+    assert_eq!(object["dot"], tfreflect(&["model", "dot", FROZEN], b"").text());
+}

@@ -1,5 +1,6 @@
 //! `tfreflect model dot`.
 
+use std::io::Write;
 use std::num::NonZeroUsize;
 
 use tfreflect::tf::model::DotOptions;
@@ -31,6 +32,9 @@ pub struct Args {
     /// Leave nothing out, and fold only at --depth
     #[arg(long)]
     all: bool,
+    /// One object, with the drawing's source as `dot`
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     destination: Destination,
 }
@@ -48,15 +52,20 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let options = args.scope.into_iter().fold(options, DotOptions::with_scope);
     let options = args.depth.into_iter().map(usize::from).fold(options, DotOptions::with_depth);
     let mut out = args.destination.create(&[&args.source.path], context)?;
+    let mut dot = Vec::new();
     if args.calls {
-        options.write_calls(&graphs[0], &mut out)?;
+        options.write_calls(&graphs[0], &mut dot)?;
     } else {
-        for remark in options.write(&graphs[0], &mut out)?.iter() {
+        for remark in options.write(&graphs[0], &mut dot)?.iter() {
             context.remark(match remark.kind() {
                 RemarkKind::Skipped => format!("{remark}; --all draws them"),
                 _ => format!("{remark}; --function, --top-level and --calls draw the rest"),
             });
         }
+    }
+    match args.json {
+        true => writeln!(out, "{}", serde_json::json!({ "dot": String::from_utf8_lossy(&dot) }))?,
+        false => out.write_all(&dot)?,
     }
     out.finish().map(|()| Outcome::Done)
 }

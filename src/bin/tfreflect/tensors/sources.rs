@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use tfreflect::input::Format;
 use tfreflect::tf::catalog::Catalog;
 use tfreflect::tf::checkpoint::{Checkpoint, FileKind};
-use tfreflect::{Document, Result};
+use tfreflect::{Document, Error, ErrorKind, Result};
 
 use crate::common::{InputFlags, is_stdin, unsaved_variables};
 use crate::context::Context;
@@ -41,6 +41,11 @@ impl Sources {
         context.remarks(&input.take_remarks());
         let variables = match message.message_type().full_name() {
             _ if is_stdin(path) => None,
+            "tensorflow.CheckpointState" => {
+                let latest: &str = message.view().get("model_checkpoint_path")?;
+                let reason = format!("this names the checkpoint `{latest}`, whose files are not here");
+                return Err(Error::new(ErrorKind::NotFound, reason).in_file(path));
+            }
             "tensorflow.SavedModel" => Some(file.with_file_name("variables").join("variables")),
             "tensorflow.MetaGraphDef" if file.extension().is_some_and(|suffix| suffix == "meta") => {
                 Some(file.with_extension(""))
