@@ -4,7 +4,7 @@ use super::kind::Kind;
 use super::tables::{FieldDef, MessageDef, Shape, TypeId};
 
 /// How to read one wire record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
     Message,
     Bytes,
@@ -24,97 +24,123 @@ pub(crate) enum Action {
     /// An entry of a map whose values are a closed enum.
     ClosedEnumEntry,
     /// No field has this number and wire type.
-    #[default]
     Unknown,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+/// What the scan does for one tag.
+///
+/// Each tag has a *place*, one bit of a word. A record closes the places that may not follow it in a regular message:
+/// those of earlier fields, its own unless it is an element, and those of its oneof.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Dispatch {
-    /// Twice the field's index, plus one for an unpacked element. Records are in order while each rank is at least
-    /// the floor of the record before.
-    pub(crate) rank: u32,
-    pub(crate) floor: u32,
-    /// One bit for the field's oneof. Oneofs may share a bit, which only costs time.
-    pub(crate) oneof_bit: u16,
+    pub(crate) closes: u64,
+    /// The type of a submessage, or `NO_CHILD`.
+    pub(crate) child: TypeId,
+    pub(crate) place: u8,
+    /// The field's index in its type.
+    pub(crate) index: u8,
     pub(crate) action: Action,
     /// Whether a zero or empty value is the same as none.
     pub(crate) drops_zero: bool,
 }
 
-#[derive(Default)]
-pub(crate) struct DispatchTable {
-    by_tag: Box<[Dispatch]>,
-    /// Each field's message type, apart from the fields so that descending stays in cache.
-    pub(crate) children: Box<[Option<TypeId>]>,
-}
-
-impl DispatchTable {
-    /// Larger field numbers are found by search. The tags of these have at most two bytes.
-    const DENSE_NUMBERS: u32 = 128;
-
-    pub(super) fn new(def: &MessageDef, all: &[MessageDef]) -> Self {
-        let dense = || def.fields.iter().filter(|field| field.number < Self::DENSE_NUMBERS);
-        let mut by_tag =
-            vec![Dispatch::default(); dense().next_back().map_or(0, |field| (field.number as usize + 1) * 8)];
-        for field in dense() {
-            for wire_type in [field.kind.wire_type(), 2] {
-                by_tag[(field.number << 3 | wire_type) as usize] = Dispatch::new(field, wire_type, all);
-            }
-        }
-        DispatchTable { by_tag: by_tag.into(), children: def.fields.iter().map(|field| field.message).collect() }
-    }
-
-    #[inline]
-    pub(crate) fn dense(&self) -> &[Dispatch] {
-        &self.by_tag
-    }
-}
-
 impl Dispatch {
-    /// The field's index in its type.
+    pub(crate) const NO_CHILD: TypeId = TypeId::MAX;
+    /// No tag has it, or closes it.
+    pub(crate) const SPARE_PLACE: u8 = 62;
+    /// That of every tag which the scan leaves to the careful reader.
+    const NEVER_OPEN: u8 = 63;
+    pub(crate) const CLOSED_AT_FIRST: u64 = 1 << Self::NEVER_OPEN;
+    /// Larger field numbers are found by search. The tags of these have at most two bytes.
+    const DENSE_NUMBERS: u32 = 256;
+
+    const UNKNOWN: Dispatch = Dispatch {
+        closes: 0,
+        child: Self::NO_CHILD,
+        place: Self::NEVER_OPEN,
+        index: 0,
+        action: Action::Unknown,
+        drops_zero: false,
+    };
+}
+
+impl MessageDef {
+    /// The table by tag, which is built when first needed. `all` are the schema's types.
     #[inline(always)]
-    pub(crate) fn index(self) -> usize {
-        (self.rank >> 1) as usize
+    pub(crate) fn dispatch(&self, all: &[MessageDef]) -> &[Dispatch] {
+        self.by_tag.get_or_init(|| table(self, all))
     }
 
-    /// For any tag, in the dense table or past it.
-    pub(crate) fn of(def: &MessageDef, tag: u32, all: &[MessageDef]) -> Dispatch {
-        let search = || Some(Dispatch::new(def.field_numbered(tag >> 3)?, tag & 7, all));
-        def.dispatch.by_tag.get(tag as usize).copied().or_else(search).unwrap_or_default()
-    }
-
-    fn new(field: &FieldDef, wire_type: u32, all: &[MessageDef]) -> Dispatch {
-        let is_closed = |field: &FieldDef| field.enum_type.as_ref().is_some_and(|ty| ty.is_closed());
-        let is_run = wire_type == 2 && field.shape == Shape::List && field.kind.is_numeric();
-        let entry_value =
-            field.message.filter(|_| field.shape == Shape::Map).and_then(|id| all[id as usize].fields.last());
-        let action = match field.kind {
-            kind if is_run => match kind.fixed_width() {
-                Some(4) => Action::Packed32,
-                Some(_) => Action::Packed64,
-                None if is_closed(field) => Action::PackedClosedEnum,
-                None => Action::PackedVarints,
-            },
-            kind if kind.wire_type() != wire_type => return Dispatch::default(),
-            Kind::Int64 | Kind::Uint64 => Action::Verbatim,
-            Kind::Enum if is_closed(field) => Action::ClosedEnum,
-            Kind::Int32 | Kind::Enum | Kind::Sfixed32 => Action::Signed32,
-            Kind::Uint32 | Kind::Sint32 | Kind::Sint64 | Kind::Bool => Action::OtherVarint,
-            Kind::Float | Kind::Fixed32 | Kind::Double | Kind::Fixed64 | Kind::Sfixed64 => Action::Verbatim,
-            Kind::String if field.needs_utf8 => Action::Utf8,
-            Kind::String | Kind::Bytes => Action::Bytes,
-            Kind::Message if entry_value.is_some_and(is_closed) => Action::ClosedEnumEntry,
-            Kind::Message => Action::Message,
-            Kind::Group => Action::Group,
+    /// For any tag, in the table or past it. `None` for an unknown field.
+    pub(crate) fn action_for(&self, tag: u32, all: &[MessageDef]) -> Option<(&FieldDef, Action)> {
+        let known = match self.dispatch(all).get(tag as usize) {
+            Some(dense) => (self.fields.get(usize::from(dense.index))?, dense.action),
+            None => self.field_numbered(tag >> 3).map(|field| (field, action(field, tag & 7, all)))?,
         };
-        let may_follow_itself = field.is_repeated() && !is_run;
-        let rank = field.index * 2 + may_follow_itself as u32;
-        Dispatch {
-            rank,
-            floor: if may_follow_itself { rank } else { rank + 2 },
-            oneof_bit: field.oneof.map_or(0, |oneof| 1 << (oneof % 16)),
-            action,
-            drops_zero: field.shape == Shape::Implicit || is_run,
+        (known.1 != Action::Unknown).then_some(known)
+    }
+}
+
+fn table(def: &MessageDef, all: &[MessageDef]) -> Box<[Dispatch]> {
+    let dense = &def.fields[..def.fields.partition_point(|field| field.number < Dispatch::DENSE_NUMBERS)];
+    // A list of numbers has two places: one for a packed run, then one for an element.
+    let places = |field: &FieldDef| 1 + u32::from(has_runs(field));
+    let firsts: Vec<u32> =
+        dense.iter().scan(0, |next, field| Some(std::mem::replace(next, *next + places(field)))).collect();
+    let below = |place: u32| (1 << place.min(Dispatch::SPARE_PLACE.into())) - 1;
+    let mut by_tag = vec![Dispatch::UNKNOWN; dense.last().map_or(0, |field| (field.number as usize + 1) * 8)];
+    for (field, &first) in dense.iter().zip(&firsts) {
+        let rivals = dense.iter().zip(&firsts).filter(|(other, _)| field.oneof.is_some() && other.oneof == field.oneof);
+        let rivals: u64 = rivals.fold(0, |places, (_, &place)| places | below(place + 1) & !below(place));
+        for wire_type in [field.kind.wire_type(), 2] {
+            let (action, is_run) = (action(field, wire_type, all), wire_type == 2 && has_runs(field));
+            let place = if is_run { first } else { first + places(field) - 1 };
+            let is_scanned = place < Dispatch::SPARE_PLACE.into()
+                && !matches!(
+                    action,
+                    Action::Group
+                        | Action::ClosedEnum
+                        | Action::PackedClosedEnum
+                        | Action::ClosedEnumEntry
+                        | Action::Unknown
+                );
+            by_tag[(field.number << 3 | wire_type) as usize] = Dispatch {
+                closes: rivals | below(if field.is_repeated() && !is_run { place } else { first + places(field) }),
+                child: field.message.unwrap_or(Dispatch::NO_CHILD),
+                place: if is_scanned { place as u8 } else { Dispatch::NEVER_OPEN },
+                index: field.index as u8,
+                action,
+                drops_zero: field.shape == Shape::Implicit || is_run,
+            };
         }
+    }
+    by_tag.into()
+}
+
+fn has_runs(field: &FieldDef) -> bool {
+    field.shape == Shape::List && field.kind.is_numeric()
+}
+
+fn action(field: &FieldDef, wire_type: u32, all: &[MessageDef]) -> Action {
+    let is_closed = |field: &FieldDef| field.enum_type.as_ref().is_some_and(|ty| ty.is_closed());
+    let entry_value = field.message.filter(|_| field.shape == Shape::Map).and_then(|id| all[id as usize].fields.last());
+    match field.kind {
+        kind if wire_type == 2 && has_runs(field) => match kind.fixed_width() {
+            Some(4) => Action::Packed32,
+            Some(_) => Action::Packed64,
+            None if is_closed(field) => Action::PackedClosedEnum,
+            None => Action::PackedVarints,
+        },
+        kind if kind.wire_type() != wire_type => Action::Unknown,
+        Kind::Int64 | Kind::Uint64 => Action::Verbatim,
+        Kind::Enum if is_closed(field) => Action::ClosedEnum,
+        Kind::Int32 | Kind::Enum | Kind::Sfixed32 => Action::Signed32,
+        Kind::Uint32 | Kind::Sint32 | Kind::Sint64 | Kind::Bool => Action::OtherVarint,
+        Kind::Float | Kind::Fixed32 | Kind::Double | Kind::Fixed64 | Kind::Sfixed64 => Action::Verbatim,
+        Kind::String if field.needs_utf8 => Action::Utf8,
+        Kind::String | Kind::Bytes => Action::Bytes,
+        Kind::Message if entry_value.is_some_and(is_closed) => Action::ClosedEnumEntry,
+        Kind::Message => Action::Message,
+        Kind::Group => Action::Group,
     }
 }

@@ -14,7 +14,7 @@ use prost_reflect::DescriptorPool;
 use prost_types::field_descriptor_proto::Label;
 use prost_types::{DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto};
 
-use super::dispatch::DispatchTable;
+use super::dispatch::Dispatch;
 use super::encoded::{Encoded, tag};
 use super::enums::EnumType;
 use super::kind::Kind;
@@ -45,7 +45,7 @@ pub(crate) struct MessageDef {
     pub(crate) reserved_numbers: Vec<Range<i32>>,
     /// Whether a `required` field can be in it, at any depth.
     pub(crate) reaches_required: bool,
-    pub(crate) dispatch: DispatchTable,
+    pub(super) by_tag: OnceCell<Box<[Dispatch]>>,
     pub(super) reflected: OnceCell<Reflected>,
 }
 
@@ -262,7 +262,7 @@ impl Builder {
                 reserved_names: proto.reserved_name,
                 reserved_numbers: proto.reserved_range.iter().map(|range| range.start()..range.end()).collect(),
                 reaches_required: false,
-                dispatch: DispatchTable::default(),
+                by_tag: OnceCell::new(),
                 reflected: OnceCell::new(),
             });
             self.fields.extend(proto.field.into_iter().map(|proto| Declared { owner: Some(id), is_proto3, proto }));
@@ -283,9 +283,6 @@ impl Builder {
         for message in messages.iter_mut() {
             message.fields.sort_by_key(|field| field.number);
             message.fields.iter_mut().zip(0..).for_each(|(field, index)| field.index = index);
-        }
-        for id in 0..messages.len() {
-            messages[id].dispatch = DispatchTable::new(&messages[id], messages);
         }
         if messages.iter().flat_map(|def| &def.fields).any(|field| field.is_required) {
             let reaches = types_reaching(messages, |def| def.fields.iter().any(|field| field.is_required));

@@ -1,5 +1,7 @@
 //! The fast, read-only form of a message.
 
+use std::ops::Range;
+
 use bytes::Bytes;
 
 use super::home::Home;
@@ -24,7 +26,7 @@ use crate::wire;
 pub struct Document {
     home: Home,
     ty: TypeId,
-    root_slots: usize,
+    root_slots: Range<usize>,
 }
 
 impl Document {
@@ -34,7 +36,7 @@ impl Document {
     }
 
     fn empty(schema: &Schema, def: &MessageDef) -> Self {
-        Document { home: Home::new(schema.clone()), ty: def.id, root_slots: 0 }
+        Document { home: Home::new(schema.clone()), ty: def.id, root_slots: 0..0 }
     }
 
     /// Checks and indexes binary. A `Vec<u8>` or `Bytes` is kept without a copy.
@@ -62,17 +64,18 @@ impl Document {
         let home = &mut self.home;
         home.forget_embedded();
         let indexed = wire::index(&home.schema, home.schema.def(self.ty), &bytes, depth, &mut home.slots);
-        (self.root_slots, home.bytes) = match indexed {
-            Ok(root_slots) => (root_slots, bytes),
-            Err(_) => (0, Bytes::new()),
+        let outcome;
+        (self.root_slots, home.bytes, outcome) = match indexed {
+            Ok(root_slots) => (root_slots, bytes, Ok(())),
+            Err(error) => (0..0, Bytes::new(), Err(error)),
         };
-        indexed.map(drop)
+        outcome
     }
 
     /// The message, to read.
     #[inline]
     pub fn view(&self) -> View<'_> {
-        let node = Node::Indexed(&self.home.slots[..self.root_slots]);
+        let node = Node::Indexed(&self.home.slots[self.root_slots.clone()]);
         View { home: &self.home, def: self.home.schema.def(self.ty), node }
     }
 

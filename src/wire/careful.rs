@@ -11,7 +11,7 @@ use super::slot::Slot;
 use super::unknown::UnknownValue;
 use crate::error::{Error, Result};
 use crate::location::Location;
-use crate::schema::{Action, Dispatch, FieldDef, Kind, MessageDef};
+use crate::schema::{Action, FieldDef, Kind, MessageDef};
 
 impl Indexer<'_> {
     /// Appends slots for the records in `range`, in wire order. They have yet to be normalized.
@@ -19,18 +19,17 @@ impl Indexer<'_> {
         let (bytes, mut at) = (&self.bytes[..range.end], range.start);
         while at < bytes.len() {
             let (tag, value_at) = read_tag(bytes, at)?;
-            let dispatch = Dispatch::of(def, tag, self.types);
-            let field = def.fields.get(dispatch.index()).filter(|_| dispatch.action != Action::Unknown);
-            let in_field = |error: Error| match field {
-                Some(field) => error.inside(Location::default().field(&field.path_name())),
+            let known = def.action_for(tag, self.types);
+            let in_field = |error: Error| match known {
+                Some((field, _)) => error.inside(Location::default().field(&field.path_name())),
                 None => error,
             };
             let (payload, next) = any_value(bytes, tag, at..value_at, depth, self.limits).map_err(in_field)?;
             let unknown = Slot::unknown(tag >> 3, tag & 7, payload);
-            match field {
-                Some(field) => {
-                    let known = Slot { key: field.index, origin: at as u32, payload };
-                    self.push_known(field, dispatch.action, known, unknown, depth).map_err(in_field)?;
+            match known {
+                Some((field, action)) => {
+                    let slot = Slot { key: field.index, origin: at as u32, payload };
+                    self.push_known(field, action, slot, unknown, depth).map_err(in_field)?;
                 }
                 None => self.slots.push(unknown),
             }

@@ -15,7 +15,7 @@ pub(crate) fn read_varint(bytes: &[u8], at: usize) -> Option<(u64, usize)> {
 }
 
 #[inline(never)]
-fn read_long_varint(bytes: &[u8], at: usize) -> Option<(u64, usize)> {
+pub(super) fn read_long_varint(bytes: &[u8], at: usize) -> Option<(u64, usize)> {
     let mut value = 0;
     for (i, &byte) in bytes.get(at..)?.iter().take(10).enumerate() {
         value |= u64::from(byte & 0x7f) << (7 * i);
