@@ -1,5 +1,7 @@
 //! Floats as `protoc` prints them: C's `%.6g` where that reads back the same, else `%.9g`; for doubles 15 and 17.
 
+use std::hint::select_unpredictable;
+
 use super::sink::{ASCII_ZEROS, EIGHT_DIGITS, Sink, eight_digits};
 
 static POWERS_OF_FIVE: [u128; 56] = {
@@ -29,8 +31,16 @@ struct Decimal {
 }
 
 impl Sink<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn float(&mut self, value: f32) {
+        match self.room(32).first_chunk_mut().and_then(|room| usual_float(value, room)) {
+            Some(size) => self.advance(size),
+            None => self.any_float(value),
+        }
+    }
+
+    #[inline(never)]
+    fn any_float(&mut self, value: f32) {
         if self.sign_or_all(value.into(), 1e6) {
             return;
         }
@@ -115,6 +125,52 @@ impl Sink<'_> {
             self.unsigned(exponent.unsigned_abs().into());
         }
     }
+}
+
+/// Writes a float that `%g` prints without an exponent, and gives its size. There, all fits 64 bits and needs no branch.
+#[inline(always)]
+fn usual_float(value: f32, room: &mut [u8; 32]) -> Option<usize> {
+    /// For each power of ten from -5 on: the next one, and the power of five that scales to nine digits.
+    static DECADES: [(f64, u64); 12] = {
+        let nexts = [1e-4, 1e-3, 1e-2, 1e-1, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+        let (mut decades, mut at) = ([(0.0, 0); 12], 0);
+        while at < 12 {
+            decades[at] = (nexts[at], 5u64.pow(13 - at as u32));
+            at += 1;
+        }
+        decades
+    };
+    let (bits, magnitude) = (value.to_bits(), f64::from(value.abs()));
+    if !(1e-4..1e6).contains(&magnitude) {
+        return None;
+    }
+    let (mantissa, twos) = (u64::from(bits & 0x7f_ffff | 1 << 23), (bits >> 23 & 0xff) as i32 - 127);
+    let estimate = (twos * 78_913) >> 18;
+    let exponent = estimate + i32::from(magnitude >= DECADES.get((estimate + 5) as usize)?.0);
+    // In units of 2^-shift of the ninth digit: the value, and the step to the next float.
+    let (step, shift) = (DECADES.get((exponent + 5) as usize)?.1, (15 + exponent - twos) as u32);
+    let exact = mantissa * step;
+    let long = (exact + (1 << (shift - 1)) - 1 + (exact >> shift & 1)) >> shift;
+    let short = (long + 500) / 1000 * 1000;
+    // Six digits are never a tie between two floats here, and every power of two is printed exactly or needs nine.
+    let digits = select_unpredictable(2 * (short << shift).abs_diff(exact) < step, short, long) as u32;
+    if digits >= 1_000_000_000 {
+        return None;
+    }
+    let (first, rest) = (b'0' + (digits / EIGHT_DIGITS as u32) as u8, eight_digits(digits % EIGHT_DIGITS as u32));
+    let more = 8 - rest.leading_zeros() as usize / 8;
+    let (rest, sign) = (rest | ASCII_ZEROS, (bits >> 31) as usize);
+    let (whole, is_small) = (exponent.max(0) as usize & 7, exponent < 0);
+    let start = select_unpredictable(is_small, (1 - exponent) as usize, 0) & 7;
+    room[0] = b'-';
+    let room = &mut room[sign..];
+    room[..8].copy_from_slice(b"00000000");
+    room[start] = first;
+    room[start + 1..start + 9].copy_from_slice(&rest.to_le_bytes());
+    room[1 + whole] = b'.';
+    let fraction = select_unpredictable(is_small, start + 1, 2 + whole);
+    room[fraction..fraction + 8].copy_from_slice(&(rest >> (8 * whole)).to_le_bytes());
+    Some(sign + select_unpredictable(is_small | (more > whole), fraction + more - whole, 1 + whole))
 }
 
 #[inline(always)]

@@ -182,10 +182,9 @@ impl<'w> Printer<'w> {
     /// What lies between two numbers is always the same, so it is put together once.
     #[inline(never)]
     fn numbers(&mut self, field: &FieldDef, list: List<'_>) {
-        const LEAD: usize = 48;
         let name = field.text_name().as_bytes();
         let name_start = if self.options.single_line { 1 } else { 1 + self.indent };
-        let (size, mut index) = (name_start + name.len() + 2, 0);
+        let size = name_start + name.len() + 2;
         if size > LEAD {
             return list.raw_iter().enumerate().for_each(|(index, raw)| self.scalar_line(field, raw, Some(index)));
         }
@@ -195,12 +194,13 @@ impl<'w> Printer<'w> {
         lead[size - 2] = b':';
         self.start_line(field.text_name());
         self.sink.put(b": ");
-        list.for_each_bits(|bits| {
-            self.sink.room(LEAD).copy_from_slice(&lead);
-            self.sink.advance(if index == 0 { 0 } else { size });
-            self.number(field, bits, Some(index));
-            index += 1;
-        });
+        let mut lines = Lines { printer: self, field, lead, size, index: 0 };
+        // The kinds that Examples hold get a loop of their own, with no test of the kind inside it.
+        match field.kind {
+            Kind::Float => list.for_each_bits(|bits| lines.add(Kind::Float, bits)),
+            Kind::Int64 => list.for_each_bits(|bits| lines.add(Kind::Int64, bits)),
+            kind => list.for_each_bits(|bits| lines.add(kind, bits)),
+        }
         self.end_line();
     }
 
@@ -209,15 +209,15 @@ impl<'w> Printer<'w> {
         self.start_line(field.text_name());
         self.sink.put(b": ");
         match raw {
-            Raw::Bits(bits) => self.number(field, bits, index),
+            Raw::Bits(bits) => self.number(field, field.kind, bits, index),
             _ => self.sink.quoted(raw.bytes()),
         }
         self.end_line();
     }
 
     #[inline(always)]
-    fn number(&mut self, field: &FieldDef, bits: u64, index: Option<usize>) {
-        match field.kind {
+    fn number(&mut self, field: &FieldDef, kind: Kind, bits: u64, index: Option<usize>) {
+        match kind {
             Kind::Float => {
                 let value = f32::from_bits(bits as u32);
                 if value.is_nan() && bits != 0x7fc0_0000 {
@@ -326,6 +326,28 @@ impl<'w> Printer<'w> {
             Piece::Fixed64(value) => self.sink.put(format!(": {value:#018x}").as_bytes()),
         }
         self.end_line();
+    }
+}
+
+/// The most that can lie between two numbers of [`Lines`].
+const LEAD: usize = 48;
+
+/// The lines of a list of numbers. The first `size` bytes of `lead` go between them.
+struct Lines<'p, 'w> {
+    printer: &'p mut Printer<'w>,
+    field: &'p FieldDef,
+    lead: [u8; LEAD],
+    size: usize,
+    index: usize,
+}
+
+impl Lines<'_, '_> {
+    #[inline(always)]
+    fn add(&mut self, kind: Kind, bits: u64) {
+        self.printer.sink.room(LEAD).copy_from_slice(&self.lead);
+        self.printer.sink.advance(if self.index == 0 { 0 } else { self.size });
+        self.printer.number(self.field, kind, bits, Some(self.index));
+        self.index += 1;
     }
 }
 

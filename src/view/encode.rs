@@ -46,7 +46,7 @@ impl View<'_> {
 pub(crate) fn write_field(field: &FieldDef, raw: Raw<'_>, out: &mut Writer) {
     match raw {
         Raw::List(list) if list.is_empty() => {}
-        Raw::List(list) if field.is_packed => match list.fixed_run() {
+        Raw::List(list) if field.is_packed => match list.canonical_run() {
             Some(run) => out.bytes_field(field, run),
             None => {
                 let run = out.open(field);

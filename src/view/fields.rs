@@ -3,8 +3,9 @@
 use super::list::List;
 use super::map::Map;
 use super::raw::{Key, Raw};
+use super::value::Value;
 use super::{Node, View};
-use crate::schema::{FieldDef, Kind, Shape};
+use crate::schema::{Field, FieldDef, Kind, Shape};
 use crate::wire::Slot;
 
 impl<'a> View<'a> {
@@ -114,6 +115,29 @@ pub(crate) struct RawFields<'a> {
     view: View<'a>,
     /// The next slot, or where there are none, the next field.
     next: usize,
+}
+
+/// [`RawFields`] as the public API shows them. Unlike an adapter's, its loop is sure to be inlined.
+pub(super) struct Fields<'a>(pub(super) RawFields<'a>);
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = (Field<'a>, Value<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (def, raw) = self.0.next()?;
+        Some((self.0.view.field(def), raw.into_value(def)))
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, state: B, mut each: F) -> B {
+        let schema = self.0.view.schema();
+        self.0.fold(
+            state,
+            #[inline(always)]
+            |state, (def, raw)| each(state, (Field::new(schema, def), raw.into_value(def))),
+        )
+    }
 }
 
 /// The first field that is set, from the index `next` on. It takes no reference to the iterator, which can then stay

@@ -114,6 +114,15 @@ impl<'a> List<'a> {
         }
     }
 
+    /// The elements as they lie in the input, if they are one packed run that is known to be canonical.
+    #[inline]
+    pub(super) fn canonical_run(&self) -> Option<&'a [u8]> {
+        match self.items {
+            Items::Packed(run) if Packed::new(run, self.field.kind).is_canonical() => Some(run),
+            _ => None,
+        }
+    }
+
     /// Writes `element`, the one at `index`, as the input had it where it can, else canonically.
     pub(crate) fn copy_element(&self, index: usize, element: Raw<'_>, out: &mut Writer) {
         let slot = if let Items::Slots(slots) = self.items { slots.get(index) } else { None };

@@ -84,8 +84,7 @@ impl<'a> View<'a> {
     /// The fields that are set, by number, with their values.
     #[inline]
     pub fn fields(&self) -> impl Iterator<Item = (Field<'a>, Value<'a>)> + use<'a> {
-        let schema = self.schema();
-        self.raw_fields().map(move |(def, raw)| (Field::new(schema, def), raw.into_value(def)))
+        fields::Fields(self.raw_fields())
     }
 
     /// The case of the oneof `name` that is set, with its value.

@@ -59,7 +59,7 @@ impl<'a> Raw<'a> {
         match self {
             Raw::Bits(bits) => Value::from_bits(field, bits),
             Raw::Bytes(bytes) if field.kind == Kind::String => {
-                simdutf8::basic::from_utf8(bytes).map_or(Value::Bytes(bytes), Value::String)
+                as_text(bytes).map_or(Value::Bytes(bytes), Value::String)
             }
             Raw::Bytes(bytes) => Value::Bytes(bytes),
             Raw::Message(view) => Value::Message(view),
@@ -96,6 +96,15 @@ impl<'a> Raw<'a> {
             Raw::Map(map) => map.is_empty(),
         }
     }
+}
+
+/// Safe Rust has no way to a `&str` but to check it again. For short text, the plainest loop is the fastest.
+#[inline(always)]
+fn as_text(bytes: &[u8]) -> Option<&str> {
+    if bytes.len() > 16 {
+        return simdutf8::basic::from_utf8(bytes).ok();
+    }
+    Some(bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid())).filter(|text| text.len() == bytes.len())
 }
 
 /// The bits of a number, a bool or an enum.

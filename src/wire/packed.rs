@@ -5,12 +5,17 @@ use crate::schema::Kind;
 
 /// Whether `run` is whole varints of at most ten bytes.
 #[inline]
-pub(super) fn are_whole_varints(run: &[u8]) -> bool {
-    // Ten continuation bytes in a row would fill one of these words, and this loop vectorises.
-    let is_suspect =
-        run.as_chunks::<4>().0.iter().fold(false, |any, word| any | (!u32::from_le_bytes(*word) & 0x8080_8080 == 0));
+pub(crate) fn are_whole_varints(run: &[u8]) -> bool {
     run.last().is_none_or(|&last| last < 0x80)
-        && !(is_suspect && run.split(|&byte| byte < 0x80).any(|high| high.len() >= 10))
+        && !(run.len() > 10
+            && may_have_long_varints(run)
+            && run.split(|&byte| byte < 0x80).any(|high| high.len() >= 10))
+}
+
+/// Seven continuation bytes in a row would fill one of these words, and this loop vectorises.
+#[inline]
+fn may_have_long_varints(run: &[u8]) -> bool {
+    run.as_chunks::<4>().0.iter().fold(false, |any, word| any | (!u32::from_le_bytes(*word) & 0x8080_8080 == 0))
 }
 
 /// The numbers of a checked run, as bits.
@@ -29,6 +34,18 @@ impl<'a> Packed<'a> {
     /// The bytes of the numbers still to come.
     pub(crate) fn as_bytes(&self) -> &'a [u8] {
         self.run
+    }
+
+    /// Whether writing the numbers would certainly give the same bytes.
+    #[inline]
+    pub(crate) fn is_canonical(&self) -> bool {
+        let pairs = self.run.iter().zip(self.run.get(1..).unwrap_or_default());
+        let is_padded = || pairs.fold(false, |any, (&before, &byte)| any | (before >= 0x80) & (byte == 0));
+        match self.kind {
+            // A tenth byte may have bits that do not count.
+            Kind::Int64 | Kind::Uint64 | Kind::Sint64 => !may_have_long_varints(self.run) && !is_padded(),
+            kind => kind.fixed_width().is_some(),
+        }
     }
 
     #[inline]

@@ -43,6 +43,21 @@ pub(crate) fn push_varint(out: &mut Vec<u8>, mut value: u64) {
     out.push(value as u8);
 }
 
+/// Like [`push_varint`], for values whose lengths cannot be predicted: up to four bytes take no branch.
+#[inline(always)]
+pub(super) fn push_any_varint(out: &mut Vec<u8>, value: u64) {
+    if value >= 1 << 28 {
+        return push_varint(out, value);
+    }
+    let value = value as u32;
+    let halves = value & 0x3fff | (value & 0x0fff_c000) << 2;
+    let spread = halves & 0x007f_007f | (halves & 0x3f80_3f80) << 1;
+    let more = usize::from(value >= 1 << 7) + usize::from(value >= 1 << 14) + usize::from(value >= 1 << 21);
+    let end = out.len() + 1 + more;
+    out.extend_from_slice(&(spread | 0x0080_8080 >> (24 - 8 * more)).to_le_bytes());
+    out.truncate(end);
+}
+
 #[inline]
 pub(crate) fn varint_len(value: u64) -> usize {
     (value | 1).ilog2() as usize / 7 + 1

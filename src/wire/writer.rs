@@ -1,6 +1,6 @@
 //! Writes binary in one pass, in time linear in its size whatever the depth.
 
-use super::varint::{push_varint, varint_len};
+use super::varint::{push_any_varint, push_varint, varint_len};
 use super::{GROUP_END, GROUP_START, LEN};
 use crate::schema::{FieldDef, Kind};
 
@@ -9,7 +9,7 @@ use crate::schema::{FieldDef, Kind};
 #[derive(Default)]
 pub(crate) struct Writer {
     bytes: Vec<u8>,
-    /// The offset and value of each open or long length, by offset.
+    /// The offset and value of each long length.
     lengths: Vec<(usize, usize)>,
     /// The bytes that the long lengths will add.
     growth: usize,
@@ -22,7 +22,7 @@ pub(crate) struct Open(Opened);
 
 #[derive(Clone, Copy)]
 enum Opened {
-    Delimited { length: usize, growth: usize },
+    Delimited { at: usize, growth: usize },
     Group(u32),
 }
 
@@ -70,7 +70,7 @@ impl Writer {
         match kind.fixed_width() {
             Some(4) => self.raw(&(bits as u32).to_le_bytes()),
             Some(_) => self.raw(&bits.to_le_bytes()),
-            None => self.varint(kind.bits_to_wire(bits)),
+            None => push_any_varint(&mut self.bytes, kind.bits_to_wire(bits)),
         }
     }
 
@@ -101,9 +101,8 @@ impl Writer {
             return Open(Opened::Group(number));
         }
         self.tag(number, LEN);
-        self.lengths.push((self.bytes.len(), 0));
         self.bytes.push(0);
-        Open(Opened::Delimited { length: self.lengths.len() - 1, growth: self.growth })
+        Open(Opened::Delimited { at: self.bytes.len() - 1, growth: self.growth })
     }
 
     /// Ends the innermost open record.
@@ -111,15 +110,12 @@ impl Writer {
     pub(crate) fn close(&mut self, open: Open) {
         match open.0 {
             Opened::Group(number) => self.tag(number, GROUP_END),
-            Opened::Delimited { length, growth } => {
-                let at = self.lengths[length].0;
+            Opened::Delimited { at, growth } => {
                 let size = self.bytes.len() - at - 1 + self.growth - growth;
                 if size < 0x80 {
-                    // Whatever is inside is short too, so this length is the last one noted.
                     self.bytes[at] = size as u8;
-                    self.lengths.pop();
                 } else {
-                    self.lengths[length].1 = size;
+                    self.lengths.push((at, size));
                     self.growth += varint_len(size as u64) - 1;
                 }
             }
@@ -128,7 +124,8 @@ impl Writer {
 
     /// The bytes, once everything opened is closed.
     pub(crate) fn finish(self) -> Vec<u8> {
-        let Writer { mut bytes, lengths, mut growth } = self;
+        let Writer { mut bytes, mut lengths, mut growth } = self;
+        lengths.sort_unstable_by_key(|&(at, _)| at);
         let mut end = bytes.len();
         bytes.resize(end + growth, 0);
         for &(at, size) in lengths.iter().rev() {

@@ -1,6 +1,7 @@
 //! Parses text format into wire bytes.
 
 mod locate;
+mod run;
 mod unusual;
 
 use self::locate::place;
@@ -155,6 +156,10 @@ impl<'a> Parser<'a> {
                 return Err(self.cursor.expected("`:`").inside(place(field)));
             }
             self.values(&mut frame, field, out)?;
+            if frame.run.is_some() {
+                let (more, slot) = (self.rest_of_run(field, out), frame.counts + field.index as usize);
+                self.counts[slot] = self.counts[slot].saturating_add(more);
+            }
             self.cursor.eat_separator();
         }
         frame.end_run(out);
