@@ -329,3 +329,15 @@ impl From<Error> for io::Error {
         io::Error::new(kind, error)
     }
 }
+
+/// The one of `all` that displays as `name`. `what` says what they are.
+pub(crate) fn named<T: fmt::Display>(what: &str, name: &str, all: impl IntoIterator<Item = T>) -> Result<T> {
+    let mut names = Vec::new();
+    for value in all {
+        match value.to_string() {
+            shown if shown == name => return Ok(value),
+            shown => names.push(shown),
+        }
+    }
+    Err(Error::not_found(format!("there is no {what} `{name}`")).suggesting(name, names.iter().map(String::as_str)))
+}

@@ -55,9 +55,18 @@ pub use location::Location;
 pub use message::Message;
 pub use path::{BoundPath, BoundPredicate, FieldPath, Match, Predicate, Selector};
 pub use remark::{Remark, RemarkKind, Remarks};
-pub use schema::{EnumType, EnumValue, Field, Kind, MessageType, Oneof, Schema};
-pub use view::{Document, FromValue, List, Map, Value, View};
+pub use schema::enums::{EnumType, EnumValue};
+pub use schema::field::{Field, Oneof};
+pub use schema::kind::Kind;
+pub use schema::message_type::MessageType;
+pub use schema::types::Schema;
+pub use view::{Document, FromValue, List, ListIter, Map, MapIter, Value, View};
 pub use wire::{UnknownField, UnknownValue};
+
+// The crates whose types are in signatures, so that a caller can name the same versions.
+#[cfg(feature = "ndarray")]
+pub use ndarray;
+pub use {bytes, half, prost, prost_reflect};
 
 /// Runs the Rust examples of the manual as tests.
 #[cfg(doctest)]

@@ -1,6 +1,6 @@
 //! What a reader or a writer that succeeded still has to say.
 
-use std::fmt;
+use std::{fmt, slice, vec};
 
 use foldhash::HashMap;
 
@@ -8,7 +8,7 @@ use crate::error::Inert;
 use crate::location::Location;
 
 /// Something that was skipped on the way in, or that the output format could not carry.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Remark {
     kind: RemarkKind,
     text: String,
@@ -78,13 +78,18 @@ impl Remarks {
         Remarks::default()
     }
 
+    /// The number of different remarks.
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
     /// Whether there is nothing to say.
     pub fn is_empty(&self) -> bool {
         self.list.is_empty()
     }
 
     /// Each different remark.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Remark> {
+    pub fn iter(&self) -> slice::Iter<'_, Remark> {
         self.list.iter()
     }
 
@@ -126,5 +131,23 @@ impl Remarks {
                 self.list.push(Remark { kind, text, location: location(), count });
             }
         }
+    }
+}
+
+impl IntoIterator for Remarks {
+    type Item = Remark;
+    type IntoIter = vec::IntoIter<Remark>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.list.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Remarks {
+    type Item = &'a Remark;
+    type IntoIter = slice::Iter<'a, Remark>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
     }
 }

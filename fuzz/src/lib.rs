@@ -53,7 +53,7 @@ pub fn check_round_trips(document: &Document) {
     // Unpacking an Any puts its bytes in order, so these two are held to printing the same again.
     check_prints_the_same(
         document,
-        |document, out| options.with_expanded_any(true).write(document, out),
+        |document, out| options.with_expand_any(true).write(document.view(), out),
         |printed| Document::parse_text(&ty, printed),
     );
     check_prints_the_same(

@@ -65,7 +65,7 @@ impl Tables {
         let options = options.clone().with_type(&ty.schema().with_limits(self.limits).message(ty.full_name())?);
         let mut rows = Rows { tables: self.clone(), at: 0, table, encoder, ty, ready: Vec::new().into_iter() };
         let next = move || rows.next().map_err(|error| error.in_file(&rows.tables.paths[rows.at])).transpose();
-        Ok(options.adopt(first, std::iter::from_fn(next)))
+        Ok(options.open_messages(first, std::iter::from_fn(next)))
     }
 
     /// What the features could not carry, in the rows read since the last call.

@@ -2,7 +2,7 @@
 
 use super::align::{Naming, Pair, align};
 use super::ignored::{Ignored, Side};
-use super::{Difference, Options};
+use super::{CompareOptions, Difference};
 use crate::location::{Location, Quoted};
 use crate::path::Hop;
 use crate::schema::{FieldDef, Kind, MessageDef, Shape};
@@ -10,14 +10,18 @@ use crate::view::{List, Map, Raw, Value, View, cmp_raw};
 use crate::wire::UnknownValue;
 
 pub(super) struct Differ<'o, 'a> {
-    options: &'o Options,
+    options: &'o CompareOptions,
     here: Location,
     depth: u32,
     found: Vec<Difference<'a>>,
 }
 
 impl<'o, 'a> Differ<'o, 'a> {
-    pub(super) fn run(options: &'o Options, old: Side<'_, View<'a>>, new: Side<'_, View<'a>>) -> Vec<Difference<'a>> {
+    pub(super) fn run(
+        options: &'o CompareOptions,
+        old: Side<'_, View<'a>>,
+        new: Side<'_, View<'a>>,
+    ) -> Vec<Difference<'a>> {
         let mut differ = Differ { options, here: Location::default(), depth: 0, found: Vec::new() };
         differ.message(old, new);
         differ.found

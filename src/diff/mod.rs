@@ -25,12 +25,12 @@ use ignored::Ignored;
 /// let ty = Schema::tensorflow().message("GraphDef")?;
 /// let old = Document::parse_text(&ty, r#"node { name: "x" op: "Add" }"#)?;
 /// let new = Document::parse_text(&ty, r#"node { name: "x" op: "Sub" }"#)?;
-/// let differences = diff::Options::new().compare(old.view(), new.view())?;
+/// let differences = diff::CompareOptions::new().compare(old.view(), new.view())?;
 /// assert_eq!(differences[0].to_string(), r#"~ node[name == "x"].op: "Add" -> "Sub""#);
 /// # Ok::<(), tfreflect::Error>(())
 /// ```
 #[derive(Clone, Default)]
-pub struct Options {
+pub struct CompareOptions {
     ignored: Vec<FieldPath>,
     tolerance: f64,
     meaning: Option<&'static dyn Meaning>,
@@ -48,10 +48,10 @@ pub(crate) trait Meaning: Sync {
     fn embedded_type(&self, field: Field<'_>) -> Option<&'static str>;
 }
 
-impl Options {
+impl CompareOptions {
     /// Every difference counts, and floats must have the same bits.
     pub fn new() -> Self {
-        Options::default()
+        CompareOptions::default()
     }
 
     /// Leaves out whatever `path` matches in either message. Each call adds a path.
@@ -87,9 +87,9 @@ impl Options {
     }
 }
 
-impl fmt::Debug for Options {
+impl fmt::Debug for CompareOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Options")
+        f.debug_struct("CompareOptions")
             .field("ignored", &self.ignored)
             .field("tolerance", &self.tolerance)
             .finish_non_exhaustive()

@@ -11,7 +11,7 @@ use crate::wire::Writer;
 /// A value in text format, as it would follow `field:`. A message may do without its braces.
 ///
 /// `Text("DT_FLOAT")`, `Text("[1, 2]")`, `Text("dim { size: 3 }")`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Text<'a>(pub &'a str);
 
 /// A Rust value that can be put into a field.

@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::path::Path;
+use std::str::FromStr;
 
+use crate::error::{Error, Result, named};
 use crate::records::{Compression, Framing};
 
 /// How messages are written down, apart from compression.
@@ -29,7 +31,7 @@ pub enum Format {
 
 impl Format {
     /// The format that a file's name suggests, under any `.gz` or `.zz`.
-    pub fn of_name(path: impl AsRef<Path>) -> Option<Format> {
+    pub fn for_path(path: impl AsRef<Path>) -> Option<Format> {
         let name = lowercase_name(path.as_ref());
         let name = COMPRESSED.iter().find_map(|(suffix, _)| name.strip_suffix(suffix)).unwrap_or(&name);
         let stem = without_shard_number(name);
@@ -46,7 +48,8 @@ impl Format {
         })
     }
 
-    pub(super) fn framing(self) -> Option<Framing> {
+    /// How it frames its records, if it is binary records.
+    pub fn framing(self) -> Option<Framing> {
         match self {
             Format::TfRecord => Some(Framing::TfRecord),
             Format::Delimited => Some(Framing::Delimited),
@@ -75,6 +78,15 @@ impl fmt::Display for Format {
     }
 }
 
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        use Format::*;
+        named("format", name, [Binary, Text, Json, JsonLines, Hex, TfRecord, Delimited, Checkpoint])
+    }
+}
+
 const COMPRESSED: [(&str, Compression); 5] = [
     (".gz", Compression::Gzip),
     (".gzip", Compression::Gzip),
@@ -85,7 +97,7 @@ const COMPRESSED: [(&str, Compression); 5] = [
 
 impl Compression {
     /// The compression that a file's name suggests: `.gz`, `.zz` or `.zlib`, before or after a shard's number.
-    pub fn of_name(path: impl AsRef<Path>) -> Compression {
+    pub fn for_path(path: impl AsRef<Path>) -> Compression {
         let name = lowercase_name(path.as_ref());
         let found = COMPRESSED.iter().find(|(suffix, _)| without_shard_number(&name).ends_with(suffix));
         found.map_or(Compression::None, |&(_, compression)| compression)

@@ -25,7 +25,7 @@ impl Identity {
     /// A [`Container`](super::Container) as it displays, `saved-model` for such a folder, `bundle-index` or
     /// `bundle-data` for the files of a checkpoint and `checkpoint` for its prefix or folder,
     /// or a word for a foreign file, such as `git-lfs` or `tflite`.
-    pub fn container(&self) -> &str {
+    pub fn container_name(&self) -> &str {
         &self.container
     }
 
@@ -99,7 +99,7 @@ impl OpenOptions {
             Some(FileKind::Data) => {
                 Identity::untyped("bundle-data", &Error::unsupported("the bytes of a checkpoint's tensors"))
             }
-            _ => Identity::untyped("checkpoint", &Error::unsupported("tensors rather than messages")),
+            None => Identity::untyped("checkpoint", &Error::unsupported("tensors rather than messages")),
         }
     }
 }

@@ -67,7 +67,7 @@ impl fmt::Debug for Item<'_> {
 }
 
 /// Some hundreds of kilobytes of messages from one file, not yet parsed: a unit of work for any thread.
-pub struct Items {
+pub(crate) struct Items {
     pub(super) chunk: Chunk,
     pub(super) origin: Arc<Origin>,
     pub(super) decoder: Arc<Decoder>,
@@ -81,23 +81,23 @@ pub struct Items {
 
 impl Items {
     /// Parses each message and, if the input's filter lets it through, visits it. Errors are given its place.
-    pub fn for_each(&mut self, mut visit: impl FnMut(Item<'_>) -> Result<()>) -> Result<()> {
+    pub(crate) fn for_each(&mut self, mut visit: impl FnMut(Item<'_>) -> Result<()>) -> Result<()> {
         self.remarks = Remarks::new();
         self.visit(self.wanted.clone(), |_, item| visit(item))
     }
 
     /// The most messages that [`Items::for_each`] can visit: fewer may pass the filter.
-    pub fn max_len(&self) -> usize {
+    pub(crate) fn max_len(&self) -> usize {
         self.wanted.len()
     }
 
     /// Their file.
-    pub fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.origin.path
     }
 
     /// What parsing them had to say.
-    pub fn remarks(&self) -> &Remarks {
+    pub(crate) fn remarks(&self) -> &Remarks {
         &self.remarks
     }
 

@@ -7,7 +7,7 @@
 //! use tfreflect::input::OpenOptions;
 //!
 //! let text = r#"node { name: "x" op: "Placeholder" }"#;
-//! let mut input = OpenOptions::new().read("graph", text.as_bytes())?;
+//! let mut input = OpenOptions::new().open_reader("graph", text.as_bytes())?;
 //! assert_eq!(input.container().to_string(), "text");
 //! assert_eq!(input.document()?.message_type().full_name(), "tensorflow.GraphDef");
 //! # Ok::<(), tfreflect::Error>(())
@@ -33,7 +33,8 @@ mod stream;
 
 pub use container::{Container, Format};
 pub use identity::Identity;
-pub use items::{Item, Items};
+pub use items::Item;
+pub(crate) use items::Items;
 pub use open::open;
 pub use options::OpenOptions;
 pub use output::OutputOptions;

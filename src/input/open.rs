@@ -51,7 +51,7 @@ impl OpenOptions {
     }
 
     /// Opens any reader, which needs no buffer of its own. Errors call it `name`.
-    pub fn read(&self, name: impl AsRef<Path>, reader: impl Read + Send + 'static) -> Result<Input> {
+    pub fn open_reader(&self, name: impl AsRef<Path>, reader: impl Read + Send + 'static) -> Result<Input> {
         let (name, opener) = (name.as_ref(), Opener { options: self, progress: &Arc::default(), is_glance: false });
         if self.range.is_some() {
             return Err(Error::unsupported("only a file can be read by byte range").in_file(name));
@@ -61,7 +61,7 @@ impl OpenOptions {
     }
 
     /// Makes a stream of binary messages from any other source, as if they were the records of a file `name`.
-    pub fn adopt(
+    pub fn open_messages(
         &self,
         name: impl AsRef<Path>,
         messages: impl Iterator<Item = Result<Bytes>> + Send + 'static,

@@ -17,9 +17,9 @@ use crate::{json, text};
 
 /// How to write messages: the counterpart of [`OpenOptions`](super::OpenOptions).
 ///
-/// Each method gives back what the format could not carry. The sink should have a buffer, as an
+/// Each method gives back what the format could not carry. `out` should have a buffer, as an
 /// [`AtomicFile`](crate::AtomicFile) has.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OutputOptions {
     format: Format,
     compression: Compression,
@@ -44,7 +44,7 @@ impl OutputOptions {
 
     /// The format and the compression that a file's name suggests, such as `train.tfrecord.gz`.
     pub fn for_path(path: impl AsRef<Path>) -> Option<Self> {
-        Some(OutputOptions::new(Format::of_name(&path)?).with_compression(Compression::of_name(&path)))
+        Some(OutputOptions::new(Format::for_path(&path)?).with_compression(Compression::for_path(&path)))
     }
 
     /// The format and the compression of an input.
@@ -84,8 +84,8 @@ impl OutputOptions {
     }
 
     /// Writes one message, with binary in its canonical form. A format for records gets one record.
-    pub fn write(&self, view: View<'_>, sink: impl Write) -> Result<Remarks> {
-        let mut sink = LineEnd { inner: Compressor::new(sink, self.compression), is_open: false };
+    pub fn write(&self, view: View<'_>, out: impl Write) -> Result<Remarks> {
+        let mut sink = LineEnd { inner: Compressor::new(out, self.compression), is_open: false };
         let mut remarks = match self.format {
             Format::Text => self.text.write(view, &mut sink)?,
             Format::Json => self.json.write(view, &mut sink)?,
@@ -108,8 +108,8 @@ impl OutputOptions {
     /// Writes all of an input. Records that go to a binary format keep their bytes, and need no type.
     ///
     /// A stream is written as [`Format::Binary`] only if it has exactly one message: more would read back merged.
-    pub fn copy(&self, input: &mut Input, sink: impl Write) -> Result<Remarks> {
-        self.rewrite(input, sink, |_| Ok(None))
+    pub fn copy(&self, input: &mut Input, out: impl Write) -> Result<Remarks> {
+        self.rewrite(input, out, |_| Ok(None))
     }
 
     /// Like [`OutputOptions::copy`], with each message replaced by what `change` makes of it, on all cores. `None`
@@ -117,24 +117,24 @@ impl OutputOptions {
     pub fn rewrite(
         &self,
         input: &mut Input,
-        sink: impl Write,
+        out: impl Write,
         change: impl Fn(Item<'_>) -> Result<Option<Document>> + Sync,
     ) -> Result<Remarks> {
         let is_for_records = self.format.framing().is_some() || self.format == Format::JsonLines;
         if input.is_blank() && is_for_records {
-            Compressor::new(sink, self.compression).finish()?;
+            Compressor::new(out, self.compression).finish()?;
             return Ok(Remarks::new());
         }
         if input.is_stream() {
-            return self.rewrite_stream(input, sink, change);
+            return self.rewrite_stream(input, out, change);
         }
         match (input.single(change)?, self.format) {
-            (Some(document), _) => self.write(document.view(), sink).map_err(|error| match error.kind() {
+            (Some(document), _) => self.write(document.view(), out).map_err(|error| match error.kind() {
                 ErrorKind::Io(_) => error,
                 _ => error.in_file(input.path()),
             }),
             (None, Format::Binary) => Err(no_message()),
-            (None, _) => Ok(Compressor::new(sink, self.compression).finish().map(|_| Remarks::new())?),
+            (None, _) => Ok(Compressor::new(out, self.compression).finish().map(|_| Remarks::new())?),
         }
     }
 

@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::tf::checkpoint::{Checkpoint, FileKind};
+use crate::tf::model::ModelFolder;
 
 /// The paths that some patterns stand for, in order.
 ///
@@ -68,13 +69,12 @@ pub(super) fn message_file(path: &Path) -> Result<Option<PathBuf>> {
             if path.is_file() { FileKind::of(path).is_some() } else { !path.exists() && Checkpoint::is_at(path) };
         return Ok((!is_checkpoint).then(|| path.to_owned()));
     }
-    let model =
-        ["saved_model.pb", "saved_model.pbtxt"].into_iter().map(|name| path.join(name)).find(|file| file.is_file());
+    let model = ModelFolder::at(path).and_then(|folder| folder.message_files().next());
     if model.is_some() || Checkpoint::is_at(path) {
         return Ok(model);
     }
     let versions = fs::read_dir(path)?.flatten().map(|entry| entry.path());
-    let hint = match versions.filter(|folder| folder.join("saved_model.pb").is_file()).max() {
+    let hint = match versions.filter(|folder| ModelFolder::at(folder).is_some()).max() {
         Some(model) => format!("try {}", model.display()),
         None => format!("name the files in it, as in '{}'", path.join("*").display()),
     };

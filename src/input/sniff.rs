@@ -91,7 +91,7 @@ pub(super) fn layout(window: &mut Window<Source>, path: &Path, asked: Option<For
     }
     peek(window, |head| head.len() >= HEAD)?;
     let head = &window.bytes()[..window.bytes().len().min(HEAD)];
-    Ok(match (Foreign::starting(head), Format::of_name(path)) {
+    Ok(match (Foreign::starting(head), Format::for_path(path)) {
         (Some(foreign), _) => Layout::Foreign(foreign),
         (_, Some(format @ (Format::TfRecord | Format::Delimited))) if head.is_empty() => Layout::Records(format),
         (_, Some(Format::JsonLines)) if head.is_empty() || head.starts_with(b"{") => {

@@ -15,6 +15,7 @@ use super::items::{Item, Items, unparsed};
 use super::parallel;
 use super::shard::{Opener, Origin, Shard};
 use crate::error::{Error, Result};
+use crate::limits::Limits;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
 use crate::view::{Document, View};
@@ -151,8 +152,13 @@ impl Input {
         self.ty.get_or_init(|| detect().map_err(|error| error.in_file(self.path()))).clone()
     }
 
+    /// Like [`Input::message_type`], but `None` where no type was given and there is no record to tell one from.
+    pub fn message_type_if_any(&self) -> Result<Option<MessageType>> {
+        (!self.is_known_empty()).then(|| self.message_type()).transpose()
+    }
+
     /// Whether it is known to hold no message: every file is an empty stream.
-    pub fn is_known_empty(&self) -> bool {
+    pub(crate) fn is_known_empty(&self) -> bool {
         let has_no_sample = self.feed.options.ty.is_none() && self.sample.as_ref().is_ok_and(Vec::is_empty);
         has_no_sample && self.first.container.is_stream
     }
@@ -177,8 +183,31 @@ impl Input {
         }
     }
 
+    /// Adds the number of messages that are left to `count`, and parses them only if a filter needs it.
+    ///
+    /// Checksums are checked. After an error, the messages before it have been added.
+    pub fn count_into(&mut self, count: &mut u64) -> Result<()> {
+        self.parses_records = false;
+        if self.filter.is_some() {
+            let add = |more: u64, sum: &mut u64| {
+                *sum += more;
+                Ok(())
+            };
+            return self.process(|_, batch| add(1, batch), |batch| add(batch, count));
+        }
+        while let Some(items) = self.next_items()? {
+            *count += items.max_len() as u64;
+        }
+        Ok(())
+    }
+
+    /// The limits of the schema that it is read with.
+    pub(crate) fn limits(&self) -> Limits {
+        *self.feed.options.schema().limits()
+    }
+
     /// The next messages, for a caller that shares out the work itself.
-    pub fn next_items(&mut self) -> Result<Option<Items>> {
+    pub(crate) fn next_items(&mut self) -> Result<Option<Items>> {
         if let Some(mut items) = self.current.take() {
             self.remarks.append(std::mem::take(&mut items.remarks));
             if !items.wanted.is_empty() {
@@ -205,9 +234,11 @@ impl Input {
 
     /// Runs `work` on each message, on all cores, and gives `sink` what each batch of them came to, in order.
     ///
+    /// If `work` fails, `sink` still gets what its batch had come to.
+    ///
     /// ```
     /// let log = "# record 0\nwall_time: 1.7e9 step: 3\n# record 1\nwall_time: 1.7e9 step: 4\n";
-    /// let mut input = tfreflect::input::OpenOptions::new().read("log.tfevents", log.as_bytes())?;
+    /// let mut input = tfreflect::input::OpenOptions::new().open_reader("log.tfevents", log.as_bytes())?;
     /// let mut total = 0;
     /// input.process(
     ///     |item, sum: &mut i64| Ok(*sum += item.view()?.get::<i64>("step")?),
@@ -227,7 +258,7 @@ impl Input {
     /// Like [`Input::process`], for work with a start and an end to each batch.
     ///
     /// If `work` fails, `sink` still gets what it had come to.
-    pub fn process_batches<T: Default + Send>(
+    pub(crate) fn process_batches<T: Default + Send>(
         &mut self,
         work: impl Fn(&mut Items, &mut T) -> Result<()> + Sync,
         mut sink: impl FnMut(T) -> Result<()>,

@@ -69,10 +69,10 @@ use crate::view::{Document, Value, View};
 /// let ty = Schema::tensorflow().message("NodeDef")?;
 /// let (node, remarks) = ParseOptions::new().with_lenient(true).parse(&ty, r#"{"op": "Add", "colour": 1}"#)?;
 /// assert_eq!(node.view().to_json()?, r#"{"op":"Add"}"#);
-/// assert_eq!(remarks.iter().len(), 1);
+/// assert_eq!(remarks.len(), 1);
 /// # Ok::<(), tfreflect::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ParseOptions {
     lenient: bool,
 }
@@ -101,7 +101,7 @@ impl ParseOptions {
 }
 
 /// How to write JSON. The same content always gives the same text, which has no newline at its end.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PrintOptions {
     style: print::Style,
 }

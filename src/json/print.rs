@@ -10,7 +10,7 @@ use crate::remark::{RemarkKind, Remarks};
 use crate::schema::{EnumType, FieldDef, Kind, Shape};
 use crate::view::{Key, List, Map, Raw, Value, View};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Style {
     pub(super) single_line: bool,
     pub(super) proto_names: bool,

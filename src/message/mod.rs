@@ -15,7 +15,7 @@ use crate::edit::{Plan, Sink, ToValue, plan_clear, plan_modify, plan_push, plan_
 use crate::error::{Error, ErrorKind, Result};
 use crate::path::Selector;
 use crate::schema::{Field, MessageType, Schema, TypeId};
-use crate::view::{Document, FromValue, Home, Value, View, ordered_by_content};
+use crate::view::{Document, FromValue, Home, Sealed, Value, View, ordered_by_content};
 use crate::wire::read_varint;
 
 /// A message of any type, owned and editable.
@@ -76,10 +76,14 @@ impl Message {
         Document::parse_text(ty, text)?.view().to_message()
     }
 
+    /// Parses JSON.
+    pub fn parse_json(ty: &MessageType, json: impl AsRef<[u8]>) -> Result<Self> {
+        Document::parse_json(ty, json)?.view().to_message()
+    }
+
     /// A `google.protobuf.Any` that holds `message`. [`View::unpack`] is the way back.
-    pub fn pack<'a>(message: impl Into<View<'a>>) -> Result<Self> {
+    pub fn pack(message: View<'_>) -> Result<Self> {
         const ANY: &str = ".google.protobuf.Any";
-        let message = message.into();
         let mut any = Message::new(&message.schema().message(ANY).or_else(|_| Schema::tensorflow().message(ANY))?);
         any.set("type_url", format!("type.googleapis.com/{}", message.def().full_name))?;
         any.set("value", message.encode())?;
@@ -168,8 +172,8 @@ impl Message {
     }
 
     /// Merges a message of the same type into this one, as parsing the one after the other would.
-    pub fn merge<'a>(&mut self, other: impl Into<View<'a>>) -> Result<()> {
-        let (ty, other) = (self.message_type(), other.into());
+    pub fn merge(&mut self, other: View<'_>) -> Result<()> {
+        let ty = self.message_type();
         if other.def().full_name != ty.full_name() {
             return Err(Error::mismatch(format!("a {} cannot be merged into a {ty}", other.def().full_name)));
         }
@@ -203,7 +207,13 @@ impl FromValue<'_> for Message {
     fn from_value(value: Value<'_>) -> Option<Self> {
         View::from_value(value)?.to_message().ok()
     }
+
+    fn refusal(value: Value<'_>) -> Option<Error> {
+        View::from_value(value)?.to_message().err()
+    }
 }
+
+impl Sealed for Message {}
 
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

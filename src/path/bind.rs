@@ -178,7 +178,7 @@ impl<'s> Binder<'s> {
                 _ => {
                     return Err(place
                         .is_not("a map")
-                        .with_hint("give an index, or a condition such as [name == \"x\"]"));
+                        .with_hint("give an index, or a predicate such as [name == \"x\"]"));
                 }
             },
             (StepKind::Subscript(literal), Place::Map(field)) => {

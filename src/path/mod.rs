@@ -143,13 +143,13 @@ pub struct Predicate {
 }
 
 impl Predicate {
-    /// Parses a condition. An error has a caret under the place.
+    /// Parses a predicate. An error has a caret under the place.
     pub fn parse(text: &str) -> Result<Self> {
         let text: Arc<str> = text.into();
         Ok(Predicate { expression: parse::predicate(&text)?, text })
     }
 
-    /// Checks the condition against a type.
+    /// Checks the predicate against a type.
     pub fn bind(&self, ty: &MessageType) -> Result<BoundPredicate> {
         let (program, condition) = bind::predicate(ty, &self.expression)?;
         Ok(BoundPredicate { text: self.text.clone(), ty: ty.clone(), bound: Arc::new((program, condition)) })
@@ -173,7 +173,7 @@ pub struct BoundPredicate {
 }
 
 impl BoundPredicate {
-    /// Whether the condition holds for a message of its type.
+    /// Whether the predicate holds for a message of its type.
     pub fn matches(&self, view: View<'_>) -> Result<bool> {
         selector::check_type(&self.text, &self.ty, view)?;
         select::holds(&self.bound.0.ops, &self.bound.1, view)

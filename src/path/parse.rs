@@ -71,7 +71,7 @@ impl<'a> Parser<'a> {
         let error = match found {
             Some('“' | '”' | '‘' | '’') => error.with_hint("use straight quotes: \""),
             Some('=') => error.with_hint("`==` compares, and `=~` matches a regular expression"),
-            Some('&' | '|') => error.with_hint("conditions are joined by `&&` and `||`"),
+            Some('&' | '|') => error.with_hint("predicates are joined by `&&` and `||`"),
             Some('/' | '-' | ':') => error.with_hint("a key or a feature with such characters needs quotes"),
             _ => error,
         };
@@ -149,7 +149,7 @@ impl<'a> Parser<'a> {
                 literal => StepKind::Subscript(literal),
             }
         } else if rest.starts_with(']') {
-            return Err(self.unexpected("an index, a key or a condition").with_hint("`[*]` is every element"));
+            return Err(self.unexpected("an index, a key or a predicate").with_hint("`[*]` is every element"));
         } else {
             StepKind::Filter(self.nested(Self::any)?)
         };
@@ -173,7 +173,7 @@ impl<'a> Parser<'a> {
         // No schema is known yet, so the default limit holds.
         Limits::new().check_depth(self.nesting).map_err(|error| {
             self.span(self.at)
-                .blame(Error::new(error.kind(), format!("conditions nest more than {} deep", self.nesting - 1)))
+                .blame(Error::new(error.kind(), format!("predicates nest more than {} deep", self.nesting - 1)))
         })?;
         let expression = parse(self);
         self.nesting -= 1;

@@ -40,7 +40,7 @@ pub(super) enum StepKind {
     Slice(Option<i64>, Option<i64>),
     /// `[*]`
     Each,
-    /// `[condition]`
+    /// `[predicate]`
     Filter(Expression),
     /// `.as(Type)`
     Cast(String),

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use crate::error::Error;
 
 /// One record's payload and its place in its stream.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Record {
     pub(super) bytes: Bytes,
     pub(super) number: u64,
@@ -42,14 +42,14 @@ impl Record {
     }
 
     /// Places an error about the payload in the stream.
-    pub fn locate(&self, error: Error) -> Error {
+    pub(crate) fn locate(&self, error: Error) -> Error {
         error.in_record(self.number, self.offset + u64::from(self.header))
     }
 }
 
 /// Records that follow one another, checked and in one block of memory: the unit of work to hand to another thread.
 #[derive(Clone, Default)]
-pub struct Batch {
+pub(crate) struct Batch {
     pub(super) chunk: Bytes,
     pub(super) spans: Vec<Span>,
     /// Of `spans[0]`.
@@ -68,24 +68,14 @@ pub(super) struct Span {
 
 impl Batch {
     /// The number of records.
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.spans.len()
-    }
-
-    /// Whether there are no records.
-    pub fn is_empty(&self) -> bool {
-        self.spans.is_empty()
     }
 
     /// The record at this position in the batch.
     #[inline]
-    pub fn get(&self, index: usize) -> Option<Record> {
+    pub(crate) fn get(&self, index: usize) -> Option<Record> {
         (index < self.len()).then(|| self.record(index))
-    }
-
-    /// The records in order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Record> + '_ {
-        (0..self.len()).map(|index| self.record(index))
     }
 
     /// The payload at `index`, without the cost of a handle.

@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::io::{self, Read, Write};
+use std::str::FromStr;
 
 use flate2::write::{GzEncoder, ZlibEncoder};
 use flate2::{Decompress, FlushDecompress, Status};
 
 use super::framing::{HEADER, announced_length};
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, named};
 
 /// What a whole file is compressed with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -20,6 +21,14 @@ pub enum Compression {
     Gzip,
     /// zlib: TensorFlow's `ZLIB`.
     Zlib,
+}
+
+impl FromStr for Compression {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        named("compression", name, [Compression::None, Compression::Gzip, Compression::Zlib])
+    }
 }
 
 impl Compression {

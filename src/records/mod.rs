@@ -26,7 +26,8 @@ mod rescue;
 mod window;
 mod writer;
 
-pub use batch::{Batch, Record};
+pub(crate) use batch::Batch;
+pub use batch::Record;
 pub use compression::Compression;
 pub(crate) use compression::{Compressor, Decompressor};
 pub use framing::Framing;

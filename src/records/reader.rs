@@ -14,7 +14,7 @@ use crate::wire::read_varint;
 const RESCUE_HINT: &str = "`tfreflect records rescue` saves the sound records";
 
 /// How to read a stream of records.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ReadOptions {
     framing: Framing,
     compression: Option<Compression>,
@@ -76,8 +76,8 @@ impl ReadOptions {
 /// Every whole record before damage is delivered. The error then gives the record's number and offset, and is
 /// [`ErrorKind::Truncated`] if the stream ends inside a record, or [`ErrorKind::Malformed`] if it is corrupt.
 ///
-/// As an iterator it ends at the first error. [`Reader::next_record`] and [`Reader::next_batch`] can be called again
-/// after the end or a cut-off tail, and go on if the file has grown.
+/// As an iterator it ends at the first error. [`Reader::next_record`] can be called again after the end or a cut-off
+/// tail, and goes on if the file has grown.
 pub struct Reader<R> {
     window: Window<R>,
     options: ReadOptions,
@@ -111,7 +111,7 @@ impl<R: Read> Reader<R> {
     }
 
     /// The next records, at least one and some hundreds of kilobytes if they are there, or `None` at the end.
-    pub fn next_batch(&mut self) -> Result<Option<Batch>> {
+    pub(crate) fn next_batch(&mut self) -> Result<Option<Batch>> {
         if self.position < self.current.len() {
             let mut rest = std::mem::take(&mut self.current);
             rest.narrow(std::mem::take(&mut self.position)..rest.len());

@@ -18,7 +18,7 @@ impl ReadOptions {
 }
 
 /// What a [`Rescue`] meets.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Salvage {
     /// A record whose checksums both hold. Its number counts only such records.

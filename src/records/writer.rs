@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::limits::Limits;
 
 /// How to write a stream of records.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct WriteOptions {
     framing: Framing,
     compression: Compression,
@@ -43,9 +43,9 @@ impl WriteOptions {
         self
     }
 
-    /// Writes to `sink`, which needs no buffer of its own.
-    pub fn writer<W: Write>(&self, sink: W) -> Writer<W> {
-        let sink = BufWriter::with_capacity(64 << 10, Compressor::new(sink, self.compression));
+    /// Writes to `out`, which needs no buffer of its own.
+    pub fn writer<W: Write>(&self, out: W) -> Writer<W> {
+        let sink = BufWriter::with_capacity(64 << 10, Compressor::new(out, self.compression));
         Writer { sink, options: *self, frame: Vec::new() }
     }
 }
@@ -59,8 +59,8 @@ pub struct Writer<W: Write> {
 
 impl<W: Write> Writer<W> {
     /// Writes TFRecords with the default [`WriteOptions`].
-    pub fn new(sink: W) -> Self {
-        WriteOptions::new().writer(sink)
+    pub fn new(out: W) -> Self {
+        WriteOptions::new().writer(out)
     }
 
     /// Appends one record.

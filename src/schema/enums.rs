@@ -1,6 +1,7 @@
 //! Enums and their values.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use prost_types::EnumDescriptorProto;
@@ -103,6 +104,12 @@ impl PartialEq for EnumType {
 
 impl Eq for EnumType {}
 
+impl Hash for EnumType {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.full_name().hash(state);
+    }
+}
+
 impl fmt::Debug for EnumType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.full_name())
@@ -110,7 +117,7 @@ impl fmt::Debug for EnumType {
 }
 
 /// A value of an enum. It displays as its name, or as its number if the schema has no name for it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct EnumValue<'a> {
     ty: &'a EnumType,
     number: i32,

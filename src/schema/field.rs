@@ -1,6 +1,7 @@
 //! Fields and oneofs.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use super::Schema;
 use super::enums::EnumType;
@@ -146,6 +147,12 @@ impl PartialEq for Field<'_> {
 }
 
 impl Eq for Field<'_> {}
+
+impl Hash for Field<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.number(), &self.owner().full_name).hash(state);
+    }
+}
 
 impl fmt::Display for Field<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

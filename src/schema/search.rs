@@ -1,8 +1,8 @@
-//! Items by a name that may be partial or misspelt.
+//! Symbols by a name that may be partial or misspelt.
 
 use super::Schema;
 use super::field::Field;
-use super::item::{Item, ItemKind};
+use super::symbol::{Symbol, SymbolKind};
 use super::tables::{last_part, scope_of};
 use crate::error::{Error, Result};
 
@@ -16,18 +16,19 @@ impl Schema {
     /// let found = tfreflect::Schema::tensorflow().search("resorce handle proto");
     /// assert_eq!(found[0].full_name(), "tensorflow.ResourceHandleProto");
     /// ```
-    pub fn search(&self, text: &str) -> Vec<Item<'_>> {
+    pub fn search(&self, text: &str) -> Vec<Symbol<'_>> {
         let query = folded(text);
         let words: Vec<Vec<u8>> = text.split(['.', ' ']).map(folded).filter(|word| !word.is_empty()).collect();
-        let items = self.items().into_iter().filter(|item| item.kind() != ItemKind::File && !item.is_implied());
+        let symbols =
+            self.symbols().into_iter().filter(|symbol| symbol.kind() != SymbolKind::File && !symbol.is_implied());
         let mut found: Vec<_> =
-            items.filter_map(|item| Some((likeness(&query, &words, item.full_name())?, item))).collect();
-        found.sort_by_cached_key(|(likeness, item)| {
-            let name = item.full_name();
-            let is_core = item.file_name().starts_with("tensorflow/core/") && name.starts_with("tensorflow.");
-            (*likeness, item.kind(), last_part(name).len(), !is_core, name.len(), name.to_owned())
+            symbols.filter_map(|symbol| Some((likeness(&query, &words, symbol.full_name())?, symbol))).collect();
+        found.sort_by_cached_key(|(likeness, symbol)| {
+            let name = symbol.full_name();
+            let is_core = symbol.file_name().starts_with("tensorflow/core/") && name.starts_with("tensorflow.");
+            (*likeness, symbol.kind(), last_part(name).len(), !is_core, name.len(), name.to_owned())
         });
-        found.into_iter().map(|(_, item)| item).collect()
+        found.into_iter().map(|(_, symbol)| symbol).collect()
     }
 
     /// Every message's field of this `.proto` or camelCase name, in order of the messages' names.

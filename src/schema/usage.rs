@@ -4,31 +4,32 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 use super::field::Field;
-use super::item::{Item, ItemKind};
 use super::message_type::MessageType;
+use super::symbol::{Symbol, SymbolKind};
 use super::tables::{FieldDef, MessageDef, TypeId};
 use crate::error::{Error, Result};
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
 
-impl<'a> Item<'a> {
+impl<'a> Symbol<'a> {
     /// The fields and methods that have this message or enum as a type, or the files that import this file, in order
     /// of name. A map counts as a user of its values' type.
-    pub fn used_by(&self) -> Result<Vec<Item<'a>>> {
-        if !matches!(self.kind(), ItemKind::Message | ItemKind::Enum | ItemKind::File) {
+    pub fn used_by(&self) -> Result<Vec<Symbol<'a>>> {
+        if !matches!(self.kind(), SymbolKind::Message | SymbolKind::Enum | SymbolKind::File) {
             return Err(self.unsuited("messages, enums and files have users"));
         }
         let name = self.full_name();
-        let mut users = self.schema.items();
-        users.retain(|item| match (self.kind(), item.kind()) {
-            (ItemKind::File, ItemKind::File) => {
-                let file = self.schema.pool().get_file_by_name(item.full_name());
+        let mut users = self.schema.symbols();
+        users.retain(|symbol| match (self.kind(), symbol.kind()) {
+            (SymbolKind::File, SymbolKind::File) => {
+                let file = self.schema.pool().get_file_by_name(symbol.full_name());
                 file.is_some_and(|file| file.dependencies().any(|import| import.name() == name))
             }
-            (ItemKind::File, _) => false,
-            (_, ItemKind::Method) => item.message_types().iter().any(|ty| ty.full_name() == name),
+            (SymbolKind::File, _) => false,
+            (_, SymbolKind::Method) => symbol.message_types().iter().any(|ty| ty.full_name() == name),
             _ => {
-                !item.is_implied() && item.field().is_some_and(|field| holds(field, name) || holds(field.held(), name))
+                !symbol.is_implied()
+                    && symbol.field().is_some_and(|field| holds(field, name) || holds(field.held(), name))
             }
         });
         users.sort_by(|a, b| a.full_name().cmp(b.full_name()));
@@ -42,12 +43,12 @@ impl<'a> Item<'a> {
     ///
     /// ```
     /// let schema = tfreflect::Schema::tensorflow();
-    /// let (paths, _) = schema.item("BytesList")?.paths_from(&schema.message("Example")?, 10)?;
+    /// let (paths, _) = schema.symbol("BytesList")?.paths_from(&schema.message("Example")?, 10)?;
     /// assert_eq!(paths, ["features.feature[*].value.bytes_list"]);
     /// # Ok::<(), tfreflect::Error>(())
     /// ```
     pub fn paths_from(&self, root: &MessageType, limit: usize) -> Result<(Vec<String>, Remarks)> {
-        if !matches!(self.kind(), ItemKind::Message | ItemKind::Enum | ItemKind::Field) {
+        if !matches!(self.kind(), SymbolKind::Message | SymbolKind::Enum | SymbolKind::Field) {
             return Err(self.unsuited("paths lead to messages, enums and fields"));
         }
         let (schema, wanted) = (root.schema(), self.field());

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 /// The value of one line of a [`Summary`](super::Summary).
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Fact {
     /// A number of things.

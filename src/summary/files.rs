@@ -10,15 +10,12 @@ use crate::input::OpenOptions;
 use crate::limits::Limits;
 use crate::location::Location;
 use crate::remark::RemarkKind;
-use crate::tf::checkpoint::{Checkpoint, Entry};
+use crate::tf::checkpoint::{Checkpoint, Entry, OBJECT_GRAPH_KEY};
+use crate::tf::event::is_log_name;
+use crate::tf::model::ModelFolder;
 
 /// Looking into a file takes some milliseconds, and a folder may hold millions.
 const MOST_IDENTIFIED: usize = 200;
-const OBJECT_GRAPH_KEY: &str = "_CHECKPOINTABLE_OBJECT_GRAPH";
-
-pub(super) fn is_saved_model(folder: &Path) -> bool {
-    ["saved_model.pb", "saved_model.pbtxt"].iter().any(|name| folder.join(name).is_file())
-}
 
 impl Summary {
     /// From the index alone. Tensors of strings and of messages, whose sizes vary, count as no bytes.
@@ -37,16 +34,20 @@ impl Summary {
         summary
     }
 
-    /// The files in a folder at any depth, and what the largest 200 of them are. Links to folders are not followed.
+    /// The SavedModel or the checkpoint that `folder` holds. Of any other folder, its files at any depth, and what the
+    /// largest 200 of them are. Links to folders are not followed.
     pub fn of_folder(folder: impl AsRef<Path>, options: &OpenOptions) -> Result<Self> {
         let (folder, mut summary) = (folder.as_ref(), Summary::new("folder"));
         fs::read_dir(folder).map_err(|error| Error::from(error).in_file(folder))?;
+        if ModelFolder::at(folder).is_some() || Checkpoint::is_at(folder) {
+            return Summary::of_input(options.open(folder)?);
+        }
         let mut files = summary.list(folder);
         files.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
         let kind = |path: &Path| match options.identify(folder.join(path)) {
             Ok(found) => match found.message_type() {
-                Some(ty) => format!("{} {}", found.container(), ty.name()),
-                None => found.container().to_owned(),
+                Some(ty) => format!("{} {}", found.container_name(), ty.name()),
+                None => found.container_name().to_owned(),
             },
             Err(_) => "unreadable".to_owned(),
         };
@@ -55,17 +56,14 @@ impl Summary {
         summary.facts.add("size", Fact::Bytes(total(&files)));
         summary.facts.add("files", Fact::Count(files.len() as u64));
         summary.facts.add_unless_empty("contents", Fact::tally(kinds.iter().map(String::as_str).chain(unopened)));
-        let folders_with = |is_wanted: fn(&str) -> bool| {
-            let wanted =
-                files.iter().filter(|(path, _)| path.file_name().is_some_and(|n| is_wanted(&n.to_string_lossy())));
+        let folders_with = |is_wanted: fn(&Path) -> bool| {
+            let wanted = files.iter().filter(|(path, _)| is_wanted(path));
             let folders = wanted.filter_map(|(path, _)| path.parent()).map(|folder| folder.to_string_lossy());
             let folders = folders.map(|folder| if folder.is_empty() { ".".into() } else { folder });
             Fact::list(folders.collect::<std::collections::BTreeSet<_>>())
         };
-        summary
-            .facts
-            .add_unless_empty("saved_models", folders_with(|n| matches!(n, "saved_model.pb" | "saved_model.pbtxt")));
-        summary.facts.add_unless_empty("runs", folders_with(|name| name.contains("tfevents")));
+        summary.facts.add_unless_empty("saved_models", folders_with(ModelFolder::is_message_file));
+        summary.facts.add_unless_empty("runs", folders_with(|path| is_log_name(path)));
         summary.set_largest(files.iter().map(|(path, size)| (path.display().to_string(), *size)).collect());
         Ok(summary)
     }
@@ -77,7 +75,7 @@ impl Summary {
         let inside = |name| files.iter().filter(move |(path, _)| path.starts_with(name));
         if inside("variables").next().is_some() {
             self.facts.add("variables", Fact::Bytes(total(inside("variables"))));
-            match Checkpoint::open_with(folder, limits) {
+            match Checkpoint::open_with_limits(folder, limits) {
                 Ok(checkpoint) => self.facts.add_tensors(&checkpoint),
                 Err(damage) => self.damage = Some(damage),
             }

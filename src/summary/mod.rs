@@ -1,12 +1,11 @@
 //! What an input is, who wrote it, how much it holds and where its bytes go.
 //!
 //! ```
-//! use tfreflect::Limits;
 //! use tfreflect::input::OpenOptions;
 //! use tfreflect::summary::{Fact, Summary};
 //!
 //! let text = r#"node { name: "a_rather_long_name_for_a_node" op: "Placeholder" }"#;
-//! let summary = Summary::of_input(OpenOptions::new().read("graph", text.as_bytes())?, Limits::new())?;
+//! let summary = Summary::of_input(OpenOptions::new().open_reader("graph", text.as_bytes())?)?;
 //! assert_eq!(summary.fact("nodes"), Some(&Fact::Count(1)));
 //! assert_eq!(summary.largest()[0], ("node[*].name".to_owned(), 31));
 //! # Ok::<(), tfreflect::Error>(())
@@ -18,14 +17,11 @@ mod message;
 mod sizes;
 mod stream;
 
-use std::path::Path;
-
 pub use self::fact::Fact;
 use self::fact::Facts;
 use self::sizes::Sizes;
 use crate::error::{Error, Result};
 use crate::input::{Format, Input};
-use crate::limits::Limits;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
 use crate::tf::checkpoint::Checkpoint;
@@ -51,14 +47,14 @@ impl Summary {
         Summary { container: container.to_string(), ty, facts, largest, measured_bytes, damage, remarks }
     }
 
-    /// Reads all of `input`: a stream in constant memory, and of a checkpoint only the index, under `limits`.
-    pub fn of_input(mut input: Input, limits: Limits) -> Result<Self> {
-        let paths = input.paths().to_vec();
+    /// Reads all of `input`: a stream in constant memory, and of a checkpoint only the index.
+    pub fn of_input(mut input: Input) -> Result<Self> {
+        let (paths, limits) = (input.paths().to_vec(), input.limits());
         if input.container().format() == Format::Checkpoint {
             // A pattern such as `model.ckpt*` gives several files of one checkpoint.
-            let checkpoint = Checkpoint::open_with(input.path(), limits)?;
+            let checkpoint = Checkpoint::open_with_limits(input.path(), limits)?;
             for other in paths.iter().filter(|path| *path != input.path()) {
-                if Checkpoint::open_with(other, limits)?.path() != checkpoint.path() {
+                if Checkpoint::open_with_limits(other, limits)?.path() != checkpoint.path() {
                     return Err(Error::unsupported("this is a second checkpoint").with_hint("give one").in_file(other));
                 }
             }
@@ -87,14 +83,8 @@ impl Summary {
         Ok(summary)
     }
 
-    /// Whether `path` is a folder for [`Summary::of_folder`]: one that is neither a SavedModel nor a checkpoint.
-    pub fn is_plain_folder(path: impl AsRef<Path>) -> bool {
-        let path = path.as_ref();
-        path.is_dir() && !files::is_saved_model(path) && !Checkpoint::is_at(path)
-    }
-
     /// A [`Container`](crate::input::Container) as it displays, `saved-model`, `checkpoint` or `folder`.
-    pub fn container(&self) -> &str {
+    pub fn container_name(&self) -> &str {
         &self.container
     }
 

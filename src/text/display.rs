@@ -7,7 +7,9 @@ use crate::error::Result;
 use crate::location::Quoted;
 use crate::view::{Document, List, Map, Value, View};
 
-const ONE_LINE: PrintOptions = PrintOptions::new().with_single_line(true);
+fn single_line() -> PrintOptions {
+    PrintOptions::new().with_single_line(true)
+}
 
 /// The printer hands over whole characters.
 struct Formatted<'a, 'f>(&'a mut fmt::Formatter<'f>);
@@ -62,7 +64,7 @@ impl fmt::Display for Value<'_> {
     /// One line, as it would follow `field:` in text format. A string keeps its readable characters.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let print = |out: &mut dyn std::io::Write| {
-            let mut printer = Printer::new(ONE_LINE, out);
+            let mut printer = Printer::new(single_line(), out);
             printer.value(*self).and_then(|()| printer.finish()).map(drop).map_err(|_| fmt::Error)
         };
         if f.width().is_some() {

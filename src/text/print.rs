@@ -16,35 +16,35 @@ use crate::wire::{UnknownValue, Writer};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PrintOptions {
     single_line: bool,
-    expanded_any: bool,
+    expand_any: bool,
 }
 
 impl PrintOptions {
     /// The defaults.
-    pub const fn new() -> Self {
-        PrintOptions { single_line: false, expanded_any: false }
+    pub fn new() -> Self {
+        PrintOptions { single_line: false, expand_any: false }
     }
 
     /// Puts spaces between fields, and no line break at the end.
     #[must_use]
-    pub const fn with_single_line(mut self, single_line: bool) -> Self {
+    pub fn with_single_line(mut self, single_line: bool) -> Self {
         self.single_line = single_line;
         self
     }
 
     /// Prints an `Any` as `[type URL] { fields }` where the schema has its type and its bytes parse.
     #[must_use]
-    pub const fn with_expanded_any(mut self, expanded_any: bool) -> Self {
-        self.expanded_any = expanded_any;
+    pub fn with_expand_any(mut self, expand_any: bool) -> Self {
+        self.expand_any = expand_any;
         self
     }
 
     /// Streams a message to `out`, which needs no buffer of its own.
     ///
     /// The remarks name what will not read back: unknown fields, and the sign and payload of a NaN.
-    pub fn write<'a>(&self, message: impl Into<View<'a>>, mut out: impl io::Write) -> Result<Remarks> {
+    pub fn write(&self, view: View<'_>, mut out: impl io::Write) -> Result<Remarks> {
         let mut printer = Printer::new(*self, &mut out);
-        printer.fields(message.into(), 0)?;
+        printer.fields(view, 0)?;
         printer.finish()
     }
 }
@@ -113,7 +113,7 @@ impl<'w> Printer<'w> {
                 self.single(key, view.entry_key().raw(), depth)?;
                 self.single(value, view.entry_value(), depth)?;
             }
-            _ if self.options.expanded_any && self.expanded_any(view, depth)? => {}
+            _ if self.options.expand_any && self.expand_any(view, depth)? => {}
             _ => {
                 for (field, raw) in view.raw_fields() {
                     match raw {
@@ -250,7 +250,7 @@ impl<'w> Printer<'w> {
 
     /// Says whether `view` was an `Any` that could be expanded.
     #[inline(never)]
-    fn expanded_any(&mut self, view: View<'_>, depth: u32) -> Result<bool> {
+    fn expand_any(&mut self, view: View<'_>, depth: u32) -> Result<bool> {
         let Some((url, Some(def), bytes)) = view.any_parts().filter(|parts| is_type_url(parts.0)) else {
             return Ok(false);
         };
@@ -264,7 +264,7 @@ impl<'w> Printer<'w> {
         self.open();
         self.fields(contents.view(), depth + 1)?;
         self.close();
-        self.remarks.relocate(mark, |inner| Location::default().field(&format!("as({})", def.full_name)).join(inner));
+        self.remarks.relocate(mark, |inner| Location::default().cast(&def.full_name).join(inner));
         Ok(true)
     }
 

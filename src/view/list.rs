@@ -71,8 +71,8 @@ impl<'a> List<'a> {
 
     /// The elements in order.
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = Value<'a>> + use<'a> {
-        Values(self.raw_iter())
+    pub fn iter(&self) -> ListIter<'a> {
+        ListIter(self.raw_iter())
     }
 
     /// The elements as plain values.
@@ -161,9 +161,11 @@ impl<'a> Iterator for RawElements<'a> {
     }
 }
 
-struct Values<'a>(RawElements<'a>);
+/// The elements of a [`List`], in order.
+#[derive(Clone)]
+pub struct ListIter<'a>(RawElements<'a>);
 
-impl<'a> Iterator for Values<'a> {
+impl<'a> Iterator for ListIter<'a> {
     type Item = Value<'a>;
 
     #[inline(always)]

@@ -6,6 +6,7 @@ use std::{slice, vec};
 use prost_reflect::{MapKey, Value as Dynamic};
 
 use super::home::Home;
+use super::iter::MapIter;
 use super::raw::Key;
 use super::value::Value;
 use super::{Node, View};
@@ -76,16 +77,18 @@ impl<'a> Map<'a> {
 
     /// The keys and their values, in order of key.
     #[inline]
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Value<'a>, Value<'a>)> + use<'a> {
-        self.entries().map(|entry| {
-            let fields = &entry.def.fields;
-            (entry.entry_key().raw().into_value(&fields[0]), entry.entry_value().into_value(&fields[1]))
-        })
+    pub fn iter(&self) -> MapIter<'a> {
+        MapIter(self.in_order())
     }
 
     /// The entries as messages with the fields `key` and `value`, in order of key.
     #[inline]
     pub fn entries(&self) -> impl ExactSizeIterator<Item = View<'a>> + use<'a> {
+        self.in_order()
+    }
+
+    #[inline]
+    fn in_order(&self) -> Entries<'a> {
         let (home, def) = (self.home, self.entry_def());
         let rest = match self.items {
             Items::Slots(slots) if slots.len() < 2 || self.ascends(def, slots) => Order::Written(slots.iter()),
@@ -183,7 +186,7 @@ fn sorted_dynamic(entries: &HashMap<MapKey, Dynamic>) -> Vec<(u64, &MapKey, &Dyn
     order
 }
 
-struct Entries<'a> {
+pub(super) struct Entries<'a> {
     home: &'a Home,
     def: &'a MessageDef,
     rest: Order<'a>,

@@ -88,7 +88,10 @@ impl<'a> Value<'a> {
 
     /// The error for a value that `T` cannot stand for.
     #[cold]
-    pub(crate) fn not_a<T>(self, field: Option<Field<'_>>) -> Error {
+    pub(crate) fn not_a<T: FromValue<'a>>(self, field: Option<Field<'_>>) -> Error {
+        if let Some(error) = T::refusal(self) {
+            return error;
+        }
         // `alloc::vec::Vec<u8>` becomes `Vec<u8>`.
         let wanted: String = std::any::type_name::<T>()
             .split_inclusive(['<', ' ', '&', '('])
@@ -120,13 +123,37 @@ impl<'a> Value<'a> {
 /// | `(K, V)` | a map's entry |
 /// | `Vec<T>`, [`List`], [`Map`] | a whole repeated field |
 /// | [`Value`] | anything |
-pub trait FromValue<'a>: Sized {
+///
+/// This trait is sealed. For a type of your own, read a [`View`] and convert that.
+///
+/// ```compile_fail,E0277
+/// struct Mine;
+/// impl tfreflect::FromValue<'_> for Mine {
+///     fn from_value(_: tfreflect::Value<'_>) -> Option<Self> { None }
+/// }
+/// ```
+pub trait FromValue<'a>: Sized + Sealed {
     /// `None` if the value is of another kind, or does not fit.
+    #[doc(hidden)]
     fn from_value(value: Value<'a>) -> Option<Self>;
+
+    /// Why `from_value` refused a value of the right kind.
+    #[doc(hidden)]
+    fn refusal(_: Value<'a>) -> Option<Error> {
+        None
+    }
 }
+
+#[allow(unnameable_types, reason = "this is what seals the trait")]
+pub trait Sealed {}
+
+impl<T: Sealed> Sealed for Vec<T> {}
+impl<K: Sealed, V: Sealed> Sealed for (K, V) {}
 
 macro_rules! from_value {
     ($($target:ty: $value:ident => $read:expr;)*) => {$(
+        impl<'a> Sealed for $target {}
+
         impl<'a> FromValue<'a> for $target {
             #[inline]
             fn from_value($value: Value<'a>) -> Option<Self> {
@@ -181,6 +208,14 @@ impl<'a, T: FromValue<'a>> FromValue<'a> for Vec<T> {
             _ => None,
         }
     }
+
+    fn refusal(value: Value<'a>) -> Option<Error> {
+        match value {
+            Value::List(list) => list.iter().find_map(T::refusal),
+            Value::Map(map) => map.entries().map(Value::Message).find_map(T::refusal),
+            _ => None,
+        }
+    }
 }
 
 impl<'a, K: FromValue<'a>, V: FromValue<'a>> FromValue<'a> for (K, V) {
@@ -191,6 +226,11 @@ impl<'a, K: FromValue<'a>, V: FromValue<'a>> FromValue<'a> for (K, V) {
             K::from_value(entry.entry_key().raw().into_value(key))?,
             V::from_value(entry.entry_value().into_value(value))?,
         ))
+    }
+
+    fn refusal(value: Value<'a>) -> Option<Error> {
+        let entry = View::from_value(value).filter(|view| view.def.is_map_entry)?;
+        V::refusal(entry.entry_value().into_value(entry.def.fields.last()?))
     }
 }
 

@@ -28,7 +28,7 @@ pub fn dataset(last: (&str, &str)) -> Vec<u8> {
 
 fn reader(options: Options, file: &[u8]) -> Result<Reader> {
     let open = OpenOptions::new().with_type(&ty("Example")).with_threads(3);
-    options.with_flatten(true).reader(|| open.read("data", Cursor::new(file.to_vec())))
+    options.with_flatten(true).reader(|| open.open_reader("data", Cursor::new(file.to_vec())))
 }
 
 pub fn ids(batches: &[RecordBatch]) -> Vec<i64> {

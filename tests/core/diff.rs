@@ -1,21 +1,21 @@
 //! The structural diff.
 
 use tfreflect::Document;
-use tfreflect::diff::Options;
+use tfreflect::diff::CompareOptions;
 
 use crate::document;
 use crate::support::{ty, unhex};
 
-fn lines(options: &Options, old: &Document, new: &Document) -> String {
+fn lines(options: &CompareOptions, old: &Document, new: &Document) -> String {
     options.compare(old.view(), new.view()).unwrap().iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
 }
 
 fn diff(ty: &str, old: &str, new: &str) -> String {
-    lines(&Options::new(), &document(ty, old), &document(ty, new))
+    lines(&CompareOptions::new(), &document(ty, old), &document(ty, new))
 }
 
 fn ignoring(path: &str, ty: &str, old: &str, new: &str) -> String {
-    lines(&Options::new().with_ignored(path.parse().unwrap()), &document(ty, old), &document(ty, new))
+    lines(&CompareOptions::new().with_ignored(path.parse().unwrap()), &document(ty, old), &document(ty, new))
 }
 
 #[test]
@@ -61,9 +61,9 @@ fn one_insertion_is_one_difference() {
 #[test]
 fn encoding_does_not_count_but_presence_and_unknown_fields_do() {
     let parse = |name, digits| Document::parse(&ty(name), unhex(digits)).unwrap();
-    assert_eq!(lines(&Options::new(), &parse("Int64List", "08010802"), &parse("Int64List", "0a020102")), "");
+    assert_eq!(lines(&CompareOptions::new(), &parse("Int64List", "08010802"), &parse("Int64List", "0a020102")), "");
     assert_eq!(
-        lines(&Options::new(), &parse("NodeDef", "a00601"), &parse("NodeDef", "")),
+        lines(&CompareOptions::new(), &parse("NodeDef", "a00601"), &parse("NodeDef", "")),
         "~ .: unknown fields [100: 1] -> []"
     );
     assert_eq!(diff("AttrValue", "i: 0", "b: false"), "- i: 0\n+ b: false");
@@ -89,14 +89,14 @@ fn ignored_paths() {
         ""
     );
     let empty = document("GraphDef", "");
-    assert!(Options::new().with_ignored("nodes".parse().unwrap()).compare(empty.view(), empty.view()).is_err());
+    assert!(CompareOptions::new().with_ignored("nodes".parse().unwrap()).compare(empty.view(), empty.view()).is_err());
 }
 
 #[test]
 fn tolerance() {
     let (old, new) =
         (document("FloatList", "value: [1, 2, nan, inf]"), document("FloatList", "value: [1.001, 2.5, nan, inf]"));
-    assert_eq!(lines(&Options::new().with_tolerance(0.01), &old, &new), "~ value[1]: 2 -> 2.5");
+    assert_eq!(lines(&CompareOptions::new().with_tolerance(0.01), &old, &new), "~ value[1]: 2 -> 2.5");
     assert_eq!(diff("FloatList", "value: 0", "value: -0"), "~ value[0]: 0 -> -0");
 }
 
@@ -119,7 +119,7 @@ fn to_tensorflow_a_graph_is_a_set() {
         document("GraphDef", "node { name: 'a' } node { name: 'b' }"),
         document("GraphDef", "node { name: 'b' } node { name: 'a' }"),
     );
-    assert_eq!(lines(&Options::tensorflow(), &old, &new), "");
+    assert_eq!(lines(&CompareOptions::tensorflow(), &old, &new), "");
 }
 
 #[test]
@@ -132,10 +132,10 @@ fn what_is_ignored_plays_no_part_in_pairing() {
 #[test]
 fn tensors_are_equal_by_value_but_their_shapes_count_whole() {
     let tensor = |rest| document("TensorProto", &format!("dtype: DT_INT32 {rest}"));
-    let options = Options::tensorflow().with_ignored("dtype".parse().unwrap());
+    let options = CompareOptions::tensorflow().with_ignored("dtype".parse().unwrap());
     assert_eq!(lines(&options, &tensor("int_val: 1"), &tensor(r"tensor_content: '\1\0\0\0'")), "");
     let (old, new) = (tensor("tensor_shape { dim { size: 1 } }"), tensor("tensor_shape { dim { size: 1 name: 'n' } }"));
-    assert_eq!(lines(&Options::tensorflow(), &old, &new), r#"~ tensor_shape.dim[0].name: "" -> "n""#);
+    assert_eq!(lines(&CompareOptions::tensorflow(), &old, &new), r#"~ tensor_shape.dim[0].name: "" -> "n""#);
 }
 
 #[test]

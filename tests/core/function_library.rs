@@ -80,12 +80,12 @@ fn a_oneof_has_one_case() -> Result<()> {
 #[test]
 fn any_packs_unpacks_and_prints_both_ways() -> Result<()> {
     let gradient: Message = library()?.get("gradient[0]")?;
-    let any = Message::pack(&gradient)?;
+    let any = Message::pack(gradient.view())?;
     assert_eq!(any.get::<&str>("type_url")?, "type.googleapis.com/tensorflow.GradientDef");
     assert_eq!(any.view().unpack()?, gradient.view());
 
     let mut expanded = Vec::new();
-    tfreflect::text::PrintOptions::new().with_expanded_any(true).write(any.view(), &mut expanded)?;
+    tfreflect::text::PrintOptions::new().with_expand_any(true).write(any.view(), &mut expanded)?;
     assert!(expanded.starts_with(b"[type.googleapis.com/tensorflow.GradientDef] {\n  function_name: \"square\"\n"));
     assert_eq!(Message::parse_text(&any.message_type(), expanded)?, any);
     assert_eq!(Message::parse_text(&any.message_type(), any.to_string())?, any);

@@ -60,7 +60,7 @@ fn parsing_a_concatenation_is_merging() -> Result<()> {
             let expected = Message::from_dynamic(&ty, &expected)?;
             assert_eq!(Document::parse(&ty, [first.encode(), second.encode()].concat())?.view(), expected.view());
             let mut merged = first;
-            merged.merge(&second)?;
+            merged.merge(second.view())?;
             assert_eq!(merged, expected);
         }
     }
@@ -137,7 +137,11 @@ fn the_lens_laws_hold_at_every_location_in_both_forms() -> Result<()> {
                 (new, message.view()),
                 "getting what was set, at {path}"
             );
-            assert_eq!(diff::Options::new().compare(original.view(), message.view())?.is_empty(), old == new, "{path}");
+            assert_eq!(
+                diff::CompareOptions::new().compare(original.view(), message.view())?.is_empty(),
+                old == new,
+                "{path}"
+            );
 
             message.set(&path, old)?;
             document.set(&path, old)?;

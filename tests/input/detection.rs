@@ -24,7 +24,7 @@ fn what_tensorflow_wrote_is_named_or_at_least_listed_first() {
         let name = path.file_name().unwrap().to_str().unwrap();
         let (expected, suffix) = name.rsplit_once('.').unwrap();
         let identity = named("unnamed", std::fs::read(&path).unwrap());
-        assert_eq!(identity.container(), suffix.replace("pbtxt", "text").replace("pb", "binary"), "{name}");
+        assert_eq!(identity.container_name(), suffix.replace("pbtxt", "text").replace("pb", "binary"), "{name}");
         assert_eq!(identity.candidates()[0].full_name(), expected, "{name}");
         unsure.extend(identity.message_type().is_none().then(|| name.rsplit('.').nth(1).unwrap().to_owned()));
     }
@@ -42,7 +42,7 @@ fn a_name_breaks_a_tie_and_nothing_more() {
     assert_eq!(named("summary.pb", summary).message_type(), Some(&ty("Summary")));
     for misleading in ["saved_model.pb", "x.pbtxt", "x.tfrecord.gz", "x.jsonl"] {
         let identity = named(misleading, read_fixture("types/tensorflow.GraphDef.pb"));
-        assert_eq!((identity.container(), identity.message_type()), ("binary", Some(&ty("GraphDef"))));
+        assert_eq!((identity.container_name(), identity.message_type()), ("binary", Some(&ty("GraphDef"))));
     }
 }
 
@@ -109,7 +109,7 @@ fn text_as_editors_save_it_reads_the_same() {
 #[test]
 fn binary_that_looks_like_something_else_is_binary() {
     let read = |name, bytes: &[u8]| {
-        let mut input = OpenOptions::new().with_type(&ty(name)).read("f", Cursor::new(bytes.to_vec())).unwrap();
+        let mut input = OpenOptions::new().with_type(&ty(name)).open_reader("f", Cursor::new(bytes.to_vec())).unwrap();
         assert_eq!(input.container().to_string(), "binary", "{}", bytes.escape_ascii());
         input.document().unwrap()
     };
@@ -171,7 +171,7 @@ fn foreign_and_spoilt_files_are_named() {
         (mangled.as_bytes(), "mangled", "U+FFFD"),
     ];
     for (bytes, container, word) in cases {
-        assert_eq!(named("model.pb", bytes).container(), container);
+        assert_eq!(named("model.pb", bytes).container_name(), container);
         assert!(open_bytes(bytes).unwrap_err().to_string().contains(word));
     }
     let innocent = Document::parse_text(&ty("GraphDef"), "node { name: '\u{fffd}' op: 'NoOp' }").unwrap();
@@ -182,7 +182,7 @@ fn foreign_and_spoilt_files_are_named() {
 fn a_checkpoints_files_are_told_apart() {
     let identify = |name| {
         let identity = OpenOptions::new().identify(fixture("tensor").join(name)).unwrap();
-        (identity.container().to_owned(), identity.message_type().cloned())
+        (identity.container_name().to_owned(), identity.message_type().cloned())
     };
     assert_eq!(identify("dtypes.index"), ("bundle-index".to_owned(), Some(ty("BundleEntryProto"))));
     assert_eq!(identify("v1.ckpt"), ("bundle-index".to_owned(), Some(ty("SavedTensorSlices"))));

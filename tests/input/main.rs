@@ -35,7 +35,7 @@ fn event(step: u64) -> Vec<u8> {
 }
 
 fn open_bytes(bytes: impl Into<Vec<u8>>) -> Result<Input> {
-    OpenOptions::new().read("unnamed", Cursor::new(bytes.into()))
+    OpenOptions::new().open_reader("unnamed", Cursor::new(bytes.into()))
 }
 
 /// Hands out its bytes a few at a time, and is interrupted now and then.

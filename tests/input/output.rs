@@ -25,7 +25,7 @@ fn every_format_reads_back_to_the_same_records_however_reads_fall() {
             let is_on_request = matches!(format, Format::Hex | Format::Delimited);
             let options = if is_on_request { OpenOptions::new().with_format(format) } else { OpenOptions::new() };
             for most in [1, 50, 100_000] {
-                let input = options.read("f", trickle(&file, most)).unwrap();
+                let input = options.open_reader("f", trickle(&file, most)).unwrap();
                 assert_eq!(input.container().compression(), compression);
                 assert_eq!(
                     copied(input, &OutputOptions::new(Format::TfRecord)),
@@ -40,7 +40,7 @@ fn every_format_reads_back_to_the_same_records_however_reads_fall() {
 #[test]
 fn records_keep_their_bytes_and_a_single_message_becomes_canonical() {
     let (descending, canonical) = (unhex("1201 41 0a01 78"), unhex("0a01 78 1201 41"));
-    let open = |bytes: &[u8]| OpenOptions::new().with_type(&ty("NodeDef")).read("f", trickle(bytes, 9)).unwrap();
+    let open = |bytes: &[u8]| OpenOptions::new().with_type(&ty("NodeDef")).open_reader("f", trickle(bytes, 9)).unwrap();
     let records = tfrecord([&descending], Compression::None);
     assert_eq!(copied(open(&records), &OutputOptions::new(Format::TfRecord)), records);
     assert_eq!(copied(open(&descending), &OutputOptions::new(Format::Binary)), canonical);
@@ -68,7 +68,7 @@ fn several_records_are_not_merged_into_one_binary() {
 
 #[test]
 fn nothing_converts_to_no_records() {
-    let nothing = OpenOptions::new().with_type(&ty("Example")).read("f", &b""[..]).unwrap();
+    let nothing = OpenOptions::new().with_type(&ty("Example")).open_reader("f", &b""[..]).unwrap();
     assert_eq!(copied(nothing, &OutputOptions::new(Format::TfRecord)), b"");
 }
 

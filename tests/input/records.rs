@@ -165,13 +165,3 @@ fn delimited_records_have_varint_lengths() {
     assert_eq!(file[..4], unhex("00 c801 01"));
     assert_eq!(sound(ReadOptions::new().with_framing(Framing::Delimited).reader(trickle(&file, 1))), payloads);
 }
-
-#[test]
-fn a_batch_goes_on_from_the_last_record() {
-    let file = tfrecord(["a", "b", "c"], Compression::None);
-    let mut reader = Reader::new(&file[..]);
-    reader.next_record().unwrap();
-    let rest: Vec<_> = reader.next_batch().unwrap().unwrap().iter().map(|r| (r.number(), r.offset())).collect();
-    assert_eq!(rest, [(1, 17), (2, 34)]);
-    assert_eq!(reader.next_record().unwrap(), None);
-}

@@ -16,7 +16,7 @@ static EVENTS: Lazy<Vec<Vec<u8>>> = Lazy::new(|| (0..COUNT as u64).map(event).co
 
 /// Short reads make many batches, so that the threads have some.
 fn in_batches(file: &[u8], threads: usize) -> Input {
-    OpenOptions::new().with_threads(threads).read("log", trickle(file, 2000)).unwrap()
+    OpenOptions::new().with_threads(threads).open_reader("log", trickle(file, 2000)).unwrap()
 }
 
 fn steps(mut input: Input) -> (Vec<i64>, Option<Error>) {
@@ -148,7 +148,8 @@ fn an_error_in_a_stream_of_text_has_the_files_line() {
     let text = "# a note\n# record 0\nwall_time: 1.7e9\nstep: 1\n# record 1\nstep: x\n";
     let json = "{\"wallTime\": 1.7e9, \"step\": 1}\r\n\r\n{\"step\": \"x\"}\r\n";
     for (source, line) in [(text, 6), (json, 3)] {
-        let (found, error) = steps(OpenOptions::new().with_type(&ty("Event")).read("log", source.as_bytes()).unwrap());
+        let (found, error) =
+            steps(OpenOptions::new().with_type(&ty("Event")).open_reader("log", source.as_bytes()).unwrap());
         let error = error.unwrap();
         assert_eq!((found, error.record(), error.line_column().unwrap().0), (vec![1], Some(1), line));
     }
@@ -164,7 +165,8 @@ fn indented_json_objects_in_a_row_are_a_stream() {
 
 #[test]
 fn a_wrong_type_is_told_the_right_one() {
-    let open = |name, file| OpenOptions::new().with_type(&ty(name)).read("f", Cursor::new(read_fixture(file))).unwrap();
+    let open =
+        |name, file| OpenOptions::new().with_type(&ty(name)).open_reader("f", Cursor::new(read_fixture(file))).unwrap();
     for file in ["types/tensorflow.MetaGraphDef.pb", "types/tensorflow.MetaGraphDef.pbtxt"] {
         let error = open("GraphDef", file).document().unwrap_err();
         assert!(error.hint().unwrap().contains("--type tensorflow.MetaGraphDef"), "{error}");
@@ -182,7 +184,7 @@ fn a_wrong_type_is_told_the_right_one() {
 fn one_message_is_held_to_the_limits() {
     let refusal = |limits, bytes: Vec<u8>| {
         let options = OpenOptions::new().with_schema(&Schema::tensorflow().with_limits(limits));
-        options.read("f", Cursor::new(bytes)).and_then(|mut input| input.document()).unwrap_err().kind()
+        options.open_reader("f", Cursor::new(bytes)).and_then(|mut input| input.document()).unwrap_err().kind()
     };
     let mut bomb = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     std::io::Write::write_all(&mut bomb, &vec![b' '; 3 << 20]).unwrap();

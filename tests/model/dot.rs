@@ -61,7 +61,7 @@ fn a_large_graph_is_folded_by_blocks_and_says_what_is_left_out() {
     assert!(dot.contains(r#""block7_*\n10 nodes: MatMul""#), "{dot}");
     let remarks = DotOptions::new().write(&first_graph(&graph), Vec::new()).unwrap();
     assert_eq!(remarks.iter().map(|remark| remark.kind()).collect::<Vec<_>>(), [RemarkKind::Skipped]);
-    assert_eq!(boxes(&source(&graph, &DotOptions::new().with_everything(true))).len(), lines.len());
+    assert_eq!(boxes(&source(&graph, &DotOptions::new().with_all(true))).len(), lines.len());
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn names_stay_inside_their_labels() {
 fn deep_names_and_cycles_are_drawn() {
     let deep = "a/".repeat(50_000);
     let graph = graph_of([format!("{deep}x Merge y"), format!("y NextIteration {deep}x")]);
-    assert_eq!(arrows(&source(&graph, &DotOptions::new().with_everything(true))).len(), 2);
+    assert_eq!(arrows(&source(&graph, &DotOptions::new().with_all(true))).len(), 2);
 }
 
 #[test]

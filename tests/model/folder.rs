@@ -3,7 +3,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
-use tfreflect::tf::model::write_saved_model;
+use tfreflect::tf::model::ModelFolder;
 use tfreflect::{Document, ErrorKind, input};
 
 use crate::load;
@@ -44,7 +44,7 @@ fn all_but_the_message_and_the_fingerprint_is_kept() {
         let mut expected = contents(&model);
         expected.remove(Path::new("fingerprint.pb")).unwrap();
         expected.insert("saved_model.pb".into(), edited.as_bytes().to_vec());
-        let remarks = write_saved_model(&model, &edited, scratch.path().join(destination)).unwrap();
+        let remarks = ModelFolder::at(&model).unwrap().write(&edited, scratch.path().join(destination)).unwrap();
         assert!(contents(&scratch.path().join(destination)) == expected, "{destination}");
         assert!(remarks.iter().any(|remark| remark.text().contains("fingerprint.pb")));
     }
@@ -54,7 +54,7 @@ fn all_but_the_message_and_the_fingerprint_is_kept() {
 fn text_stays_text() {
     let (scratch, model, edited) = scratch("two_tags");
     let copy = scratch.path().join("copy");
-    assert!(write_saved_model(&model, &edited, &copy).unwrap().is_empty());
+    assert!(ModelFolder::at(&model).unwrap().write(&edited, &copy).unwrap().is_empty());
     assert!(contents(&copy).keys().eq(contents(&model).keys()));
     assert_eq!(input::open(&copy).unwrap().document().unwrap().view(), edited.view());
 }
@@ -63,13 +63,14 @@ fn text_stays_text() {
 fn a_refusal_changes_nothing() {
     let (scratch, model, edited) = scratch("tiny");
     let (before, new) = (contents(scratch.path()), scratch.path().join("new"));
-    let refusal =
-        |source: &Path, message: &Document, to: &Path| write_saved_model(source, message, to).unwrap_err().kind();
+    let refusal = |source: &Path, message: &Document, to: &Path| {
+        ModelFolder::at(source).unwrap().write(message, to).unwrap_err().kind()
+    };
     let exists = ErrorKind::Io(std::io::ErrorKind::AlreadyExists);
     assert_eq!(refusal(&model, &edited, &model.join("variables")), exists);
     assert_eq!(refusal(&model, &edited, &model.join("saved_model.pb")), exists);
     assert_eq!(refusal(&model, &load("frozen.pb"), &new), ErrorKind::Mismatch);
-    assert_eq!(refusal(scratch.path(), &edited, &new), ErrorKind::NotFound);
+    assert!(ModelFolder::at(scratch.path()).is_none() && ModelFolder::at(model.join("fingerprint.pb")).is_none());
     assert_eq!(refusal(&model, &edited, &new.join("deeper")), ErrorKind::Io(std::io::ErrorKind::NotFound));
     assert!(contents(scratch.path()) == before);
     assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 1);
@@ -83,7 +84,7 @@ fn links_are_copied_as_their_contents_unless_they_loop_or_dangle() {
     for (target, is_sound) in [("../../outside", true), ("..", false), ("nowhere", false)] {
         let (link, copy) = (model.join("assets/link"), scratch.path().join(format!("copy-{is_sound}")));
         std::os::unix::fs::symlink(target, &link).unwrap();
-        assert_eq!(write_saved_model(&model, &edited, &copy).is_ok(), is_sound, "{target}");
+        assert_eq!(ModelFolder::at(&model).unwrap().write(&edited, &copy).is_ok(), is_sound, "{target}");
         assert_eq!(copy.exists(), is_sound);
         assert_eq!(copy.join("assets/link").symlink_metadata().is_ok_and(|copied| copied.is_file()), is_sound);
         fs::remove_file(link).unwrap();

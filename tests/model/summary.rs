@@ -8,12 +8,12 @@ use crate::parse;
 use crate::support::{fixture, ty, unhex};
 
 fn of_path(name: &str) -> Summary {
-    Summary::of_input(input::open(fixture(name)).unwrap(), Limits::new()).unwrap()
+    Summary::of_input(input::open(fixture(name)).unwrap()).unwrap()
 }
 
 fn of_bytes(type_name: &str, bytes: Vec<u8>) -> Summary {
-    let input = OpenOptions::new().with_type(&ty(type_name)).read("data", Cursor::new(bytes)).unwrap();
-    Summary::of_input(input, Limits::new()).unwrap()
+    let input = OpenOptions::new().with_type(&ty(type_name)).open_reader("data", Cursor::new(bytes)).unwrap();
+    Summary::of_input(input).unwrap()
 }
 
 fn tfrecord(type_name: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<u8> {
@@ -29,7 +29,7 @@ fn list(items: &[&str]) -> Fact {
 #[test]
 fn a_saved_model_folder() {
     let summary = of_path("models/tiny");
-    assert_eq!(summary.container(), "saved-model");
+    assert_eq!(summary.container_name(), "saved-model");
     assert!(matches!(summary.fact("written_by"), Some(Fact::List(by)) if by[0].starts_with("TensorFlow 2.")));
     assert_eq!(summary.fact("signatures"), Some(&list(&["serving_default"])));
     assert_eq!(summary.fact("assets"), Some(&list(&["words.txt"])));
@@ -84,7 +84,8 @@ fn an_event_log_with_a_cut_off_tail() {
 fn a_checkpoint_and_a_plain_folder() {
     let checkpoint = of_path("models/tiny/variables/variables.index");
     assert_eq!(checkpoint.largest()[0], ("kernel/.ATTRIBUTES/VARIABLE_VALUE".into(), 3 * 2 * 4));
-    assert!(Summary::is_plain_folder(fixture("models")) && !Summary::is_plain_folder(fixture("models/tiny")));
+    let container = |name| Summary::of_folder(fixture(name), &OpenOptions::new()).unwrap().container_name().to_owned();
+    assert_eq!(["models", "models/tiny", "tensor/training"].map(container), ["folder", "saved-model", "checkpoint"]);
     let folder = Summary::of_folder(fixture("models"), &OpenOptions::new()).unwrap();
     assert_eq!(folder.fact("saved_models"), Some(&list(&["tiny", "two_tags"])));
 }

@@ -44,7 +44,7 @@ fn a_node_reads_as_tensorflow_wrote_it() {
 
 #[test]
 fn other_types_are_refused() {
-    assert!(!Model::reads(&ty("NodeDef")));
+    assert!(!Model::accepts(&ty("NodeDef")));
     assert_eq!(Model::new(Document::new(&ty("NodeDef")).view()).unwrap_err().kind(), ErrorKind::Mismatch);
 }
 

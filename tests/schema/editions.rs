@@ -28,14 +28,14 @@ message Open {
   Open inner = 7;
 }
 ";
-    assert_eq!(schema.item("Open").unwrap().source(), expected);
+    assert_eq!(schema.symbol("Open").unwrap().source(), expected);
     assert!(!schema.enum_type("Color").unwrap().is_closed());
 }
 
 #[test]
 fn closed_enums_and_delimited_messages_become_proto2() {
     let schema = load("schema/editions.binpb").unwrap();
-    let source = schema.item("closed.proto").unwrap().source();
+    let source = schema.symbol("closed.proto").unwrap().source();
     for line in [
         "syntax = \"proto2\";",
         "  required int32 id = 1;",

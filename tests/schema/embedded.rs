@@ -5,12 +5,12 @@ use std::fs;
 use prost::Message as _;
 use prost_types::{DescriptorProto, FileDescriptorProto};
 use tfreflect::Schema;
-use tfreflect::schema::ItemKind;
+use tfreflect::schema::SymbolKind;
 
 use crate::support::{in_project, ty};
 
-fn count(schema: &Schema, kind: ItemKind) -> usize {
-    schema.list(kind, "").unwrap().iter().filter(|item| !item.file_name().starts_with("google/")).count()
+fn count(schema: &Schema, kind: SymbolKind) -> usize {
+    schema.list(kind, "").unwrap().iter().filter(|symbol| !symbol.file_name().starts_with("google/")).count()
 }
 
 #[test]
@@ -19,7 +19,7 @@ fn each_release_has_what_its_wheels_have() {
         [("2.3", [117, 656, 65, 6]), ("2.12", [170, 872, 109, 8]), ("2.22", [267, 1370, 208, 12])]
     {
         if Schema::releases().any(|release| release == version) {
-            let kinds = [ItemKind::File, ItemKind::Message, ItemKind::Enum, ItemKind::Service];
+            let kinds = [SymbolKind::File, SymbolKind::Message, SymbolKind::Enum, SymbolKind::Service];
             assert_eq!(kinds.map(|kind| count(Schema::release(version).unwrap(), kind)), expected, "{version}");
         }
     }

@@ -3,7 +3,7 @@
 use prost::Message as _;
 use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorProto, FileDescriptorSet};
-use tfreflect::schema::ItemKind;
+use tfreflect::schema::SymbolKind;
 use tfreflect::{Document, ErrorKind, Message, Schema};
 
 const SOURCE: &str = r#"
@@ -145,7 +145,7 @@ fn whatever_loads_after_random_damage_can_be_used() {
         };
         loaded += 1;
         crate::assert_tables_agree_with_pool(&schema);
-        assert!(schema.list(ItemKind::File, "").unwrap().iter().all(|file| file.source().contains("syntax")));
+        assert!(schema.list(SymbolKind::File, "").unwrap().iter().all(|file| file.source().contains("syntax")));
         for ty in schema.messages() {
             assert!(!ty.packed_descriptor().is_empty());
             let message = Message::random(&ty, round).unwrap();

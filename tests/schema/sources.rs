@@ -20,7 +20,7 @@ fn a_users_types_join_the_embedded_ones_in_any_too() {
     let document = Document::parse_text(&schema.message("CollectionDef").unwrap(), text).unwrap();
     assert!(document.view().to_json().unwrap().contains(r#""metrics":{"loss":{"floatVal":[1"#));
     let source = std::fs::read_to_string(fixture("schema/acme/acme/run.proto")).unwrap().replace("\r\n", "\n");
-    assert_eq!(schema.item("run.proto").unwrap().source(), source);
+    assert_eq!(schema.symbol("run.proto").unwrap().source(), source);
 }
 
 #[test]
@@ -134,13 +134,13 @@ fn an_extension_range_of_one_number_may_have_options() {
         message M { extensions 5[(x) = 1]; optional int32 extensions = 1 [default = 2]; }";
     let schema = Schema::from_paths([folder(&[("m.proto", source)])]).unwrap();
     let printed = "message M {\n  optional int32 extensions = 1 [default = 2];\n\n  extensions 5 [(x) = 1];\n}\n";
-    assert_eq!(schema.item("M").unwrap().source(), printed);
+    assert_eq!(schema.symbol("M").unwrap().source(), printed);
 }
 
 #[test]
 fn comments_cannot_drive_a_terminal() {
     let schema = Schema::from_paths([folder(&[("c.proto", "/* a\u{1b}[2J\n b */ message M {}")])]).unwrap();
-    assert_eq!(schema.item("M").unwrap().source(), "// a\\u{1b}[2J\n//b\nmessage M {}\n");
+    assert_eq!(schema.symbol("M").unwrap().source(), "// a\\u{1b}[2J\n//b\nmessage M {}\n");
 }
 
 #[test]

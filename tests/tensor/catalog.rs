@@ -3,8 +3,9 @@
 use std::io::{Cursor, Read};
 
 use safetensors::{Dtype, SafeTensors};
+use tfreflect::half::bf16;
 use tfreflect::tf::catalog::Catalog;
-use tfreflect::tf::tensor::{Tensor, bf16};
+use tfreflect::tf::tensor::Tensor;
 use tfreflect::{Document, ErrorKind, Limit, Limits};
 
 use crate::support::ty;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use tfreflect::tf::catalog::Catalog;
-use tfreflect::tf::checkpoint::{Checkpoint, FileKind};
+use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::tf::tensor::Tensor;
 use tfreflect::{ErrorKind, Limits};
 
@@ -81,10 +81,19 @@ fn every_name_for_a_checkpoint_opens_it() {
 
 #[test]
 fn files_are_told_apart() {
-    let kinds =
-        ["dtypes.index", "dtypes.data-00000-of-00001", "v1.ckpt", "v1-sliced-00000-of-00002", "dtypes.pb", "model"];
-    let expected = [Some(FileKind::Index), Some(FileKind::Data), Some(FileKind::V1), Some(FileKind::V1), None, None];
-    assert_eq!(kinds.map(|name| FileKind::of(fixture("tensor").join(name))), expected);
+    let index = Some("tensorflow.BundleEntryProto");
+    let v1 = Some("tensorflow.SavedTensorSlices");
+    for (name, container, ty) in [
+        ("dtypes.index", "bundle-index", index),
+        ("dtypes.data-00000-of-00001", "bundle-data", None),
+        ("v1.ckpt", "bundle-index", v1),
+        ("v1-sliced-00000-of-00002", "bundle-index", v1),
+        ("dtypes.pb", "binary", Some("tensorflow.GraphDef")),
+        ("model", "saved-model", Some("tensorflow.SavedModel")),
+    ] {
+        let found = tfreflect::input::OpenOptions::new().identify(fixture("tensor").join(name)).unwrap();
+        assert_eq!((found.container_name(), found.message_type().map(|ty| ty.full_name())), (container, ty), "{name}");
+    }
 }
 
 #[test]

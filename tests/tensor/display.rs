@@ -1,6 +1,7 @@
 //! Printing. The layouts of integers are what NumPy prints.
 
-use tfreflect::tf::tensor::{Tensor, bf16, f16};
+use tfreflect::half::{bf16, f16};
+use tfreflect::tf::tensor::Tensor;
 
 fn counting(shape: &[u64]) -> Tensor {
     Tensor::new(shape, &(0..shape.iter().product()).collect::<Vec<u64>>()).unwrap()

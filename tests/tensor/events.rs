@@ -51,7 +51,7 @@ fn metadata_decides_what_is_a_scalar() {
             Ok(())
         };
         let remarks = run.scalars(event.view(), keep).unwrap();
-        (found, remarks.iter().len())
+        (found, remarks.len())
     };
     let (one, pair) =
         ("tensor { dtype: DT_INT64 int64_val: 1 }", "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 2 } } }");

@@ -1,7 +1,8 @@
 //! Typed values, statistics and comparison.
 
 use tfreflect::ErrorKind;
-use tfreflect::tf::tensor::{DataType, Element, Tensor, bf16, f16};
+use tfreflect::half::{bf16, f16};
+use tfreflect::tf::tensor::{DataType, Element, Tensor};
 
 fn vector<T: tfreflect::tf::tensor::Number>(values: &[T]) -> Tensor {
     Tensor::new(&[values.len() as u64], values).unwrap()

@@ -34,7 +34,7 @@ fn a_hundred_levels_are_read_and_printed_and_no_more() {
         for (opener, times) in [("child {", 100), ("by_name { value {", 50), (any, 50), ("retired {", 100)] {
             let deepest = Document::parse_text(&SAMPLE, nest(opener, times)).unwrap();
             let mut text = Vec::new();
-            PrintOptions::new().with_expanded_any(true).write(&deepest, &mut text).unwrap();
+            PrintOptions::new().with_expand_any(true).write(deepest.view(), &mut text).unwrap();
             assert_eq!(Document::parse_text(&SAMPLE, text).unwrap(), deepest);
             for text in [format!("child {{ {} }}", nest(opener, times)), nest(opener, 20_000)] {
                 assert_eq!(Document::parse_text(&SAMPLE, text).unwrap_err().kind(), TOO_DEEP, "{opener}");
@@ -78,7 +78,7 @@ fn expanding_any_in_any_stops_at_the_limit() {
         let binary = nest_binary(std::iter::repeat_n(&b"\x0a\x15a/google.protobuf.Any\x12"[..], 20_000));
         let any = Document::parse(&ty("google.protobuf.Any"), binary).unwrap();
         assert_eq!(any.to_string().lines().count(), 2);
-        let error = PrintOptions::new().with_expanded_any(true).write(&any, std::io::sink()).unwrap_err();
+        let error = PrintOptions::new().with_expand_any(true).write(any.view(), std::io::sink()).unwrap_err();
         assert_eq!(error.kind(), TOO_DEEP);
     });
 }

@@ -9,7 +9,7 @@ use crate::{SAMPLE, decode, parse};
 
 fn print(options: PrintOptions, document: &Document) -> (String, Vec<String>) {
     let mut out = Vec::new();
-    let remarks = options.write(document, &mut out).unwrap();
+    let remarks = options.write(document.view(), &mut out).unwrap();
     assert!(remarks.iter().all(|remark| remark.kind() == RemarkKind::Lost));
     (String::from_utf8(out).unwrap(), remarks.iter().map(ToString::to_string).collect())
 }
@@ -27,10 +27,10 @@ fn an_any_is_expanded_only_on_request_and_where_it_can_be() {
     let expanded = "any { [example.org/a/text.Sample] { i32: 1 } }";
     let document = Document::parse_text(&SAMPLE, expanded).unwrap();
     assert_eq!(print(options, &document).0, r#"any { type_url: "example.org/a/text.Sample" value: "\010\001" }"#);
-    assert_eq!(print(options.with_expanded_any(true), &document).0, expanded);
+    assert_eq!(print(options.with_expand_any(true), &document).0, expanded);
     for (url, value) in [("a/text.None", r"\010\001"), ("a/text.Sample", r"\010"), (r"]\n/text.Sample", r"\010\001")] {
         let plain = format!(r#"any {{ type_url: "{url}" value: "{value}" }}"#);
-        assert_eq!(print(options.with_expanded_any(true), &Document::parse_text(&SAMPLE, &plain).unwrap()).0, plain);
+        assert_eq!(print(options.with_expand_any(true), &Document::parse_text(&SAMPLE, &plain).unwrap()).0, plain);
     }
 }
 
@@ -77,9 +77,9 @@ fn output_streams_and_a_failed_write_is_an_error() {
     }
     let graph = decode("GraphDef", &"0a00".repeat(30_000));
     let size = 30_000 * "node {\n}\n".len();
-    assert!(PrintOptions::new().write(&graph, Closing(size)).is_ok());
+    assert!(PrintOptions::new().write(graph.view(), Closing(size)).is_ok());
     for room in [0, size / 2, size - 1] {
-        let error = PrintOptions::new().write(&graph, Closing(room)).unwrap_err();
+        let error = PrintOptions::new().write(graph.view(), Closing(room)).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Io(io::ErrorKind::BrokenPipe));
     }
 }

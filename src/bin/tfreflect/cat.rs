@@ -44,7 +44,7 @@ fn copy(input: Input, args: &Args, context: &Context) -> Result<Outcome> {
     // Records that are only copied need no type, but one that is given is held to.
     let keeps_binary = options.format().is_binary() || options.format() == Format::Hex;
     let mut input = input.with_parsing(!keeps_binary || args.input.source.ty.is_some());
-    let mut out = args.output.create(&options, &input, context)?;
+    let mut out = args.output.create(&options, input.paths(), context)?;
     let written = options.copy(&mut input, &mut out).and_then(|remarks| out.finish().map(|()| remarks));
     context.remarks(&input.take_remarks());
     context.remarks(&written?);

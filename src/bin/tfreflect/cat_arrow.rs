@@ -102,7 +102,7 @@ impl<'a> Sources<'a> {
                 }
                 input
             }
-            (_, Some(spool)) => self.options(context)?.read(&self.paths[0], spool.reopen()?)?,
+            (_, Some(spool)) => self.options(context)?.open_reader(&self.paths[0], spool.reopen()?)?,
             _ => return self.flags.open(&self.paths, context),
         };
         self.flags.select(input)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::styling::{AnsiColor, Style};
 use serde_json::json;
-use tfreflect::diff::{Difference, Options};
+use tfreflect::diff::{CompareOptions, Difference};
 use tfreflect::input::{Format, Input};
 use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::tf::compare;
@@ -47,7 +47,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     if is_stdin(&args.old) && is_stdin(&args.new) {
         return Err(Error::new(ErrorKind::Unsupported, "only one of the two inputs can be standard input"));
     }
-    let mut options = Options::tensorflow().with_tolerance(args.atol);
+    let mut options = CompareOptions::tensorflow().with_tolerance(args.atol);
     for path in &args.ignore {
         options = options.with_ignored(FieldPath::parse(path)?);
     }
@@ -91,7 +91,13 @@ fn open_both(args: &Args, context: &Context) -> Result<(Input, Input)> {
 }
 
 /// Records are compared by position.
-fn messages(args: &Args, options: &Options, old: &mut Input, new: &mut Input, report: &mut Report) -> Result<()> {
+fn messages(
+    args: &Args,
+    options: &CompareOptions,
+    old: &mut Input,
+    new: &mut Input,
+    report: &mut Report,
+) -> Result<()> {
     let is_stream = old.is_stream() || new.is_stream();
     let next = |input: &mut Input| match input.next().transpose()? {
         Some(document) if args.ignore_generated_ids => compare::without_generated_ids(document.view()).map(Some),
@@ -114,7 +120,7 @@ fn messages(args: &Args, options: &Options, old: &mut Input, new: &mut Input, re
 
 fn variables(args: &Args, report: &mut Report, context: &Context) -> Result<()> {
     let open = |path: &Path| {
-        Checkpoint::is_at(path).then(|| Checkpoint::open_with(path, *context.schema.limits())).transpose()
+        Checkpoint::is_at(path).then(|| Checkpoint::open_with_limits(path, *context.schema.limits())).transpose()
     };
     for variable in compare::variables(open(&args.old)?.as_ref(), open(&args.new)?.as_ref(), args.atol)? {
         let change = Change::of(variable.is_in_old(), variable.is_in_new());

@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches};
 use tfreflect::input::{Format, Input, OutputOptions};
-use tfreflect::records::Compression;
-use tfreflect::tf::model::write_saved_model;
+use tfreflect::tf::model::ModelFolder;
 use tfreflect::{
     BoundPath, Document, Error, ErrorKind, FieldPath, MessageType, Predicate, Remarks, Result, Text, View,
 };
@@ -119,17 +118,17 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     // Here `--where` picks the records to edit, and the others pass through.
     let flags = InputFlags { filter: None, ..args.input.clone() };
     let mut input = (!args.inputs.is_empty()).then(|| flags.open(&args.inputs, context)).transpose()?;
-    let edits = match &input {
-        Some(input) if input.is_known_empty() => Vec::new(),
-        Some(input) => args.edits.bind(&input.message_type()?)?,
-        None => args.edits.bind(&given_type(&args, context)?)?,
-    };
+    let ty = input.as_ref().map_or_else(|| given_type(&args, context).map(Some), Input::message_type_if_any)?;
+    let edits = ty.map_or(Ok(Vec::new()), |ty| args.edits.bind(&ty))?;
     let remarks = match &mut input {
         Some(input) => edit_input(&args, &edits, input, context)?,
         None => build(&args, &edits, context)?,
     };
     input.iter_mut().for_each(|input| context.remarks(&input.take_remarks()));
     context.remarks(&remarks);
+    if input.is_some_and(|input| input.container().format() == Format::Text && !input.is_stream()) {
+        context.remark("the text is printed anew, without any comments that it had");
+    }
     let mut total = 0;
     for edit in edits {
         let count = edit.count.into_inner();
@@ -151,32 +150,25 @@ fn build(args: &Args, edits: &[Edit<'_>], context: &Context) -> Result<Remarks> 
     let mut document = Document::new(&given_type(args, context)?);
     apply(edits, &mut document)?;
     let options = args.output.options(OutputOptions::new(Format::Text))?;
-    let out = args.output.destination.create(&args.inputs, context)?;
-    let is_text = !options.format().is_binary() && options.compression() == Compression::None;
-    let mut out = if is_text { out } else { out.for_binary()? };
+    let mut out = args.output.create(&options, &[], context)?;
     let remarks = options.write(document.view(), &mut out)?;
     out.finish().map(|()| remarks)
 }
 
 /// The SavedModel folder that is the input. A model's file that is replaced stands for its folder, whose fingerprint
 /// would go stale.
-fn model_folder(args: &Args, input: &Input) -> Option<PathBuf> {
+fn model_folder(args: &Args, input: &Input) -> Option<ModelFolder> {
     let path = args.inputs.first().filter(|_| !input.is_stream())?;
-    let is_model_file = path.file_name().is_some_and(|name| name == "saved_model.pb" || name == "saved_model.pbtxt");
-    match path.is_dir() {
-        true => Some(path.clone()),
-        false => (args.in_place && is_model_file && path.with_file_name("fingerprint.pb").is_file())
-            .then(|| path.with_file_name(".")),
-    }
+    ModelFolder::at(path).filter(|folder| path.is_dir() || args.in_place && folder.has_fingerprint())
 }
 
 fn edit_input(args: &Args, edits: &[Edit<'_>], input: &mut Input, context: &Context) -> Result<Remarks> {
     if args.in_place && (input.paths().len() > 1 || is_stdin(input.path())) {
         return Err(Error::new(ErrorKind::Unsupported, "--in-place needs one file or folder as its input"));
     }
-    let condition = args.input.filter.as_deref().filter(|_| !input.is_known_empty());
-    let condition = condition.map(|text| Predicate::parse(text)?.bind(&input.message_type()?)).transpose()?;
-    let is_picked = |view: View<'_>| condition.as_ref().map_or(Ok(true), |condition| condition.matches(view));
+    let predicate = args.input.filter.as_deref().map(Predicate::parse).transpose()?.zip(input.message_type_if_any()?);
+    let predicate = predicate.map(|(predicate, ty)| predicate.bind(&ty)).transpose()?;
+    let is_picked = |view: View<'_>| predicate.as_ref().map_or(Ok(true), |predicate| predicate.matches(view));
     let edited = |input: &mut Input| {
         let mut document = input.document()?;
         if is_picked(document.view())? {
@@ -185,19 +177,20 @@ fn edit_input(args: &Args, edits: &[Edit<'_>], input: &mut Input, context: &Cont
         Ok::<_, Error>(document)
     };
     let folder = model_folder(args, input);
-    let destination = if args.in_place { folder.as_deref() } else { args.output.destination.path() };
+    let destination =
+        if args.in_place { folder.as_ref().map(ModelFolder::path) } else { args.output.destination.path() };
     if let (Some(folder), Some(destination), None) = (&folder, destination, args.output.format()?) {
-        if !args.in_place && destination.canonicalize().ok() == Some(folder.canonicalize()?) {
+        if !args.in_place && destination.canonicalize().ok() == Some(folder.path().canonicalize()?) {
             return Err(Error::new(ErrorKind::Unsupported, "the output would overwrite this input")
-                .in_file(folder)
+                .in_file(folder.path())
                 .with_hint("pass --in-place"));
         }
-        return write_saved_model(folder, &edited(input)?, destination);
+        return folder.write(&edited(input)?, destination);
     }
 
     let options = args.output.options(OutputOptions::like(input.container()))?;
     let mut out =
-        if args.in_place { Out::file(input.path())? } else { args.output.create(&options, input, context)? };
+        if args.in_place { Out::file(input.path())? } else { args.output.create(&options, input.paths(), context)? };
     let remarks = if input.is_stream() {
         options.rewrite(input, &mut out, |item| {
             if !is_picked(item.view()?)? {
@@ -210,8 +203,5 @@ fn edit_input(args: &Args, edits: &[Edit<'_>], input: &mut Input, context: &Cont
         options.write(edited(input)?.view(), &mut out)?
     };
     out.finish()?;
-    if input.container().format() == Format::Text && !input.is_stream() {
-        context.remark("the text is printed anew, without any comments that it had");
-    }
     Ok(remarks)
 }

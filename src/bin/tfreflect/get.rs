@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use tfreflect::input::{Format, Input, Item, OutputOptions};
-use tfreflect::records::{Compression, Framing, WriteOptions};
+use tfreflect::records::{Compression, WriteOptions};
 use tfreflect::{BoundPath, Error, ErrorKind, FieldPath, Remarks, Result, Value, json, text};
 
 use crate::common::{InputFlags, Out, OutputFlags, inert};
@@ -30,24 +30,23 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let path = FieldPath::parse(&args.path)?;
     let mut input = args.input.open(&args.inputs, context)?;
     let options = args.output.options(OutputOptions::new(Format::Text))?;
-    let mut out = args.output.create(&options, &input, context)?;
+    let mut out = args.output.create(&options, input.paths(), context)?;
     let mut count = 0;
-    if !input.is_known_empty() {
-        let path = path.bind(&input.message_type()?)?;
-        count = match (options.format(), options.compression()) {
-            (format @ (Format::TfRecord | Format::Delimited), compression) => {
-                let framing = if format == Format::Delimited { Framing::Delimited } else { Framing::TfRecord };
+    if let Some(ty) = input.message_type_if_any()? {
+        let path = path.bind(&ty)?;
+        count = match (options.format().framing(), options.format(), options.compression()) {
+            (Some(framing), _, compression) => {
                 let records = WriteOptions::new().with_framing(framing).with_compression(compression);
                 let mut writer = records.with_limits(*context.schema.limits()).writer(&mut out);
                 let count = extract(&path, &mut input, |bytes| writer.write(bytes))?;
                 writer.finish().map(|_| count)?
             }
-            (Format::Binary, Compression::None) => extract_one(&path, &mut input, &mut out)?,
-            (Format::Hex, Compression::None) => extract(&path, &mut input, |bytes| {
+            (_, Format::Binary, Compression::None) => extract_one(&path, &mut input, &mut out)?,
+            (_, Format::Hex, Compression::None) => extract(&path, &mut input, |bytes| {
                 bytes.iter().try_for_each(|byte| write!(out, "{byte:02x}"))?;
                 Ok(writeln!(out)?)
             })?,
-            (_, Compression::None) => print(&args, options.format(), &path, &mut input, &mut out, context)?,
+            (_, format, Compression::None) => print(&args, format, &path, &mut input, &mut out, context)?,
             _ => {
                 return Err(
                     Error::new(ErrorKind::Unsupported, "`get` compresses only records").with_hint("pipe it to gzip")

@@ -31,7 +31,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
             Ok(identity) if args.json => writeln!(out, "{}", object(&path, &identity))?,
             Ok(identity) => {
                 let what = identity.message_type().map(MessageType::full_name).or(identity.note()).unwrap_or_default();
-                writeln!(out, "{}: {}, {}", inert(&path.to_string_lossy()), identity.container(), inert(what))?;
+                writeln!(out, "{}: {}, {}", inert(&path.to_string_lossy()), identity.container_name(), inert(what))?;
             }
             Err(error) => {
                 out.flush()?;
@@ -46,7 +46,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
 fn object(path: &Path, identity: &Identity) -> serde_json::Value {
     json!({
         "path": path.to_string_lossy(),
-        "container": identity.container(),
+        "container": identity.container_name(),
         "type": identity.message_type().map(MessageType::full_name),
         "candidates": identity.candidates().iter().map(MessageType::full_name).collect::<Vec<_>>(),
         "note": identity.note(),

@@ -27,10 +27,8 @@ const ROOM: usize = 84;
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let summary = match &args.inputs[..] {
-        [folder] if Summary::is_plain_folder(folder) => {
-            Summary::of_folder(folder, &args.input.source.options(context)?)?
-        }
-        inputs => Summary::of_input(args.input.open(inputs, context)?, *context.schema.limits())?,
+        [folder] if folder.is_dir() => Summary::of_folder(folder, &args.input.for_folder(folder, context)?)?,
+        inputs => Summary::of_input(args.input.open(inputs, context)?)?,
     };
     context.remarks(summary.remarks());
     let mut out = context.stdout();
@@ -45,7 +43,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
 
 fn write_screen(summary: &Summary, mut out: impl Write) -> io::Result<()> {
     let mut facts = Table::new(&[]);
-    facts.row(["container", summary.container()]);
+    facts.row(["container", summary.container_name()]);
     summary.message_type().into_iter().for_each(|ty| facts.row(["type", ty.full_name()]));
     summary.facts().for_each(|(name, fact)| facts.row([name.replace('_', " "), shown(fact)]));
     facts.write(&mut out)?;
@@ -101,7 +99,7 @@ fn size(bytes: u64) -> String {
 
 fn object(summary: &Summary) -> Value {
     let mut object = Map::new();
-    object.insert("container".into(), summary.container().into());
+    object.insert("container".into(), summary.container_name().into());
     object.insert("type".into(), summary.message_type().map(MessageType::full_name).into());
     for (name, fact) in summary.facts() {
         let value = match fact {

@@ -57,7 +57,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
 
 /// After an error, `records` are the whole ones before it.
 fn count(paths: &[PathBuf], flags: &InputFlags, records: &mut u64, context: &Context) -> Result<()> {
-    let mut input = flags.open_records(paths, context)?.with_parsing(false);
+    let mut input = flags.open_records(paths, context)?;
     if !input.container().is_stream() {
         let reason = format!(
             "this is {}, not a stream of records",
@@ -68,22 +68,7 @@ fn count(paths: &[PathBuf], flags: &InputFlags, records: &mut u64, context: &Con
         );
         return Err(Error::new(ErrorKind::Mismatch, reason).with_hint("--from names its format").in_file(input.path()));
     }
-    if flags.filter.is_none() {
-        while let Some(items) = input.next_items()? {
-            *records += items.max_len() as u64;
-        }
-        return Ok(());
-    }
-    let counted = input.process(
-        |_, batch: &mut u64| {
-            *batch += 1;
-            Ok(())
-        },
-        |batch| {
-            *records += batch;
-            Ok(())
-        },
-    );
+    let counted = input.count_into(records);
     context.remarks(&input.take_remarks());
     counted
 }

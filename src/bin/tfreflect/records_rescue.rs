@@ -27,7 +27,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         false => Box::new(File::open(path).map_err(|error| Error::from(error).in_file(path))?),
     };
     let out = args.destination.create(&[path], context)?.for_binary()?;
-    let compression = args.destination.path().map(Compression::of_name).unwrap_or_default();
+    let compression = args.destination.path().map(Compression::for_path).unwrap_or_default();
     let mut writer = WriteOptions::new().with_compression(compression).with_limits(limits).writer(out);
     let (mut saved, mut lost, mut outcome) = (0, 0, Outcome::Done);
     for salvage in ReadOptions::new().with_limits(limits).rescue(source) {

@@ -88,7 +88,7 @@ impl Report {
     }
 
     fn check_tensors(&mut self, path: &Path, context: &Context) -> Result<()> {
-        let checkpoint = Checkpoint::open_with(path, *context.schema.limits())?;
+        let checkpoint = Checkpoint::open_with_limits(path, *context.schema.limits())?;
         self.tensors = Some(checkpoint.entries().len() as u64);
         self.errors.extend(checkpoint.verify().into_iter().map(|error| error.in_file(path)));
         Ok(())

@@ -3,13 +3,13 @@
 use std::fmt;
 use std::ops::BitOr;
 
-use crate::schema::item::ItemKind;
+use crate::schema::symbol::SymbolKind;
 
 /// A difference between two schemas, from [`Schema::diff`](crate::Schema::diff).
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Change {
     pub(super) kind: ChangeKind,
-    pub(super) subject: ItemKind,
+    pub(super) subject: SymbolKind,
     pub(super) name: String,
     pub(super) detail: String,
     pub(super) breaks: Breaks,
@@ -46,7 +46,7 @@ impl Change {
     }
 
     /// What it happened to: a message, an enum, a field or an enum value.
-    pub fn subject(&self) -> ItemKind {
+    pub fn subject(&self) -> SymbolKind {
         self.subject
     }
 

@@ -3,7 +3,7 @@
 use super::change::{Breaks, Change, ChangeKind};
 use super::retype;
 use crate::location::Quoted;
-use crate::schema::item::ItemKind;
+use crate::schema::symbol::SymbolKind;
 use crate::schema::tables::{FieldDef, MessageDef, Shape, TypeId, qualified};
 use crate::schema::{EnumType, Field, Kind, Schema};
 
@@ -27,7 +27,7 @@ impl<'a> Differ<'a> {
     pub(super) fn note(
         &mut self,
         kind: ChangeKind,
-        subject: ItemKind,
+        subject: SymbolKind,
         name: &str,
         detail: impl Into<String>,
         breaks: Breaks,
@@ -37,7 +37,7 @@ impl<'a> Differ<'a> {
     }
 
     fn note_field(&mut self, kind: ChangeKind, field: Field, detail: String, breaks: Breaks) {
-        self.note(kind, ItemKind::Field, &field.to_string(), detail, breaks);
+        self.note(kind, SymbolKind::Field, &field.to_string(), detail, breaks);
     }
 
     pub(super) fn messages(&mut self, old: &'a MessageDef, new: &'a MessageDef) {
@@ -121,7 +121,7 @@ impl<'a> Differ<'a> {
         let name = old.to_string();
         let change = Change {
             kind: ChangeKind::Retyped,
-            subject: ItemKind::Field,
+            subject: SymbolKind::Field,
             name,
             detail: format!("{from} -> {to}"),
             breaks,
@@ -148,7 +148,7 @@ impl<'a> Differ<'a> {
 
     pub(super) fn enums(&mut self, old: &EnumType, new: &EnumType) {
         let mut changed =
-            |detail: String, breaks| self.note(ChangeKind::Changed, ItemKind::Enum, old.full_name(), detail, breaks);
+            |detail: String, breaks| self.note(ChangeKind::Changed, SymbolKind::Enum, old.full_name(), detail, breaks);
         if old.is_closed() != new.is_closed() {
             let detail = if new.is_closed() { "open -> closed" } else { "closed -> open" };
             changed(detail.to_owned(), Breaks::ALL.when(new.is_closed()));
@@ -171,11 +171,11 @@ impl<'a> Differ<'a> {
                     ),
                 },
             };
-            self.note(kind, ItemKind::EnumValue, &qualified(old.full_name(), name), detail, breaks);
+            self.note(kind, SymbolKind::EnumValue, &qualified(old.full_name(), name), detail, breaks);
         }
         for (name, number) in added {
             let name = qualified(new.full_name(), name);
-            self.note(ChangeKind::Added, ItemKind::EnumValue, &name, number.to_string(), Breaks::NOTHING);
+            self.note(ChangeKind::Added, SymbolKind::EnumValue, &name, number.to_string(), Breaks::NOTHING);
         }
     }
 }

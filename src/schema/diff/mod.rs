@@ -10,7 +10,7 @@ pub use change::{Breaks, Change, ChangeKind};
 use members::{Differ, Found};
 
 use super::Schema;
-use super::item::ItemKind;
+use super::symbol::SymbolKind;
 use super::tables::MessageDef;
 
 impl Schema {
@@ -42,14 +42,14 @@ impl Schema {
             match new_enums.remove(old.full_name()) {
                 Some(new) => differ.enums(old, new),
                 None if is_well_known(old.full_name()) => {}
-                None => differ.note(ChangeKind::Removed, ItemKind::Enum, old.full_name(), "", Breaks::NOTHING),
+                None => differ.note(ChangeKind::Removed, SymbolKind::Enum, old.full_name(), "", Breaks::NOTHING),
             }
         }
         for name in new_enums.into_keys().filter(|name| !is_well_known(name)) {
-            differ.note(ChangeKind::Added, ItemKind::Enum, name, "", Breaks::NOTHING);
+            differ.note(ChangeKind::Added, SymbolKind::Enum, name, "", Breaks::NOTHING);
         }
         for def in &added {
-            differ.note(ChangeKind::Added, ItemKind::Message, &def.full_name, "", Breaks::NOTHING);
+            differ.note(ChangeKind::Added, SymbolKind::Message, &def.full_name, "", Breaks::NOTHING);
         }
         let successors: HashSet<_> = differ.found.iter().filter_map(|found| found.messages).collect();
         for old in removed {
@@ -60,7 +60,7 @@ impl Schema {
             // An `Any` spells its type out, and needs it, in text and JSON.
             differ.note(
                 ChangeKind::Removed,
-                ItemKind::Message,
+                SymbolKind::Message,
                 &old.full_name,
                 detail.unwrap_or_default(),
                 Breaks::NAMED,

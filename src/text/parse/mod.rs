@@ -22,13 +22,13 @@ pub struct ParseOptions {
 
 impl ParseOptions {
     /// The defaults.
-    pub const fn new() -> Self {
+    pub fn new() -> Self {
         ParseOptions { lenient: false }
     }
 
     /// Skips the fields, enum values and `Any` types that the schema lacks, where the default is an error.
     #[must_use]
-    pub const fn with_lenient(mut self, lenient: bool) -> Self {
+    pub fn with_lenient(mut self, lenient: bool) -> Self {
         self.lenient = lenient;
         self
     }

@@ -56,7 +56,7 @@ impl<'a> Parser<'a> {
         }
         self.cursor.eat(b':');
         let (depth, mark, mut contents) = (frame.depth + 1, self.remarks.mark(), Writer::default());
-        let here = || Location::default().field(&format!("as({})", def.full_name));
+        let here = || Location::default().cast(&def.full_name);
         let closer = self.open_brace(depth)?;
         self.fields(def, Some(closer), depth, &mut contents).map_err(|error| error.inside(here()))?;
         self.remarks.relocate(mark, |inner| here().join(inner));

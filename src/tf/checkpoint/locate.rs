@@ -9,7 +9,7 @@ use super::table::{Table, is_table};
 use super::v1;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::schema::Schema;
+use crate::schema::{MessageType, Schema};
 use crate::tf::tensor::named::Named;
 use crate::view::Document;
 
@@ -18,8 +18,7 @@ const STATE_FILE: &str = "checkpoint";
 
 /// Which part of a checkpoint a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum FileKind {
+pub(crate) enum FileKind {
     /// A bundle's index, of `BundleEntryProto`s.
     Index,
     /// One of a bundle's data shards.
@@ -32,7 +31,7 @@ impl FileKind {
     /// What the file at `path` is, if it is a part of a checkpoint. Of any other file, this reads the last 48 bytes.
     ///
     /// A data shard has no mark of its own, so it goes by its name: `*.data-00000-of-00001`.
-    pub fn of(path: impl AsRef<Path>) -> Option<FileKind> {
+    pub(crate) fn of(path: impl AsRef<Path>) -> Option<FileKind> {
         let path = Some(path.as_ref()).filter(|path| path.is_file())?;
         if data_prefix(path).is_some() {
             return Some(FileKind::Data);
@@ -59,6 +58,21 @@ pub(super) fn tables(path: &Path) -> Result<Vec<PathBuf>> {
             .with_hint("give its prefix, its .index, a data shard, its folder or a SavedModel folder")
     };
     found.and_then(|found| found.ok_or_else(none)).map_err(|error| error.in_file(path))
+}
+
+pub(super) fn path_for(file: &Path, ty: &MessageType) -> Option<PathBuf> {
+    match ty.full_name() {
+        _ if !file.is_file() => None,
+        "tensorflow.SavedModel" => {
+            let folder = file.with_file_name("variables");
+            files_in(&folder).next().map(|_| folder.join("variables"))
+        }
+        "tensorflow.MetaGraphDef" if file.extension()? == "meta" => {
+            Some(file.with_extension("")).filter(|prefix| matches!(with_prefix(prefix), Ok(Some(_))))
+        }
+        "tensorflow.CheckpointState" if file.ends_with(STATE_FILE) => Some(file.to_owned()),
+        _ => None,
+    }
 }
 
 fn with_prefix(path: &Path) -> Result<Option<Vec<PathBuf>>> {

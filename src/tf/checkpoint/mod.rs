@@ -22,5 +22,6 @@ mod table;
 mod v1;
 
 pub use entry::Entry;
-pub use locate::FileKind;
+pub(crate) use locate::FileKind;
 pub use reader::Checkpoint;
+pub(crate) use reader::OBJECT_GRAPH_KEY;

@@ -15,12 +15,12 @@ use super::table::Table;
 use super::v1::{self, V1};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::schema::Schema;
+use crate::schema::{MessageType, Schema};
 use crate::tf::tensor::named::Named;
 use crate::tf::tensor::{Data, Tensor};
 use crate::view::Document;
 
-const OBJECT_GRAPH_KEY: &str = "_CHECKPOINTABLE_OBJECT_GRAPH";
+pub(crate) const OBJECT_GRAPH_KEY: &str = "_CHECKPOINTABLE_OBJECT_GRAPH";
 
 /// An open checkpoint. Opening reads only the index; each tensor is read, and its checksum checked, when asked for.
 pub struct Checkpoint {
@@ -41,11 +41,11 @@ impl Checkpoint {
     /// Opens the checkpoint that `path` names: its prefix, its `.index`, any of its data shards, a V1 file, a
     /// SavedModel folder, or a folder of checkpoints or that folder's `checkpoint` file, which mean the latest.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Checkpoint::open_with(path, Limits::new())
+        Checkpoint::open_with_limits(path, Limits::new())
     }
 
     /// Like [`Checkpoint::open`], with other limits than the defaults.
-    pub fn open_with(path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
+    pub fn open_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
         let mut files = locate::tables(path.as_ref())?;
         let first = files.remove(0);
         let prefix = if locate::is_index(&first) { first.with_extension("") } else { first.clone() };
@@ -55,6 +55,14 @@ impl Checkpoint {
     /// Whether `path` names a checkpoint, sound or not, in one of the ways that [`Checkpoint::open`] takes.
     pub fn is_at(path: impl AsRef<Path>) -> bool {
         locate::tables(path.as_ref()).map_or_else(|error| error.kind() == ErrorKind::Ambiguous, |_| true)
+    }
+
+    /// What to open for the checkpoint that goes with `file`, which holds a message of type `ty`, if it has one.
+    ///
+    /// That is the `variables` beside a SavedModel, the checkpoint of a meta graph `PREFIX.meta`, or the latest one that
+    /// a state file `checkpoint` names. Its own files may be damaged or missing.
+    pub fn path_for(file: impl AsRef<Path>, ty: &MessageType) -> Option<PathBuf> {
+        locate::path_for(file.as_ref(), ty)
     }
 
     /// A checkpoint in memory: a bundle's index and its data shards in order, or a V1 file and no shards.

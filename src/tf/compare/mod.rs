@@ -7,21 +7,21 @@ use std::fmt;
 
 pub use generated_ids::without_generated_ids;
 
-use super::checkpoint::{Checkpoint, Entry};
+use super::checkpoint::{Checkpoint, Entry, OBJECT_GRAPH_KEY};
 use super::tensor::Tensor;
-use crate::diff::{Meaning, Options};
+use crate::diff::{CompareOptions, Meaning};
 use crate::error::Result;
 use crate::location::Quoted;
 use crate::schema::Field;
 use crate::view::{Value, View};
 
-impl Options {
-    /// Like [`Options::new`], with what TensorFlow's messages mean.
+impl CompareOptions {
+    /// Like [`CompareOptions::new`], with what TensorFlow's messages mean.
     ///
     /// Tensors are compared by value, however they are stored, and each that differs is one difference. The order of
     /// nodes, functions and gradients does not count. The graphs in an event's bytes are compared as graphs.
     pub fn tensorflow() -> Self {
-        Options::new().with_meaning(&TensorFlow)
+        CompareOptions::new().with_meaning(&TensorFlow)
     }
 }
 
@@ -62,7 +62,7 @@ impl Meaning for TensorFlow {
 }
 
 /// A variable that two checkpoints do not agree on. It displays as one line that starts with `+`, `-` or `~`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct VariableDifference {
     key: String,
     sign: char,
@@ -111,7 +111,7 @@ pub fn variables(
         let described = |entry: &Entry| format!("{} {:?}", entry.dtype(), entry.shape());
         let found = match (before, after) {
             // It is one long string of encoded bytes, which would say nothing.
-            (Some((old, _)), Some((new, _))) if key == "_CHECKPOINTABLE_OBJECT_GRAPH" => {
+            (Some((old, _)), Some((new, _))) if key == OBJECT_GRAPH_KEY => {
                 (old.object_graph()? != new.object_graph()?).then(|| ('~', "the object graphs differ".to_owned()))
             }
             (Some((old, _)), Some((new, _))) => {

@@ -7,8 +7,10 @@ use foldhash::HashSet;
 
 use crate::error::Error;
 
-/// As for TensorBoard, a file is an event log if its name has this in it.
-const MARK: &str = "tfevents";
+/// Whether a file's name has `tfevents` in it, which is how TensorBoard and [`Logs`](super::Logs) find event logs.
+pub fn is_log_name(path: impl AsRef<Path>) -> bool {
+    path.as_ref().file_name().is_some_and(|name| name.to_string_lossy().contains("tfevents"))
+}
 
 /// The event files at any depth, and the folders that could not be listed.
 ///
@@ -28,8 +30,7 @@ pub(super) fn event_files(root: &Path) -> (Vec<PathBuf>, Vec<Error>) {
         });
         paths.sort();
         let (folders, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path.is_dir());
-        let is_log = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().contains(MARK));
-        files.extend(others.into_iter().filter(is_log).filter(|path| path.is_file()));
+        files.extend(others.into_iter().filter(|path| is_log_name(path) && path.is_file()));
         pending.extend(folders.into_iter().rev());
     }
     (files, errors)

@@ -20,6 +20,7 @@ mod logs;
 mod run;
 mod series;
 
+pub use discover::is_log_name;
 pub use logs::Logs;
 pub use run::{Run, Scalar};
 pub use series::Series;

@@ -52,7 +52,7 @@ impl<'a> Model<'a> {
     }
 
     /// Whether messages of this type are models.
-    pub fn reads(ty: &MessageType) -> bool {
+    pub fn accepts(ty: &MessageType) -> bool {
         Root::of(ty.full_name()).is_some()
     }
 

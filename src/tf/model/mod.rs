@@ -27,10 +27,11 @@ mod resources;
 mod signature;
 mod tensor_type;
 mod wiring;
+mod write;
 
 pub use calls::{CallGraph, Caller};
 pub use dot::DotOptions;
-pub use folder::write_saved_model;
+pub use folder::ModelFolder;
 pub use graph::{Function, Graph, Model, Node};
 pub use objects::Callable;
 pub use resources::{Resource, ResourceKind};

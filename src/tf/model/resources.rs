@@ -1,6 +1,7 @@
 //! The state that a model keeps between runs.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use foldhash::{HashMap, HashSet};
 
@@ -31,7 +32,7 @@ pub struct Resource {
     locations: Vec<Location>,
 }
 
-/// What a [`Resource`] is.
+/// What a [`Resource`] is. It displays in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ResourceKind {
@@ -43,6 +44,17 @@ pub enum ResourceKind {
     Handle,
     /// A queue, an iterator, a reader or the resource of a custom op.
     Other,
+}
+
+impl fmt::Display for ResourceKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            ResourceKind::Variable => "variable",
+            ResourceKind::Table => "table",
+            ResourceKind::Handle => "handle",
+            ResourceKind::Other => "other",
+        })
+    }
 }
 
 impl Resource {

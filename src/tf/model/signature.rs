@@ -1,5 +1,7 @@
 //! The ways into a model.
 
+use std::fmt;
+
 use foldhash::{HashMap, HashSet};
 
 use super::fields::Fields;
@@ -51,7 +53,7 @@ pub struct Port<'a> {
     has_default: bool,
 }
 
-/// How a [`Port`]'s value is laid out in tensors.
+/// How a [`Port`]'s value is laid out in tensors. It displays in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Encoding {
@@ -61,6 +63,16 @@ pub enum Encoding {
     Sparse,
     /// The components of a ragged tensor or of another composite.
     Composite,
+}
+
+impl fmt::Display for Encoding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Encoding::Dense => "dense",
+            Encoding::Sparse => "sparse",
+            Encoding::Composite => "composite",
+        })
+    }
 }
 
 impl<'a> Port<'a> {

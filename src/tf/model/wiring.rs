@@ -63,6 +63,11 @@ pub(super) fn listed_shapes<'a>(attr: Option<View<'a>>) -> impl Iterator<Item = 
 }
 
 impl<'a> Node<'a> {
+    /// Whether its op makes a variable, as a resource or as a reference.
+    pub fn is_variable(&self) -> bool {
+        is_variable(self.op())
+    }
+
     pub(super) fn sources(&self) -> impl Iterator<Item = Source<'a>> + use<'a> {
         self.inputs().map(Source::new)
     }

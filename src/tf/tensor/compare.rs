@@ -9,14 +9,14 @@ use super::shape;
 
 /// How two tensors differ. `Display` is one line: `2 of 6 elements differ, by at most 0.5 at [1, 0]: 4.0 -> 4.5`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Difference {
+pub struct TensorDifference {
     count: Option<u64>,
     largest: Option<f64>,
     position: Option<Vec<u64>>,
     summary: String,
 }
 
-impl Difference {
+impl TensorDifference {
     /// How many elements differ. `None` if the dtypes or the shapes do.
     pub fn count(&self) -> Option<u64> {
         self.count
@@ -33,7 +33,7 @@ impl Difference {
     }
 }
 
-impl fmt::Display for Difference {
+impl fmt::Display for TensorDifference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.summary)
     }
@@ -43,11 +43,11 @@ impl Tensor {
     /// `None` if the dtypes and shapes are the same and no two numbers lie more than `tolerance` apart.
     ///
     /// A NaN equals any NaN, and -0 equals 0. Bools, strings and messages must be equal whatever the tolerance.
-    pub fn difference(&self, other: &Tensor, tolerance: f64) -> Option<Difference> {
+    pub fn difference(&self, other: &Tensor, tolerance: f64) -> Option<TensorDifference> {
         let (dtype, shape) = (self.dtype(), self.shape());
         if (dtype, shape) != (other.dtype(), other.shape()) {
             let summary = format!("{dtype} {shape:?} -> {} {:?}", other.dtype(), other.shape());
-            return Some(Difference { count: None, largest: None, position: None, summary });
+            return Some(TensorDifference { count: None, largest: None, position: None, summary });
         }
         if self == other {
             return None;
@@ -71,7 +71,7 @@ impl Tensor {
             Some(by) => format!("{count} of {total} elements {verb}, by at most {by} at {position:?}: {change}"),
             None => format!("{count} of {total} elements {verb}, first at {position:?}: {change}"),
         };
-        Some(Difference { count: Some(count), largest, position: Some(position), summary })
+        Some(TensorDifference { count: Some(count), largest, position: Some(position), summary })
     }
 }
 

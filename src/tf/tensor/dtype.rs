@@ -1,8 +1,9 @@
 //! The types of elements.
 
 use std::fmt;
+use std::str::FromStr;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, named};
 
 macro_rules! data_types {
     ($($variant:ident = $number:literal, $name:literal, $width:literal, $list:literal;)*) => {
@@ -14,6 +15,8 @@ macro_rules! data_types {
         }
 
         impl DataType {
+            const ALL: &[DataType] = &[$(DataType::$variant),*];
+
             fn from_base_number(number: i32) -> Option<Self> {
                 match number {
                     $($number => Some(DataType::$variant),)*
@@ -134,5 +137,13 @@ impl DataType {
 impl fmt::Display for DataType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
+    }
+}
+
+impl FromStr for DataType {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        named("dtype", name, DataType::ALL.iter().copied())
     }
 }

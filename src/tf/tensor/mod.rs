@@ -30,12 +30,11 @@ mod number;
 pub(crate) mod shape;
 mod statistics;
 
-pub use compare::Difference;
+pub use compare::TensorDifference;
 pub(crate) use decode::{Fill, split_lengths};
 pub(crate) use dense::Data;
 pub use dense::Tensor;
 pub use dtype::DataType;
 pub use element::Element;
-pub use half::{bf16, f16};
 pub use number::Number;
 pub use statistics::Statistics;

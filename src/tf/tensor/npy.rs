@@ -20,11 +20,11 @@ impl Tensor {
     /// Strings become NumPy's `S` type, padded to the longest. NumPy drops the zero bytes at the end of such a string,
     /// and a remark says so where there are any. Resources and variants are refused.
     pub fn write_npy(&self, out: impl Write) -> Result<Remarks> {
-        self.write_npy_with(out, Limits::new())
+        self.write_npy_with_limits(out, Limits::new())
     }
 
     /// Like [`Tensor::write_npy`], with another limit on what padding may expand strings to.
-    pub fn write_npy_with(&self, mut out: impl Write, limits: Limits) -> Result<Remarks> {
+    pub fn write_npy_with_limits(&self, mut out: impl Write, limits: Limits) -> Result<Remarks> {
         out.write_all(&self.npy_header(&limits)?)?;
         self.write_npy_body(out)
     }

@@ -7,7 +7,7 @@ use super::dtype::DataType;
 /// A Rust type that a tensor's elements can be read as, and made from.
 ///
 /// These are `bool`, the integers up to 64 bits, [`f16`](struct@f16), [`bf16`], `f32` and `f64`, and for complex
-/// numbers `[f32; 2]` and `[f64; 2]`, the real part first.
+/// numbers `[f32; 2]` and `[f64; 2]`, the real part first. This trait is sealed.
 pub trait Number: Layout {
     /// The dtype of a tensor made from these.
     const DTYPE: DataType;
@@ -16,7 +16,9 @@ pub trait Number: Layout {
 /// Not exported, which seals [`Number`].
 pub trait Layout: bytemuck::CheckedBitPattern {
     /// `bytes` has this type's size.
+    #[doc(hidden)]
     fn read_le(bytes: &[u8]) -> Self;
+    #[doc(hidden)]
     fn write_le(self, out: &mut Vec<u8>);
 }
 

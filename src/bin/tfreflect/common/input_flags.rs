@@ -78,6 +78,15 @@ impl InputFlags {
         self.open_with(self.source.options(context)?.with_empty_as_stream(true), paths, context)
     }
 
+    /// For a folder as a whole, which has no records to pick among.
+    pub fn for_folder(&self, folder: &Path, context: &Context) -> Result<OpenOptions> {
+        if self.filter.is_some() || self.skip.or(self.limit).is_some() || self.range.is_some() {
+            let error = Error::new(ErrorKind::Unsupported, "a folder has no records to pick among").in_file(folder);
+            return Err(error.with_hint("name the files in it, or leave out --where, --skip, --limit and --range"));
+        }
+        self.source.options(context)
+    }
+
     fn open_with(&self, mut options: OpenOptions, paths: &[impl AsRef<Path>], context: &Context) -> Result<Input> {
         // A range may hold no record to tell the type from, but its file does.
         if let (Some(_), None, [path]) = (&self.range, &self.source.ty, paths)
@@ -93,9 +102,9 @@ impl InputFlags {
     /// Applies `--where`, `--skip` and `--limit`.
     pub fn select(&self, mut input: Input) -> Result<Input> {
         if let Some(predicate) = self.filter.as_deref().map(Predicate::parse).transpose()?
-            && !input.is_known_empty()
+            && let Some(ty) = input.message_type_if_any()?
         {
-            let predicate = predicate.bind(&input.message_type()?)?;
+            let predicate = predicate.bind(&ty)?;
             input = input.with_filter(move |view| predicate.matches(view));
         }
         Ok(input.with_skip(self.skip.unwrap_or(0)).with_limit(self.limit.unwrap_or(u64::MAX)))
@@ -109,7 +118,7 @@ fn open(
     context: &Context,
 ) -> Result<Input> {
     let input = match paths {
-        [path] if is_stdin(path) => options.read("-", io::stdin())?,
+        [path] if is_stdin(path) => options.open_reader("-", io::stdin())?,
         _ if paths.iter().any(is_stdin) => {
             let error = Error::new(ErrorKind::Unsupported, "standard input cannot be joined with other inputs");
             return Err(error.with_hint("give `-` alone"));

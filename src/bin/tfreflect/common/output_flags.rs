@@ -4,8 +4,9 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use tfreflect::input::{Format, Input, OutputOptions};
+use tfreflect::input::{Format, OutputOptions};
 use tfreflect::records::Compression;
+use tfreflect::tf::model::ModelFolder;
 use tfreflect::{Error, ErrorKind, Result, json, text};
 
 use super::{Out, is_stdin};
@@ -104,10 +105,11 @@ impl Destination {
 fn is_overwritten(input: &Path, target: &Path) -> bool {
     let Some(written) = target.metadata().ok().filter(Metadata::is_file) else { return false };
     let input = if is_stdin(input) { Path::new("/dev/stdin") } else { input };
-    let folder = if input.ends_with("saved_model.pb") { input.with_file_name(".") } else { input.to_owned() };
-    let variables = folder.join("variables").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let files = [input.to_owned(), input.join("saved_model.pb"), input.join("saved_model.pbtxt")].into_iter();
-    files.chain(variables).any(|file| is_same_file(&file, target, &written))
+    let model = ModelFolder::at(input);
+    let messages = model.iter().filter(|_| input.is_dir()).flat_map(ModelFolder::message_files);
+    let variables = model.as_ref().map_or(input, ModelFolder::path).join("variables").read_dir();
+    let variables = variables.into_iter().flatten().flatten().map(|entry| entry.path());
+    messages.chain(variables).chain([input.to_owned()]).any(|file| is_same_file(&file, target, &written))
 }
 
 #[cfg(unix)]
@@ -143,7 +145,7 @@ pub struct PrintFlags {
 
 impl PrintFlags {
     pub fn text(&self) -> text::PrintOptions {
-        text::PrintOptions::new().with_single_line(self.single_line).with_expanded_any(self.expand_any)
+        text::PrintOptions::new().with_single_line(self.single_line).with_expand_any(self.expand_any)
     }
 
     pub fn json(&self) -> json::PrintOptions {
@@ -179,7 +181,7 @@ impl OutputFlags {
             suffix => (suffix == Some("parquet") || self.destination.is_folder()).then_some(FormatName::Parquet),
         };
         let format = self.to.or(by_name).filter(|format| matches!(format, FormatName::Parquet | FormatName::Arrow));
-        let has_suffix = self.destination.path().is_some_and(|path| Compression::of_name(path) != Compression::None);
+        let has_suffix = self.destination.path().is_some_and(|path| Compression::for_path(path) != Compression::None);
         if format.is_some() && (self.compression.is_some() || has_suffix) {
             let error = Error::new(ErrorKind::Unsupported, "tables are not written under gzip or zlib");
             return Err(error.with_hint("Parquet is compressed with Snappy inside"));
@@ -193,13 +195,13 @@ impl OutputFlags {
         let columns = matches!(suffix, Some("parquet" | "arrow" | "arrows")).then_some(FormatName::Arrow);
         let named =
             self.to.or(self.json.then_some(FormatName::Json)).or(columns).map(FormatName::format).transpose()?;
-        Ok(named.or_else(|| Format::of_name(self.destination.path()?)))
+        Ok(named.or_else(|| Format::for_path(self.destination.path()?)))
     }
 
     /// What the flags ask for. Where they ask for no format, that of `fallback`, and its compression too.
     pub fn options(&self, fallback: OutputOptions) -> Result<OutputOptions> {
         let options = self.format()?.map_or(fallback, OutputOptions::new);
-        let compression = match (self.compression, self.destination.path().map(Compression::of_name)) {
+        let compression = match (self.compression, self.destination.path().map(Compression::for_path)) {
             (Some(CompressionName::None), _) => Compression::None,
             (Some(CompressionName::Gzip), _) => Compression::Gzip,
             (Some(CompressionName::Zlib), _) => Compression::Zlib,
@@ -209,9 +211,9 @@ impl OutputFlags {
         Ok(options.with_compression(compression).with_text(self.print.text()).with_json(self.print.json()))
     }
 
-    /// Starts the output, unless it would overwrite `input` or put binary on a terminal.
-    pub fn create(&self, options: &OutputOptions, input: &Input, context: &Context) -> Result<Out> {
-        let out = self.destination.create(input.paths(), context)?;
+    /// Starts the output, unless it would overwrite one of `inputs` or put binary on a terminal.
+    pub fn create(&self, options: &OutputOptions, inputs: &[PathBuf], context: &Context) -> Result<Out> {
+        let out = self.destination.create(inputs, context)?;
         if options.format().is_binary() || options.compression() != Compression::None {
             out.for_binary()
         } else {

@@ -47,7 +47,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         let sets = tag_sets(graphs.iter().copied());
         context.remark(format_args!("this is the first of the tag sets {}; --tags picks one", inert(&sets)));
     }
-    let options = DotOptions::new().with_top_level(args.top_level).with_everything(args.all);
+    let options = DotOptions::new().with_top_level(args.top_level).with_all(args.all);
     let options = args.function.into_iter().fold(options, DotOptions::with_function);
     let options = args.scope.into_iter().fold(options, DotOptions::with_scope);
     let options = args.depth.into_iter().map(usize::from).fold(options, DotOptions::with_depth);

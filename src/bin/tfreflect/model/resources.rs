@@ -38,26 +38,25 @@ pub fn print(graphs: &[Graph<'_>], json: bool, out: &mut Out) -> Result<()> {
     Ok(())
 }
 
-fn kind_name(resource: &Resource) -> &'static str {
-    match resource.kind() {
-        ResourceKind::Variable => "variable",
-        ResourceKind::Table => "table",
-        ResourceKind::Handle => "handle",
-        _ => "other",
-    }
-}
-
 fn cells(resource: &Resource) -> [String; 7] {
     let types: Vec<String> = resource.types().iter().map(ToString::to_string).collect();
     let holds = types.join(if resource.kind() == ResourceKind::Table { " -> " } else { ", " });
     let (container, device, object) = (resource.container(), resource.device(), resource.object_path());
-    [kind_name(resource), resource.name(), &holds, resource.made_by(), container, device, object.unwrap_or_default()]
-        .map(str::to_owned)
+    [
+        &resource.kind().to_string(),
+        resource.name(),
+        &holds,
+        resource.made_by(),
+        container,
+        device,
+        object.unwrap_or_default(),
+    ]
+    .map(str::to_owned)
 }
 
 fn object(resource: &Resource, tags: &Value) -> Value {
     json!({
-        "kind": kind_name(resource),
+        "kind": resource.kind().to_string(),
         "name": resource.name(),
         "container": resource.container(),
         "device": resource.device(),

@@ -55,7 +55,7 @@ fn write_ports(signature: &Signature<'_>, out: &mut Out) -> io::Result<()> {
             let tensors = port.op().map_or_else(|| port.tensors().join(", "), str::to_owned);
             let tensors = match port.encoding() {
                 Encoding::Dense => tensors,
-                encoding => format!("{}: {tensors}", encoding_name(encoding)),
+                encoding => format!("{encoding}: {tensors}"),
             };
             let note = if port.has_default() { "optional" } else { "" };
             table.row([side, port.key(), &port.tensor_type().to_string(), &tensors, note]);
@@ -64,17 +64,9 @@ fn write_ports(signature: &Signature<'_>, out: &mut Out) -> io::Result<()> {
     table.write(out)
 }
 
-fn encoding_name(encoding: Encoding) -> &'static str {
-    match encoding {
-        Encoding::Dense => "dense",
-        Encoding::Sparse => "sparse",
-        _ => "composite",
-    }
-}
-
 fn object(graph: &Graph<'_>, signatures: &[Signature<'_>], guess: Option<&Signature<'_>>) -> Value {
     let port = |port: &Port<'_>| {
-        let encoding = encoding_name(port.encoding());
+        let encoding = port.encoding().to_string();
         let object = json!({ "tensors": port.tensors(), "encoding": encoding, "optional": port.has_default() });
         (port.key().to_owned(), with_type(object, port.tensor_type()))
     };

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use regex::Regex;
 use tfreflect::input::{self, OpenOptions};
-use tfreflect::tf::event::{Logs, Scalar};
+use tfreflect::tf::event::{Logs, Scalar, is_log_name};
 use tfreflect::{Error, ErrorKind, Result};
 
 use crate::common::{Destination, Out, is_stdin};
@@ -64,7 +64,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         };
     }
     // A log in one of the folders is an input too.
-    let in_folder = args.destination.path().filter(|path| is_named_as_log(path));
+    let in_folder = args.destination.path().filter(|path| is_log_name(path));
     let inputs: Vec<&Path> = paths.iter().map(PathBuf::as_path).chain(in_folder).collect();
     let out = args.destination.create(&inputs, context)?;
     let (form, tag) = (args.form(), args.tag.as_ref());
@@ -125,10 +125,10 @@ impl Sink<'_> {
     fn not_a_log(&self, path: &Path) -> Option<Error> {
         let path = Some(path).filter(|path| path.is_file())?;
         let identity = OpenOptions::new().with_schema(&self.context.schema).identify(path).ok()?;
-        let what = match (identity.message_type(), identity.container()) {
+        let what = match (identity.message_type(), identity.container_name()) {
             (Some(ty), _) if ty.full_name() == "tensorflow.Event" => return None,
             (Some(ty), container) => format!("{ty} as {container}"),
-            (None, container) if container.starts_with("tfrecord") || is_named_as_log(path) => return None,
+            (None, container) if container.starts_with("tfrecord") || is_log_name(path) => return None,
             (None, container) => format!("a file of the kind `{container}`"),
         };
         Some(Error::new(ErrorKind::Mismatch, format!("this is not an event log, but {what}")).in_file(path))
@@ -153,8 +153,4 @@ impl Sink<'_> {
         }
         Ok(self.outcome)
     }
-}
-
-fn is_named_as_log(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.to_string_lossy().contains("tfevents"))
 }

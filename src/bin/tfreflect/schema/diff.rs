@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tfreflect::Result;
-use tfreflect::schema::{Change, ChangeKind, ItemKind};
+use tfreflect::schema::{Change, ChangeKind, SymbolKind};
 
 use super::print_lines;
 use crate::context::{Context, Outcome};
@@ -32,7 +32,7 @@ pub fn run(Args { old, new }: Args, json: bool, context: &Context) -> Result<Out
 
 fn summary(changes: &[Change]) -> String {
     let count = |counts: &dyn Fn(&Change) -> bool| changes.iter().filter(|change| counts(change)).count();
-    let messages = |kind| count(&|change| (change.kind(), change.subject()) == (kind, ItemKind::Message));
+    let messages = |kind| count(&|change| (change.kind(), change.subject()) == (kind, SymbolKind::Message));
     format!(
         "changes: {}; messages: {} removed, {} added; breaking: {} wire, {} text, {} JSON",
         changes.len(),

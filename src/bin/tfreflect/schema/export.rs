@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use tfreflect::schema::{Item, ItemKind};
+use tfreflect::schema::{Symbol, SymbolKind};
 use tfreflect::{Error, ErrorKind, Result, Schema};
 
 use super::print_lines;
@@ -43,14 +43,14 @@ pub fn run(Args { types, to, output, schema: inputs }: Args, json: bool, context
     if json && output.is_none() && format != Format::JsonSchema {
         return Err(refusal("--json lists what was written to OUT", "give -o OUT"));
     }
-    let items: Vec<Item> = types.iter().map(|name| context.schema.item(name)).collect::<Result<_>>()?;
-    let schema = match items[..] {
+    let symbols: Vec<Symbol> = types.iter().map(|name| context.schema.symbol(name)).collect::<Result<_>>()?;
+    let schema = match symbols[..] {
         [] => context.schema.clone(),
-        _ => context.schema.subset(items.iter().map(Item::file_name))?,
+        _ => context.schema.subset(symbols.iter().map(Symbol::file_name))?,
     };
     let targets: Vec<PathBuf> = match (format, output) {
         (Format::Proto, Some(folder)) => {
-            schema.list(ItemKind::File, "")?.iter().map(|file| folder.join(file.full_name())).collect()
+            schema.list(SymbolKind::File, "")?.iter().map(|file| folder.join(file.full_name())).collect()
         }
         _ => output.into_iter().map(Path::to_owned).collect(),
     };
@@ -62,7 +62,7 @@ pub fn run(Args { types, to, output, schema: inputs }: Args, json: bool, context
             None
         }
         (Format::Binpb, _) => Some(schema.descriptor_set().to_vec()),
-        (Format::JsonSchema, _) => Some(json_schema(&context.schema, &items)?.into_bytes()),
+        (Format::JsonSchema, _) => Some(json_schema(&context.schema, &symbols)?.into_bytes()),
     };
     if let Some(bytes) = bytes {
         let mut out = output.map_or_else(|| Ok(context.stdout()), Out::file)?;
@@ -97,13 +97,13 @@ fn format_of(output: Option<&Path>) -> Result<Format> {
     }
 }
 
-fn json_schema(schema: &Schema, items: &[Item]) -> Result<String> {
+fn json_schema(schema: &Schema, symbols: &[Symbol]) -> Result<String> {
     let mut roots = Vec::new();
-    for item in items {
-        let types = item.message_types();
+    for symbol in symbols {
+        let types = symbol.message_types();
         if types.is_empty() {
             return Err(refusal(
-                &format!("the {} {item} has no message", item.kind()),
+                &format!("the {} {symbol} has no message", symbol.kind()),
                 "a JSON Schema starts from one",
             ));
         }

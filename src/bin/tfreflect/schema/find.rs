@@ -1,9 +1,9 @@
 //! `schema list` and `schema search`.
 
 use tfreflect::Result;
-use tfreflect::schema::ItemKind;
+use tfreflect::schema::SymbolKind;
 
-use super::{field_json, item_json, print_lines};
+use super::{field_json, print_lines, symbol_json};
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -38,16 +38,16 @@ pub struct SearchArgs {
 
 pub fn list(ListArgs { pattern, kind }: ListArgs, json: bool, context: &Context) -> Result<()> {
     let kind = match kind {
-        Kind::Message => ItemKind::Message,
-        Kind::Enum => ItemKind::Enum,
-        Kind::Service => ItemKind::Service,
-        Kind::File => ItemKind::File,
+        Kind::Message => SymbolKind::Message,
+        Kind::Enum => SymbolKind::Enum,
+        Kind::Service => SymbolKind::Service,
+        Kind::File => SymbolKind::File,
     };
-    let items = context.schema.list(kind, pattern.as_deref().unwrap_or_default())?;
-    if items.is_empty() {
+    let symbols = context.schema.list(kind, pattern.as_deref().unwrap_or_default())?;
+    if symbols.is_empty() {
         context.remark(format_args!("no {kind} matches; `schema search` forgives spelling"));
     }
-    if json { print_lines(context, items.iter().map(item_json)) } else { print_lines(context, items) }
+    if json { print_lines(context, symbols.iter().map(symbol_json)) } else { print_lines(context, symbols) }
 }
 
 pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context: &Context) -> Result<()> {
@@ -66,13 +66,14 @@ pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context
     }
     let found = first(found, limit.unwrap_or(25), context);
     if json {
-        return print_lines(context, found.iter().map(item_json));
+        return print_lines(context, found.iter().map(symbol_json));
     }
     print_lines(
         context,
-        found.iter().map(|item| {
-            let detail = item.field().map(|field| field.type_name()).or(item.number().map(|number| number.to_string()));
-            format!("{:7}  {item}{}", item.kind(), detail.map_or(String::new(), |detail| format!("  ({detail})")))
+        found.iter().map(|symbol| {
+            let detail =
+                symbol.field().map(|field| field.type_name()).or(symbol.number().map(|number| number.to_string()));
+            format!("{:7}  {symbol}{}", symbol.kind(), detail.map_or(String::new(), |detail| format!("  ({detail})")))
         }),
     )
 }

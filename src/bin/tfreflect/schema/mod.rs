@@ -9,7 +9,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use serde_json::{Value, json};
-use tfreflect::schema::Item;
+use tfreflect::schema::Symbol;
 use tfreflect::{Field, Result};
 
 use crate::context::{Context, Outcome};
@@ -55,12 +55,13 @@ fn print_lines(context: &Context, lines: impl IntoIterator<Item = impl Display>)
     out.finish()
 }
 
-fn item_json(item: &Item) -> Value {
-    let mut value = json!({ "name": item.full_name(), "kind": item.kind().to_string(), "file": item.file_name() });
-    if let Some(field) = item.field() {
+fn symbol_json(symbol: &Symbol) -> Value {
+    let mut value =
+        json!({ "name": symbol.full_name(), "kind": symbol.kind().to_string(), "file": symbol.file_name() });
+    if let Some(field) = symbol.field() {
         value["type"] = field.type_name().into();
     }
-    if let Some(number) = item.number() {
+    if let Some(number) = symbol.number() {
         value["number"] = number.into();
     }
     value

@@ -2,10 +2,10 @@
 
 use clap::ArgGroup;
 use serde_json::{Value, json};
-use tfreflect::schema::{Fold, Item, ItemKind, TreeRow};
+use tfreflect::schema::{Fold, Symbol, SymbolKind, TreeRow};
 use tfreflect::{Error, ErrorKind, Result};
 
-use super::{field_json, item_json, print_lines};
+use super::{field_json, print_lines, symbol_json};
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -35,13 +35,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args, json: bool, context: &Context) -> Result<()> {
-    let item = context.schema.item(&args.name)?;
+    let symbol = context.schema.symbol(&args.name)?;
     if let Some(root) = &args.paths_from {
         let root = context.schema.message(root)?;
-        let (paths, remarks) = item.paths_from(&root, args.limit)?;
+        let (paths, remarks) = symbol.paths_from(&root, args.limit)?;
         remarks.iter().for_each(|remark| context.remark(format_args!("{remark}; see --limit")));
         if paths.is_empty() && remarks.is_empty() {
-            context.remark(format_args!("no path leads from {root} to {item}"));
+            context.remark(format_args!("no path leads from {root} to {symbol}"));
         }
         if json {
             print_lines(context, paths.iter().map(|path| json!({ "path": path })))
@@ -49,44 +49,44 @@ pub fn run(args: Args, json: bool, context: &Context) -> Result<()> {
             print_lines(context, paths)
         }
     } else if args.used_by {
-        let users = item.used_by()?;
+        let users = symbol.used_by()?;
         if users.is_empty() {
-            context.remark(format_args!("nothing refers to {item}"));
+            context.remark(format_args!("nothing refers to {symbol}"));
         }
-        if json { print_lines(context, users.iter().map(item_json)) } else { print_lines(context, users) }
+        if json { print_lines(context, users.iter().map(symbol_json)) } else { print_lines(context, users) }
     } else if args.tree {
-        tree(&item, args.depth, json, context)
+        tree(&symbol, args.depth, json, context)
     } else if args.dot {
-        graph(&item, args.depth, json, context)
+        graph(&symbol, args.depth, json, context)
     } else if json {
-        print_lines(context, [described(&item, context)?])
-    } else if item.kind() == ItemKind::File {
-        print_lines(context, item.source().lines())
+        print_lines(context, [described(&symbol, context)?])
+    } else if symbol.kind() == SymbolKind::File {
+        print_lines(context, symbol.source().lines())
     } else {
-        let heading = format!("// {item}, in {}", item.file_name());
-        print_lines(context, [heading.as_str()].into_iter().chain(item.source().lines()))
+        let heading = format!("// {symbol}, in {}", symbol.file_name());
+        print_lines(context, [heading.as_str()].into_iter().chain(symbol.source().lines()))
     }
 }
 
-fn described(item: &Item, context: &Context) -> Result<Value> {
-    let mut value = item_json(item);
-    match item.kind() {
-        ItemKind::Message => {
-            let ty = context.schema.message(item.full_name())?;
+fn described(symbol: &Symbol, context: &Context) -> Result<Value> {
+    let mut value = symbol_json(symbol);
+    match symbol.kind() {
+        SymbolKind::Message => {
+            let ty = context.schema.message(symbol.full_name())?;
             value["fields"] = ty.fields_by_tag().map(|(_, field)| field_json(field)).collect();
         }
-        ItemKind::Enum => {
-            let values = context.schema.enum_type(item.full_name())?.values();
+        SymbolKind::Enum => {
+            let values = context.schema.enum_type(symbol.full_name())?.values();
             value["values"] = values.map(|(name, number)| json!({ "name": name, "number": number })).collect();
         }
         _ => {}
     }
-    value["source"] = item.source().into();
+    value["source"] = symbol.source().into();
     Ok(value)
 }
 
-fn graph(item: &Item, depth: Option<usize>, json: bool, context: &Context) -> Result<()> {
-    let graph = item.graph(depth);
+fn graph(symbol: &Symbol, depth: Option<usize>, json: bool, context: &Context) -> Result<()> {
+    let graph = symbol.graph(depth);
     if !json {
         return print_lines(context, graph.to_dot().lines());
     }
@@ -97,11 +97,14 @@ fn graph(item: &Item, depth: Option<usize>, json: bool, context: &Context) -> Re
     print_lines(context, [json!({ "types": types, "edges": edges.collect::<Value>() })])
 }
 
-fn tree(item: &Item, depth: Option<usize>, json: bool, context: &Context) -> Result<()> {
-    let roots = item.message_types();
+fn tree(symbol: &Symbol, depth: Option<usize>, json: bool, context: &Context) -> Result<()> {
+    let roots = symbol.message_types();
     if roots.is_empty() {
-        return Err(Error::new(ErrorKind::Mismatch, format!("the {} {item} holds no message to unfold", item.kind()))
-            .with_hint("leave out --tree"));
+        return Err(Error::new(
+            ErrorKind::Mismatch,
+            format!("the {} {symbol} holds no message to unfold", symbol.kind()),
+        )
+        .with_hint("leave out --tree"));
     }
     roots.iter().try_for_each(|root| {
         let rows = root.tree(depth);
@@ -116,7 +119,7 @@ fn tree(item: &Item, depth: Option<usize>, json: bool, context: &Context) -> Res
 fn row_json(row: &TreeRow) -> Value {
     let mut value = field_json(row.field());
     value["depth"] = row.depth().into();
-    value["fold"] = row.fold().map(|fold| format!("{fold:?}").to_lowercase()).into();
+    value["fold"] = row.fold().map(|fold| fold.to_string()).into();
     value
 }
 

@@ -98,7 +98,7 @@ fn write(mut catalog: Catalog<'_>, args: &Args, form: Form, out: &mut Out, conte
     match (form, catalog.entries()) {
         (Form::Npz, _) => return refuse_to_skip(args, catalog.write_npz(out)?),
         (Form::Safetensors, _) => return refuse_to_skip(args, catalog.write_safetensors(out)?),
-        (Form::Npy, [entry]) => return entry.read()?.write_npy_with(out, *context.schema.limits()),
+        (Form::Npy, [entry]) => return entry.read()?.write_npy_with_limits(out, *context.schema.limits()),
         (Form::Proto, [entry]) => out.write_all(entry.read()?.to_proto(&context.schema)?.as_bytes())?,
         (Form::Npy | Form::Proto, entries) => {
             let reason = format!("this format holds one tensor, but there are {}", entries.len());

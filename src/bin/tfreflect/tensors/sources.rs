@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tfreflect::input::Format;
 use tfreflect::tf::catalog::Catalog;
-use tfreflect::tf::checkpoint::{Checkpoint, FileKind};
+use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::{Document, Error, ErrorKind, Result};
 
 use crate::common::{InputFlags, is_stdin, unsaved_variables};
@@ -20,7 +20,7 @@ pub struct Sources {
 
 impl Sources {
     pub fn open(path: &Path, flags: &InputFlags, context: &Context) -> Result<Self> {
-        let open_checkpoint = |path: &Path| Checkpoint::open_with(path, *context.schema.limits());
+        let open_checkpoint = |path: &Path| Checkpoint::open_with_limits(path, *context.schema.limits());
         let only_checkpoint =
             || Ok(Sources { path: path.to_owned(), message: None, checkpoint: Some(open_checkpoint(path)?) });
         // A pattern of V1 shards would be taken for a glob, and a state file for a message.
@@ -39,20 +39,12 @@ impl Sources {
         }
         let (message, file) = (input.document()?, input.path().to_owned());
         context.remarks(&input.take_remarks());
-        let variables = match message.message_type().full_name() {
-            _ if is_stdin(path) => None,
-            "tensorflow.CheckpointState" => {
-                let latest: &str = message.view().get("model_checkpoint_path")?;
-                let reason = format!("this names the checkpoint `{latest}`, whose files are not here");
-                return Err(Error::new(ErrorKind::NotFound, reason).in_file(path));
-            }
-            "tensorflow.SavedModel" => Some(file.with_file_name("variables").join("variables")),
-            "tensorflow.MetaGraphDef" if file.extension().is_some_and(|suffix| suffix == "meta") => {
-                Some(file.with_extension(""))
-            }
-            _ => None,
-        };
-        let checkpoint = variables.filter(|prefix| !prefix.is_dir() && Checkpoint::is_at(prefix));
+        if message.message_type().full_name() == "tensorflow.CheckpointState" && !is_stdin(path) {
+            let latest: &str = message.view().get("model_checkpoint_path")?;
+            let reason = format!("this names the checkpoint `{latest}`, whose files are not here");
+            return Err(Error::new(ErrorKind::NotFound, reason).in_file(path));
+        }
+        let checkpoint = Checkpoint::path_for(&file, &message.message_type()).filter(|path| Checkpoint::is_at(path));
         Ok(Sources {
             path: file,
             message: Some(message),
@@ -62,7 +54,7 @@ impl Sources {
 
     /// The files that `output` must not be. Where a checkpoint is read, that is any part of one.
     pub fn files<'a>(&'a self, output: Option<&'a Path>) -> Vec<&'a Path> {
-        let part = output.filter(|output| self.checkpoint.is_some() && FileKind::of(output).is_some());
+        let part = output.filter(|output| self.checkpoint.is_some() && Checkpoint::is_at(output));
         part.into_iter().chain([&*self.path]).collect()
     }
 

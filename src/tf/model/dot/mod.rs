@@ -37,7 +37,7 @@ const PAGE: usize = 60;
 /// assert!(String::from_utf8_lossy(&dot).contains("n1 -> n2"));
 /// # Ok::<(), tfreflect::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct DotOptions {
     function: Option<String>,
     scope: Option<String>,
@@ -82,8 +82,8 @@ impl DotOptions {
 
     /// Leaves nothing out, and folds only at a depth that is asked for.
     #[must_use]
-    pub fn with_everything(mut self, everything: bool) -> Self {
-        self.everything = everything;
+    pub fn with_all(mut self, all: bool) -> Self {
+        self.everything = all;
         self
     }
 

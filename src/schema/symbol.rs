@@ -11,11 +11,11 @@ use super::tables::{last_part, qualified, scope_of};
 use super::{Schema, lookup};
 use crate::error::{Error, ErrorKind, Result};
 
-/// What an [`Item`] is. It displays in lower case.
+/// What a [`Symbol`] is. It displays in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each is what .proto source calls by that name")]
-pub enum ItemKind {
+pub enum SymbolKind {
     Message,
     Enum,
     Service,
@@ -26,16 +26,16 @@ pub enum ItemKind {
     File,
 }
 
-impl fmt::Display for ItemKind {
+impl fmt::Display for SymbolKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
-            ItemKind::Message => "message",
-            ItemKind::Enum => "enum",
-            ItemKind::Service => "service",
-            ItemKind::Field => "field",
-            ItemKind::EnumValue => "value",
-            ItemKind::Method => "method",
-            ItemKind::File => "file",
+            SymbolKind::Message => "message",
+            SymbolKind::Enum => "enum",
+            SymbolKind::Service => "service",
+            SymbolKind::Field => "field",
+            SymbolKind::EnumValue => "value",
+            SymbolKind::Method => "method",
+            SymbolKind::File => "file",
         })
     }
 }
@@ -43,15 +43,15 @@ impl fmt::Display for ItemKind {
 /// A message, enum, service, field, enum value, method or file of a [`Schema`]. It displays as its full name.
 ///
 /// ```
-/// let item = tfreflect::Schema::tensorflow().item("NodeDef.attr")?;
-/// assert_eq!(item.source(), "map<string, AttrValue> attr = 5;\n");
-/// assert_eq!(item.file_name(), "tensorflow/core/framework/node_def.proto");
+/// let symbol = tfreflect::Schema::tensorflow().symbol("NodeDef.attr")?;
+/// assert_eq!(symbol.source(), "map<string, AttrValue> attr = 5;\n");
+/// assert_eq!(symbol.file_name(), "tensorflow/core/framework/node_def.proto");
 /// # Ok::<(), tfreflect::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Item<'a> {
+pub struct Symbol<'a> {
     pub(super) schema: &'a Schema,
-    kind: ItemKind,
+    kind: SymbolKind,
     full_name: String,
     file: FileDescriptor,
     /// Its source path in the file.
@@ -59,107 +59,108 @@ pub struct Item<'a> {
 }
 
 impl Schema {
-    /// The item with this full name, or with this unambiguous suffix of one. A type goes before a member.
+    /// The symbol with this full name, or with this unambiguous suffix of one. A type goes before a member.
     ///
     /// An enum value goes by its enum's name and its own, and a file by its path or the end of that.
-    pub fn item(&self, name: &str) -> Result<Item<'_>> {
-        self.or_name_releases(|schema| schema.find_item(name))
+    pub fn symbol(&self, name: &str) -> Result<Symbol<'_>> {
+        self.or_name_releases(|schema| schema.find_symbol(name))
     }
 
-    fn find_item(&self, name: &str) -> Result<Item<'_>> {
-        let all = self.items();
-        if let Some(file) = all.iter().find(|item| item.kind == ItemKind::File && item.full_name == name) {
+    fn find_symbol(&self, name: &str) -> Result<Symbol<'_>> {
+        let all = self.symbols();
+        if let Some(file) = all.iter().find(|symbol| symbol.kind == SymbolKind::File && symbol.full_name == name) {
             return Ok(file.clone());
         }
-        let among = |what, kinds: &[ItemKind]| {
-            let candidates = all.iter().filter(|item| kinds.contains(&item.kind));
-            lookup::resolve(what, name, candidates.map(|item| (item.full_name(), item))).cloned()
+        let among = |what, kinds: &[SymbolKind]| {
+            let candidates = all.iter().filter(|symbol| kinds.contains(&symbol.kind));
+            lookup::resolve(what, name, candidates.map(|symbol| (symbol.full_name(), symbol))).cloned()
         };
-        let is_absent = |found: &Result<Item>| found.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
-        let ty = among("type, field or file", &[ItemKind::Message, ItemKind::Enum, ItemKind::Service]);
+        let is_absent = |found: &Result<Symbol>| found.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+        let ty = among("type, field or file", &[SymbolKind::Message, SymbolKind::Enum, SymbolKind::Service]);
         if !is_absent(&ty) {
             return ty;
         }
-        let member = among("type, field or file", &[ItemKind::Field, ItemKind::EnumValue, ItemKind::Method]);
+        let member = among("type, field or file", &[SymbolKind::Field, SymbolKind::EnumValue, SymbolKind::Method]);
         if !is_absent(&member) {
             return member;
         }
         if name.ends_with(".proto") {
             let file = lookup::file(&self.tables, name)?;
-            return self.find_item(file);
+            return self.find_symbol(file);
         }
         match (lookup::message(&self.tables, scope_of(name)), lookup::enum_type(&self.tables, scope_of(name))) {
-            (Ok(id), _) => Ok(Item::of_field(Field::new(self, self.def(id).field(last_part(name))?))),
+            (Ok(id), _) => Ok(Symbol::of_field(Field::new(self, self.def(id).field(last_part(name))?))),
             (_, Ok(owner)) => owner.value_named(last_part(name)).and(member),
             _ if ty.as_ref().is_err_and(|error| error.hint().is_some()) => ty,
             _ => member,
         }
     }
 
-    /// The items of a kind whose full names match, in order of name. Map entries and their fields are left out.
+    /// The symbols of a kind whose full names match, in order of name. Map entries and their fields are left out.
     ///
     /// A pattern with `*`, `?` or `[` is a glob for the full name or a suffix of it; any other is looked for anywhere
     /// in the name. Case does not matter, and the empty pattern matches all.
-    pub fn list(&self, kind: ItemKind, pattern: &str) -> Result<Vec<Item<'_>>> {
+    pub fn list(&self, kind: SymbolKind, pattern: &str) -> Result<Vec<Symbol<'_>>> {
         let lower = pattern.to_lowercase();
         let glob = pattern.contains(['*', '?', '[']).then(|| glob::Pattern::new(&lower)).transpose();
         let glob = glob.map_err(|error| Error::malformed(format!("`{pattern}` is not a pattern: {}", error.msg)))?;
-        let separator = if kind == ItemKind::File { '/' } else { '.' };
+        let separator = if kind == SymbolKind::File { '/' } else { '.' };
         let matches = |name: String| match &glob {
             Some(glob) => {
                 glob.matches(&name) || name.match_indices(separator).any(|(at, _)| glob.matches(&name[at + 1..]))
             }
             None => name.contains(&lower),
         };
-        let mut items = self.items();
-        items.retain(|item| item.kind == kind && !item.is_implied() && matches(item.full_name.to_lowercase()));
-        items.sort_by(|a, b| a.full_name.cmp(&b.full_name));
-        Ok(items)
+        let mut symbols = self.symbols();
+        symbols
+            .retain(|symbol| symbol.kind == kind && !symbol.is_implied() && matches(symbol.full_name.to_lowercase()));
+        symbols.sort_by(|a, b| a.full_name.cmp(&b.full_name));
+        Ok(symbols)
     }
 
     /// Everything, map entries too.
-    pub(super) fn items(&self) -> Vec<Item<'_>> {
-        let mut items = Vec::new();
+    pub(super) fn symbols(&self) -> Vec<Symbol<'_>> {
+        let mut symbols = Vec::new();
         let mut add =
-            |kind, full_name: &str, file, path: &[i32]| items.push(Item::new(self, kind, full_name, file, path));
+            |kind, full_name: &str, file, path: &[i32]| symbols.push(Symbol::new(self, kind, full_name, file, path));
         let pool = self.pool();
         for ty in pool.all_messages() {
-            add(ItemKind::Message, ty.full_name(), ty.parent_file(), ty.path());
-            ty.fields().for_each(|field| add(ItemKind::Field, field.full_name(), ty.parent_file(), field.path()));
+            add(SymbolKind::Message, ty.full_name(), ty.parent_file(), ty.path());
+            ty.fields().for_each(|field| add(SymbolKind::Field, field.full_name(), ty.parent_file(), field.path()));
         }
         pool.all_extensions()
-            .for_each(|field| add(ItemKind::Field, field.full_name(), field.parent_file(), field.path()));
+            .for_each(|field| add(SymbolKind::Field, field.full_name(), field.parent_file(), field.path()));
         for ty in pool.all_enums() {
-            add(ItemKind::Enum, ty.full_name(), ty.parent_file(), ty.path());
+            add(SymbolKind::Enum, ty.full_name(), ty.parent_file(), ty.path());
             for value in ty.enum_descriptor_proto().value.iter().filter_map(|value| ty.get_value_by_name(value.name()))
             {
-                add(ItemKind::EnumValue, &qualified(ty.full_name(), value.name()), ty.parent_file(), value.path());
+                add(SymbolKind::EnumValue, &qualified(ty.full_name(), value.name()), ty.parent_file(), value.path());
             }
         }
         for service in pool.services() {
-            add(ItemKind::Service, service.full_name(), service.parent_file(), service.path());
-            service.methods().for_each(|rpc| add(ItemKind::Method, rpc.full_name(), rpc.parent_file(), rpc.path()));
+            add(SymbolKind::Service, service.full_name(), service.parent_file(), service.path());
+            service.methods().for_each(|rpc| add(SymbolKind::Method, rpc.full_name(), rpc.parent_file(), rpc.path()));
         }
-        pool.files().for_each(|file| add(ItemKind::File, file.name(), file.clone(), &[]));
-        items
+        pool.files().for_each(|file| add(SymbolKind::File, file.name(), file.clone(), &[]));
+        symbols
     }
 }
 
-impl<'a> Item<'a> {
-    pub(super) fn new(schema: &'a Schema, kind: ItemKind, name: &str, file: FileDescriptor, path: &[i32]) -> Self {
-        Item { schema, kind, full_name: name.to_owned(), file, path: path.to_vec() }
+impl<'a> Symbol<'a> {
+    pub(super) fn new(schema: &'a Schema, kind: SymbolKind, name: &str, file: FileDescriptor, path: &[i32]) -> Self {
+        Symbol { schema, kind, full_name: name.to_owned(), file, path: path.to_vec() }
     }
 
     pub(super) fn of_field(field: Field<'a>) -> Self {
         let owner = &field.owner().reflected(field.schema).message;
-        let item = |name: &str, file, path: &[i32]| Item::new(field.schema, ItemKind::Field, name, file, path);
-        let own = owner.get_field(field.number()).map(|own| item(own.full_name(), own.parent_file(), own.path()));
-        own.or_else(|| owner.get_extension(field.number()).map(|e| item(e.full_name(), e.parent_file(), e.path())))
+        let symbol = |name: &str, file, path: &[i32]| Symbol::new(field.schema, SymbolKind::Field, name, file, path);
+        let own = owner.get_field(field.number()).map(|own| symbol(own.full_name(), own.parent_file(), own.path()));
+        own.or_else(|| owner.get_extension(field.number()).map(|e| symbol(e.full_name(), e.parent_file(), e.path())))
             .expect("the tables and the pool come from the same descriptors")
     }
 
     /// What it is.
-    pub fn kind(&self) -> ItemKind {
+    pub fn kind(&self) -> SymbolKind {
         self.kind
     }
 
@@ -180,7 +181,7 @@ impl<'a> Item<'a> {
 
     /// The field that it is, if it is one.
     pub fn field(&self) -> Option<Field<'a>> {
-        if self.kind != ItemKind::Field {
+        if self.kind != SymbolKind::Field {
             return None;
         }
         let def = match self.schema.pool().get_extension_by_name(&self.full_name) {
@@ -194,7 +195,7 @@ impl<'a> Item<'a> {
 
     /// The number of a field or an enum value.
     pub fn number(&self) -> Option<i64> {
-        if self.kind != ItemKind::EnumValue {
+        if self.kind != SymbolKind::EnumValue {
             return self.field().map(|field| field.number().into());
         }
         let ty = self.schema.pool().get_enum_by_name(scope_of(&self.full_name))?;
@@ -205,13 +206,13 @@ impl<'a> Item<'a> {
     /// responses of a service or a method, or those at the top of a file.
     pub fn message_types(&self) -> Vec<MessageType> {
         let mut names: Vec<String> = match self.kind {
-            ItemKind::Message => vec![self.full_name.clone()],
-            ItemKind::Field => {
+            SymbolKind::Message => vec![self.full_name.clone()],
+            SymbolKind::Field => {
                 self.field().and_then(|f| f.held().child()).map(|def| def.full_name.clone()).into_iter().collect()
             }
-            ItemKind::File => self.file.messages().map(|ty| ty.full_name().to_owned()).collect(),
-            ItemKind::Enum | ItemKind::EnumValue => Vec::new(),
-            ItemKind::Service | ItemKind::Method => {
+            SymbolKind::File => self.file.messages().map(|ty| ty.full_name().to_owned()).collect(),
+            SymbolKind::Enum | SymbolKind::EnumValue => Vec::new(),
+            SymbolKind::Service | SymbolKind::Method => {
                 let methods = self.service().into_iter().flat_map(|service| service.methods().collect::<Vec<_>>());
                 let methods = methods.filter(|method| method.path().starts_with(&self.path));
                 methods.flat_map(|rpc| [rpc.input(), rpc.output()]).map(|ty| ty.full_name().to_owned()).collect()
@@ -228,18 +229,18 @@ impl<'a> Item<'a> {
 
     /// Whether it is a map's entry type or a field of one, which source does not spell out.
     pub(super) fn is_implied(&self) -> bool {
-        let name = if self.kind == ItemKind::Field { scope_of(&self.full_name) } else { &self.full_name };
+        let name = if self.kind == SymbolKind::Field { scope_of(&self.full_name) } else { &self.full_name };
         self.schema.def_named(name).is_some_and(|def| def.is_map_entry)
     }
 }
 
-impl fmt::Display for Item<'_> {
+impl fmt::Display for Symbol<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.full_name)
     }
 }
 
-impl fmt::Debug for Item<'_> {
+impl fmt::Debug for Symbol<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {self}", self.kind)
     }

@@ -1,0 +1,148 @@
+//! Writing a SavedModel's folder.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use super::folder::{BINARY, FINGERPRINT, ModelFolder, TEXT};
+use crate::atomic_file::AtomicFile;
+use crate::error::{Error, ErrorKind, Result};
+use crate::location::Location;
+use crate::remark::{RemarkKind, Remarks};
+use crate::text::PrintOptions;
+use crate::view::Document;
+
+impl ModelFolder {
+    /// Writes the folder to `destination`, with `saved_model` in place of its message.
+    ///
+    /// The message is written as this folder has it: `saved_model.pb`, `saved_model.pbtxt` or both. Variables, assets
+    /// and all else are copied, through symbolic links. `fingerprint.pb` holds hashes of the old message, so it is left
+    /// out, with a remark; TensorFlow loads a model without one.
+    ///
+    /// The folder appears whole or not at all. `destination` must be new, an empty folder, or this folder itself, and
+    /// then only the message's file is replaced.
+    pub fn write(&self, saved_model: &Document, destination: impl AsRef<Path>) -> Result<Remarks> {
+        let (source, destination) = (self.path(), destination.as_ref());
+        let ty = saved_model.message_type();
+        if ty.full_name() != "tensorflow.SavedModel" {
+            return Err(Error::mismatch(format!("a SavedModel's folder cannot hold a {}", ty.full_name())));
+        }
+        let mut writer = Writer { source, saved_model, names: &self.names, remarks: Remarks::new() };
+        let had_fingerprint = self.has_fingerprint();
+        match fs::canonicalize(destination) {
+            Ok(real) if real == fs::canonicalize(source).map_err(about(source))? => writer.replace()?,
+            Ok(real) if fs::read_dir(&real).is_ok_and(|mut entries| entries.next().is_none()) => writer.copy(&real)?,
+            Ok(_) => {
+                return Err(Error::new(
+                    ErrorKind::Io(io::ErrorKind::AlreadyExists),
+                    "this exists and is no empty folder",
+                )
+                .with_hint("remove it, or name a new folder")
+                .in_file(destination));
+            }
+            Err(_) => writer.copy(destination)?,
+        }
+        if had_fingerprint {
+            writer.skip(format!("{FINGERPRINT} is left out, since its hashes are those of the old model"));
+        }
+        Ok(writer.remarks)
+    }
+}
+
+fn about(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| Error::from(error).in_file(path)
+}
+
+struct Writer<'w> {
+    source: &'w Path,
+    saved_model: &'w Document,
+    /// The files that hold the message.
+    names: &'w [&'static str],
+    remarks: Remarks,
+}
+
+impl Writer<'_> {
+    fn replace(&mut self) -> Result<()> {
+        let mut files = Vec::new();
+        for &name in self.names {
+            let mut file = AtomicFile::create(self.source.join(name))?;
+            self.write_message(name, &mut file)?;
+            files.push(file);
+        }
+        // The fingerprint goes first: a crash between the two steps leaves a sound model without one.
+        let path = self.source.join(FINGERPRINT);
+        let fingerprint = path.is_file().then(|| fs::read(&path)).transpose().map_err(about(&path))?;
+        if fingerprint.is_some() {
+            fs::remove_file(&path).map_err(about(&path))?;
+        }
+        // Loaders prefer the binary file, so it changes last.
+        files.into_iter().rev().try_for_each(AtomicFile::commit).inspect_err(|_| {
+            if let Some(fingerprint) = fingerprint {
+                let _ = fs::write(&path, fingerprint);
+            }
+        })
+    }
+
+    fn copy(&mut self, destination: &Path) -> Result<()> {
+        // Listed before anything is made, since the destination may lie inside the source.
+        let contents = self.list(destination)?;
+        let parent = destination.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let staging = tempfile::Builder::new().prefix(".tfreflect-").tempdir_in(parent).map_err(|error| {
+            Error::new(ErrorKind::Io(error.kind()), format!("no folder can be made here: {}", error.kind()))
+                .in_file(parent)
+        })?;
+        for (path, is_folder) in contents {
+            let (from, to) = (self.source.join(&path), staging.path().join(&path));
+            if is_folder { fs::create_dir(to) } else { fs::copy(&from, to).map(drop) }.map_err(about(&from))?;
+        }
+        for &name in self.names {
+            let file = File::create_new(staging.path().join(name)).map_err(about(destination))?;
+            self.write_message(name, BufWriter::new(file)).map_err(|error| error.in_file(destination.join(name)))?;
+        }
+        // Not every system renames onto an empty folder.
+        let _ = fs::remove_dir(destination);
+        fs::rename(staging.path(), destination).map_err(about(destination))?;
+        let _ = staging.keep();
+        Ok(())
+    }
+
+    /// What is to be copied, each folder before its contents, and whether it is a folder.
+    fn list(&mut self, destination: &Path) -> Result<Vec<(PathBuf, bool)>> {
+        let (mut contents, mut pending) = (Vec::new(), vec![(PathBuf::new(), Vec::new())]);
+        while let Some((folder, mut ancestors)) = pending.pop() {
+            let full = self.source.join(&folder);
+            let real = fs::canonicalize(&full).map_err(about(&full))?;
+            if ancestors.iter().any(|ancestor: &PathBuf| ancestor.starts_with(&real)) {
+                return Err(Error::unsupported("this link leads to a folder that holds it").in_file(full));
+            }
+            if real == destination {
+                continue;
+            }
+            ancestors.push(real);
+            contents.extend((ancestors.len() > 1).then(|| (folder.clone(), true)));
+            for entry in fs::read_dir(&full).map_err(about(&full))? {
+                let path = folder.join(entry.map_err(about(&full))?.file_name());
+                match fs::metadata(self.source.join(&path)) {
+                    _ if [BINARY, TEXT, FINGERPRINT].iter().any(|name| path == Path::new(name)) => {}
+                    Ok(found) if found.is_dir() => pending.push((path, ancestors.clone())),
+                    Ok(found) if found.is_file() => contents.push((path, false)),
+                    Ok(_) => self.skip(format!("{} is left out: it is neither a file nor a folder", path.display())),
+                    Err(error) => return Err(about(&self.source.join(path))(error)),
+                }
+            }
+        }
+        Ok(contents)
+    }
+
+    fn write_message(&mut self, name: &str, mut out: impl Write) -> Result<()> {
+        match name {
+            TEXT => self.remarks.append(PrintOptions::new().write(self.saved_model.view(), &mut out)?),
+            _ => out.write_all(self.saved_model.as_bytes())?,
+        }
+        Ok(out.flush()?)
+    }
+
+    fn skip(&mut self, text: String) {
+        self.remarks.note(RemarkKind::Skipped, text, Location::default);
+    }
+}
