@@ -64,6 +64,7 @@ impl fmt::Display for Remark {
 
 /// [`Remark`]s in the order that they first came up. Repeats are counted, so any input gives a short list.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use = "remarks tell of what was skipped or lost"]
 pub struct Remarks {
     list: Vec<Remark>,
     by_text: Option<HashMap<String, usize>>,

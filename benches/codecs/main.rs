@@ -37,11 +37,11 @@ fn documents(workload: &Workload, ty: &MessageType) {
     });
     parsed("to_text", &mut |view| {
         out.clear();
-        text::PrintOptions::new().write(view, &mut out).unwrap();
+        let _ = text::PrintOptions::new().write(view, &mut out).unwrap();
     });
     parsed("to_json", &mut |view| {
         out.clear();
-        json::PrintOptions::new().with_single_line(true).write(view, &mut out).unwrap();
+        let _ = json::PrintOptions::new().with_single_line(true).write(view, &mut out).unwrap();
     });
 
     let parse = |record: &Bytes| Document::parse(ty, record.clone()).unwrap();

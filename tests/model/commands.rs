@@ -65,3 +65,13 @@ fn info_fits_a_screen() {
     assert!(run.text().lines().count() < 25 && run.text().lines().all(|line| line.len() <= 100), "{}", run.text());
     assert!(run.text().contains("input_0, input_1,") && run.text().contains(" more\n"));
 }
+
+#[test]
+fn functions_say_what_their_json_loses() {
+    // An AttrValue with the unknown field 100, under the key `a`.
+    let run = tfreflect(
+        &["model", "functions", "-t", "FunctionDef", "--json", "-"],
+        b"\x2a\x08\x0a\x01a\x12\x03\xa0\x06\x01",
+    );
+    assert!(run.text().contains(r#""attrs":{"a":{}}"#) && run.stderr.contains("unknown"), "{run:?}");
+}

@@ -94,7 +94,7 @@ impl<'a> Sources<'a> {
         let input = match (&self.tables, &self.spool) {
             (Some(tables), _) => {
                 // An earlier pass has had the same to say.
-                tables.take_remarks();
+                let _ = tables.take_remarks();
                 let input = tables.open(&OpenOptions::new().with_threads(context.threads))?;
                 let (ty, asked) = (input.message_type()?, self.flags.source.ty.as_deref());
                 if asked.map(|name| context.schema.message(name)).transpose()?.is_some_and(|asked| asked != ty) {

@@ -39,7 +39,7 @@ pub struct Args {
     destination: Destination,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+pub fn run(args: &Args, context: &Context) -> Result<Outcome> {
     args.destination.refuse_suffixes(&["svg", "png", "pdf"], "pipe the output to Graphviz, as in `| dot -Tsvg`")?;
     let document = args.source.read(context)?;
     let graphs = args.source.graphs(&document)?;
@@ -48,15 +48,15 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         context.remark(format_args!("this is the first of the tag sets {}; --tags picks one", inert(&sets)));
     }
     let options = DotOptions::new().with_top_level(args.top_level).with_all(args.all);
-    let options = args.function.into_iter().fold(options, DotOptions::with_function);
-    let options = args.scope.into_iter().fold(options, DotOptions::with_scope);
+    let options = args.function.iter().fold(options, DotOptions::with_function);
+    let options = args.scope.iter().fold(options, DotOptions::with_scope);
     let options = args.depth.into_iter().map(usize::from).fold(options, DotOptions::with_depth);
     let mut out = args.destination.create(&[&args.source.path], context)?;
     let mut dot = Vec::new();
     if args.calls {
         options.write_calls(&graphs[0], &mut dot)?;
     } else {
-        for remark in options.write(&graphs[0], &mut dot)?.iter() {
+        for remark in options.write(&graphs[0], &mut dot)? {
             context.remark(match remark.kind() {
                 RemarkKind::Skipped => format!("{remark}; --all draws them"),
                 _ => format!("{remark}; --function, --top-level and --calls draw the rest"),

@@ -4,16 +4,17 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 use tfreflect::tf::model::{Argument, CallGraph, Caller, Function, Graph};
-use tfreflect::{Result, View, json as mapping};
+use tfreflect::{Remarks, Result, View, json as mapping};
 
 use super::{with_type, write_tags};
 use crate::common::{Out, Table, counted, inert};
 
-pub fn print(graphs: &[Graph<'_>], json: bool, out: &mut Out) -> Result<()> {
+pub fn print(graphs: &[Graph<'_>], json: bool, out: &mut Out) -> Result<Remarks> {
+    let mut remarks = Remarks::new();
     for (index, graph) in graphs.iter().enumerate() {
         let calls = graph.call_graph();
         if json {
-            write_objects(graph, &calls, out)?;
+            write_objects(graph, &calls, out, &mut remarks)?;
             continue;
         }
         if graphs.len() > 1 {
@@ -31,7 +32,7 @@ pub fn print(graphs: &[Graph<'_>], json: bool, out: &mut Out) -> Result<()> {
         }
         table.write(&mut *out)?;
     }
-    Ok(())
+    Ok(remarks)
 }
 
 /// `f(x: float32[3]) -> (y: float32)`.
@@ -92,7 +93,7 @@ fn write_function<'a>(function: &Function<'a>, calls: &CallGraph<'a>, out: &mut 
     writeln!(out)
 }
 
-fn write_objects<'a>(graph: &Graph<'a>, calls: &CallGraph<'a>, out: &mut Out) -> Result<()> {
+fn write_objects<'a>(graph: &Graph<'a>, calls: &CallGraph<'a>, out: &mut Out, remarks: &mut Remarks) -> Result<()> {
     let tags = json!(graph.tags());
     for function in graph.functions() {
         let name = function.name();
@@ -101,7 +102,8 @@ fn write_objects<'a>(graph: &Graph<'a>, calls: &CallGraph<'a>, out: &mut Out) ->
         };
         let arguments = function.arguments().into_iter().map(|argument| {
             let mut object = typed(&argument);
-            (object["resource_id"], object["attrs"]) = (json!(argument.resource_id()), attrs_object(argument.attrs())?);
+            (object["resource_id"], object["attrs"]) =
+                (json!(argument.resource_id()), attrs_object(argument.attrs(), remarks)?);
             Ok(object)
         });
         let returns = function.returns().into_iter().map(|result| {
@@ -123,7 +125,7 @@ fn write_objects<'a>(graph: &Graph<'a>, calls: &CallGraph<'a>, out: &mut Out) ->
             "arguments": arguments.collect::<Result<Value>>()?,
             "returns": returns.collect::<Value>(),
             "control_returns": function.control_returns().collect::<Value>(),
-            "attrs": attrs_object(function.attrs())?,
+            "attrs": attrs_object(function.attrs(), remarks)?,
             "location": function.location().as_str(),
         });
         writeln!(out, "{object}")?;
@@ -135,10 +137,10 @@ fn write_objects<'a>(graph: &Graph<'a>, calls: &CallGraph<'a>, out: &mut Out) ->
 }
 
 /// Each `AttrValue` in protobuf's JSON mapping, or as a string of that if it nests too deep for `serde_json`.
-fn attrs_object<'a>(attrs: impl Iterator<Item = (&'a str, View<'a>)>) -> Result<Value> {
+fn attrs_object<'a>(attrs: impl Iterator<Item = (&'a str, View<'a>)>, remarks: &mut Remarks) -> Result<Value> {
     let member = |(name, value)| {
         let mut text = Vec::new();
-        mapping::PrintOptions::new().with_single_line(true).write(value, &mut text)?;
+        remarks.append(mapping::PrintOptions::new().with_single_line(true).write(value, &mut text)?);
         Ok((name, serde_json::from_slice(&text).unwrap_or_else(|_| json!(String::from_utf8_lossy(&text)))))
     };
     attrs.map(member).collect::<Result<Value>>()

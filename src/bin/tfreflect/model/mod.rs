@@ -87,12 +87,14 @@ impl Source {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    type Print = fn(&[Graph<'_>], bool, &mut Out) -> Result<()>;
-    let (report, print): (Report, Print) = match args.command {
-        Command::Signatures(report) => (report, signatures::print),
-        Command::Ops(report) => (report, print_ops),
-        Command::Functions(report) => (report, functions::print),
-        Command::Resources(report) => (report, resources::print),
+    type Print<'c> = dyn Fn(&[Graph<'_>], bool, &mut Out) -> Result<()> + 'c;
+    let (report, print): (&Report, &Print<'_>) = match &args.command {
+        Command::Signatures(report) => (report, &signatures::print),
+        Command::Ops(report) => (report, &print_ops),
+        Command::Functions(report) => {
+            (report, &|graphs, json, out| functions::print(graphs, json, out).map(|remarks| context.remarks(&remarks)))
+        }
+        Command::Resources(report) => (report, &resources::print),
         Command::Dot(args) => return dot::run(args, context),
     };
     let (document, mut out) = (report.source.read(context)?, context.stdout());
