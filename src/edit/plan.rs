@@ -76,6 +76,12 @@ impl Plan {
 
     /// Plans `action` at the end of `hops`.
     pub(super) fn add(&mut self, hops: &[Hop<'_>], action: Action) {
+        self.count += usize::from(!hops.is_empty());
+        self.add_uncounted(hops, action);
+    }
+
+    /// Plans what another action needs, and is no change in its own right.
+    pub(super) fn add_uncounted(&mut self, hops: &[Hop<'_>], action: Action) {
         let Some((&last, way)) = hops.split_last() else { return };
         let shared = self.open.iter().zip(way).take_while(|&(&node, &hop)| self.way(node) == hop.into()).count();
         self.open.truncate(shared);
@@ -87,7 +93,6 @@ impl Plan {
         for &node in &self.open {
             self.nodes[node as usize].action = Action::Enter(self.nodes.len() as u32);
         }
-        self.count += 1;
     }
 
     fn push(&mut self, hop: Hop<'_>, action: Action) {

@@ -6,8 +6,9 @@ use super::plan::{Action, Plan};
 use super::to_value::{Extent, Sink, ToValue};
 use crate::error::{Error, Result};
 use crate::path::{Hop, Mode, Selector, Target};
-use crate::schema::{FieldDef, TypeId};
-use crate::view::{FromValue, Raw, View};
+use crate::schema::{FieldDef, Schema, TypeId};
+use crate::view::{Document, FromValue, Raw, View, write_element};
+use crate::wire::Writer;
 
 pub(crate) fn plan_set(view: View<'_>, path: &dyn Selector, value: &dyn ToValue) -> Result<Plan> {
     if value.is_absent() {
@@ -50,7 +51,7 @@ fn plan_constant(
             };
             checked.insert(key, id);
             plan.add(&hops, action(id));
-            Ok(())
+            name_new_anys(&mut plan, view.schema(), target)
         })
     })?;
     Ok(plan)
@@ -73,7 +74,7 @@ pub(crate) fn plan_modify<'a, T: FromValue<'a>, U: ToValue>(
             let (field, hops) = place_of(target)?;
             let id = plan.add_value(Sink::check(view.field(field), extent(target)?, target, &value)?);
             plan.add(&hops, Action::Set(id));
-            Ok(())
+            name_new_anys(&mut plan, view.schema(), target)
         })
     })?;
     Ok(plan)
@@ -83,6 +84,24 @@ pub(crate) fn plan_clear(view: View<'_>, path: &dyn Selector) -> Result<Plan> {
     let mut plan = Plan::default();
     path.resolve(view)?.visit(view, Mode::Present, &mut |target| located(target, || clear(&mut plan, target)))?;
     Ok(plan)
+}
+
+/// Sets the `type_url` of each `Any` that the way to `target` creates.
+fn name_new_anys(plan: &mut Plan, schema: &Schema, target: &Target<'_, '_>) -> Result<()> {
+    let Some(first) = target.new_any else { return Ok(()) };
+    let hops = target.trail.hops();
+    for at in first as usize..hops.len() {
+        if let [Hop::Field(value), Hop::Cast(held), ..] = hops[at..]
+            && let any = schema.def(value.owner)
+            && any.is_any()
+        {
+            let mut out = Writer::default();
+            write_element(&any.fields[0], Raw::Bytes(held.type_url().as_bytes()), &mut out);
+            let url = plan.add_value(Document::parse_at(schema, any, out.finish().into(), 0)?);
+            plan.add_uncounted(&[&hops[..at], &[Hop::Field(&any.fields[0])]].concat(), Action::Set(url));
+        }
+    }
+    Ok(())
 }
 
 fn clear(plan: &mut Plan, target: &Target<'_, '_>) -> Result<()> {

@@ -85,7 +85,7 @@ impl Message {
     pub fn pack(message: View<'_>) -> Result<Self> {
         const ANY: &str = ".google.protobuf.Any";
         let mut any = Message::new(&message.schema().message(ANY).or_else(|_| Schema::tensorflow().message(ANY))?);
-        any.set("type_url", format!("type.googleapis.com/{}", message.def().full_name))?;
+        any.set("type_url", message.def().type_url())?;
         any.set("value", message.encode())?;
         Ok(any)
     }

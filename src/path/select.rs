@@ -15,7 +15,7 @@ pub(crate) enum Mode {
     Present,
     /// It goes on through defaults. A missing element or key is an error.
     Defaults,
-    /// It goes on through defaults and missing keys, which an edit then creates.
+    /// It goes on through defaults, missing keys and empty `Any`s, which an edit then creates.
     Create { must_match: bool },
 }
 
@@ -28,12 +28,14 @@ pub(crate) struct Target<'a, 't> {
     pub(crate) is_set: bool,
     /// That of the message that has the field.
     pub(crate) depth: u32,
+    /// If an edit has to create an `Any` on the way, the number of hops to the outermost such.
+    pub(crate) new_any: Option<u32>,
     pub(crate) trail: Trail<'t>,
 }
 
 impl<'a, 't> Target<'a, 't> {
     fn root(view: View<'a>) -> Self {
-        Target { raw: Raw::Message(view), field: None, is_set: true, depth: 0, trail: Trail::default() }
+        Target { raw: Raw::Message(view), field: None, is_set: true, depth: 0, new_any: None, trail: Trail::default() }
     }
 
     #[inline]
@@ -52,7 +54,7 @@ impl<'a, 't> Target<'a, 't> {
 
     #[inline]
     fn part<'n>(&'n self, hop: Hop<'n>, raw: Raw<'a>, is_set: bool) -> Target<'a, 'n> {
-        Target { raw, is_set, trail: self.trail.then(hop), field: self.field, depth: self.depth }
+        Target { raw, is_set, trail: self.trail.then(hop), field: self.field, depth: self.depth, new_any: self.new_any }
     }
 }
 
@@ -236,6 +238,9 @@ impl<'a> Selection<'_, '_, 'a> {
     fn any(&mut self, any: View<'a>, wanted: &MessageDef, next: OpId, at: &Target<'a, '_>) -> Result<bool> {
         match any.any_parts() {
             Some((_, Some(def), _)) if def.id == wanted.id => self.run(next, at),
+            Some(("", _, [])) if matches!(self.mode, Mode::Create { .. }) => {
+                self.run(next, &Target { new_any: at.new_any.or_else(|| Some(at.trail.hops().len() as u32)), ..*at })
+            }
             parts => self.missing(at, || match parts {
                 Some((url, ..)) if !url.is_empty() => format!("this Any holds `{url}`, not {}", wanted.full_name),
                 _ => format!("this Any holds nothing, so no {}", wanted.full_name),

@@ -93,6 +93,11 @@ impl MessageType {
 }
 
 impl MessageDef {
+    /// How an `Any` names this type.
+    pub(crate) fn type_url(&self) -> String {
+        format!("type.googleapis.com/{}", self.full_name)
+    }
+
     /// Like [`MessageDef::field_named`], with an error that suggests the nearest name.
     pub(crate) fn field(&self, name: &str) -> Result<&FieldDef> {
         self.field_named(name).ok_or_else(|| self.no_such_field(name))

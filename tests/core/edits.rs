@@ -56,6 +56,28 @@ fn edits_inside_bytes_are_written_back() {
 }
 
 #[test]
+fn an_edit_through_an_empty_any_packs_a_message() {
+    check!("MetaGraphDef", "", set("meta_info_def.any_info.as(OpDef).name", "a") => 1,
+        r"meta_info_def { any_info { type_url: 'type.googleapis.com/tensorflow.OpDef' value: '\n\001a' } }");
+    check!("google.protobuf.Any", "", set("as(OpDef)", Text("")) => 1, "type_url: 'type.googleapis.com/tensorflow.OpDef'");
+    check!("google.protobuf.Any", "", modify("as(GraphDef).version", |version: i32| version + 1) => 1,
+        "[type.googleapis.com/tensorflow.GraphDef] { version: 1 }");
+    check!("google.protobuf.Any", "", push("as(google.protobuf.Any).as(NodeDef).input", "x") => 1,
+        "[type.googleapis.com/google.protobuf.Any] { [type.googleapis.com/tensorflow.NodeDef] { input: 'x' } }");
+    check!("CollectionDef", "any_list { value { type_url: 'x/tensorflow.NodeDef' } value {} value { type_url: 'x/tensorflow.OpDef' } }",
+        set("any_list.value[*].as(OpDef).name", "a") => 2,
+        r"any_list { value { type_url: 'x/tensorflow.NodeDef' } value { [type.googleapis.com/tensorflow.OpDef] { name: 'a' } }
+            value { type_url: 'x/tensorflow.OpDef' value: '\n\001a' } }");
+    check!("google.protobuf.Any", "", clear("as(OpDef).name") => 0, "");
+    for taken in ["type_url: 'x/tensorflow.NodeDef'", "value: 'x'"] {
+        assert_eq!(
+            message("google.protobuf.Any", taken).set("as(OpDef).name", "a").unwrap_err().kind(),
+            ErrorKind::NotFound
+        );
+    }
+}
+
+#[test]
 fn an_edit_applies_whole_or_not_at_all() {
     let before = "node { name: 'a' } node { name: 'b' }";
     let (mut document, mut owned) = (document("GraphDef", before), message("GraphDef", before));
