@@ -84,7 +84,7 @@ def test_constants_match_tensorflow(path, type_name, is_text, tmp_path):
     for row, (_, name, proto) in zip(rows, wanted, strict=True):
         assert (row["dtype"], row["shape"]) == (tf.as_dtype(proto.dtype).name, [d.size for d in proto.tensor_shape.dim])
         if row["dtype"] == "variant":
-            written = tfreflect("tensors", path, row["id"], "--type", type_name, "--to", "proto").stdout
+            written = tfreflect("tensors", path, row["id"], "--type", type_name, "--to", "binary").stdout
             assert TensorProto.FromString(written).variant_val == proto.variant_val
         else:
             assert_same_bits(saved[row["id"]], widened(parsed(proto)), name)
@@ -99,7 +99,7 @@ def test_checkpoints_of_the_corpus_match_tensorflow(path, tmp_path):
     for key, facts in wanted.items():
         if facts["dtype"] == "string":
             strings = TensorProto.FromString(
-                tfreflect("tensors", CORPUS / path, key, "--to", "proto").stdout
+                tfreflect("tensors", CORPUS / path, key, "--to", "binary").stdout
             ).string_val
             assert [len(string) for string in strings] == facts["lengths"]
             assert hashlib.sha256(b"".join(strings)).hexdigest() == facts["sha256_concat"]
@@ -115,14 +115,14 @@ def test_an_index_with_snappy_blocks_lists_without_its_data():
 def test_tensorflow_reads_back_every_dtype():
     for _, name, proto in constants(FIXTURES / "dtypes.pb", "tensorflow.GraphDef", False):
         if name.endswith(("/list", "/empty")):
-            ours = TensorProto.FromString(tfreflect("tensors", FIXTURES / "dtypes.pb", name, "--to", "proto").stdout)
+            ours = TensorProto.FromString(tfreflect("tensors", FIXTURES / "dtypes.pb", name, "--to", "binary").stdout)
             assert ours.dtype == proto.dtype
             assert_same_bits(widened(parsed(ours)), widened(parsed(proto)), name)
 
 
 def test_tensorflow_uses_the_handles_and_variants_that_we_write():
     def rewritten(dtype, *args):
-        return tf.io.parse_tensor(tfreflect("tensors", *args, "--to", "proto").stdout, dtype)
+        return tf.io.parse_tensor(tfreflect("tensors", *args, "--to", "binary").stdout, dtype)
 
     handle = rewritten(tf.resource, FIXTURES / "resource.pb", "--type", "TensorProto")
     assert tf.io.serialize_tensor(handle).numpy() == (FIXTURES / "resource.pb").read_bytes()

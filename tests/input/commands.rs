@@ -137,3 +137,31 @@ fn completions_know_the_flags() {
         assert!(tfreflect(&["completions", shell], b"").text().contains("max-depth"));
     }
 }
+
+#[test]
+fn a_predicate_that_matches_nothing_gets_a_remark() {
+    for command in [&["cat"][..], &["get", "@label"], &["records", "count"], &["info"], &["edit", "--to", "hex"]] {
+        for (predicate, is_remarked) in [("@label == 99", true), ("@label == 3", false)] {
+            let run = tfreflect(&[command, &[TRAIN, "--where", predicate]].concat(), b"");
+            assert_eq!((run.status, run.stderr.contains("--where matched nothing")), (0, is_remarked), "{run:?}");
+        }
+    }
+}
+
+#[test]
+fn one_file_is_not_written_to_a_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let old = folder.path().to_str().unwrap();
+    for output in [old, &format!("{old}/new/")] {
+        for command in [
+            &["cat", TRAIN, "--to", "json"][..],
+            &["get", "@label", TRAIN],
+            &["scalars", "tests/fixtures/events"],
+            &["schema", "export", "--to", "binpb"],
+        ] {
+            let run = tfreflect(&[command, &["-o", output]].concat(), b"");
+            assert!(run.status == 2 && run.stderr.contains("this names a folder"), "{run:?}");
+        }
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}

@@ -75,3 +75,15 @@ fn functions_say_what_their_json_loses() {
     );
     assert!(run.text().contains(r#""attrs":{"a":{}}"#) && run.stderr.contains("unknown"), "{run:?}");
 }
+
+#[test]
+fn a_drawing_has_at_least_one_level() {
+    let run = tfreflect(&["model", "dot", TINY, "--depth", "0"], b"");
+    assert!(run.status == 2 && run.stderr.contains("expected 1 or more"), "{run:?}");
+}
+
+#[test]
+fn a_folder_has_no_records_to_pick() {
+    let run = tfreflect(&["info", "tests/fixtures/events", "--where", "step > 1"], b"");
+    assert!(run.status == 2 && run.stderr.contains("a folder has no records"), "{run:?}");
+}

@@ -89,9 +89,20 @@ fn mistakes_say_what_to_try() {
         ("schema export --to proto", "give -o FOLDER"),
         ("schema export", "give --to"),
         ("schema show DataType --tree", "leave out --tree"),
-        ("schema search --field hash_cod", "did you mean `hash_code`?"),
     ] {
         let run = run(line);
         assert!(run.status == 2 && run.stderr.contains(expected), "{line}: {run:?}");
+    }
+}
+
+#[test]
+fn a_search_that_finds_nothing_is_done_and_says_so() {
+    for (line, expected) in [
+        ("schema search --field hash_cod", "did you mean `hash_code`?"),
+        ("schema search qqqqzzzz", "nothing has a name like that"),
+        ("schema list qqqqzzzz", "no message matches"),
+    ] {
+        let run = run(line);
+        assert!(run.text().is_empty() && run.stderr.contains(expected), "{line}: {run:?}");
     }
 }

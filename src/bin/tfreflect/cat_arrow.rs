@@ -105,7 +105,7 @@ impl<'a> Sources<'a> {
             (_, Some(spool)) => self.options(context)?.open_reader(&self.paths[0], spool.reopen()?)?,
             _ => return self.flags.open(&self.paths, context),
         };
-        self.flags.select(input)
+        self.flags.select(input, context)
     }
 
     pub fn take_remarks(&self) -> Remarks {
@@ -223,7 +223,7 @@ impl Job<'_> {
             // Among shards, a file with no bytes holds no records, and not one empty message.
             let is_blank = path.metadata().is_ok_and(|meta| meta.is_file() && meta.len() == 0);
             let options = if is_blank { options.clone().with_format(Format::TfRecord) } else { options.clone() };
-            self.write_table(Reader::new(flags.select(options.open(path)?)?, builder.fork()), create(name)?)
+            self.write_table(Reader::new(flags.select(options.open(path)?, context)?, builder.fork()), create(name)?)
         };
         let shards: Result<Vec<_>> =
             pool.install(|| paths.par_iter().zip(&names).with_max_len(1).map(write_shard).collect());

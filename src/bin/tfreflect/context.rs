@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use tfreflect::{Remarks, Schema};
 
-use crate::common::{Out, Progress};
+use crate::common::{FilterOutcome, Out, Progress};
 
 pub struct Context {
     /// With the limits that the flags ask for.
@@ -13,6 +14,7 @@ pub struct Context {
     /// 0 for one on each core.
     pub threads: usize,
     pub progress: Progress,
+    pub filter: Arc<FilterOutcome>,
 }
 
 /// How a command that did its work ends. The later of two is the worse.

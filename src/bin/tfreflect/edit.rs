@@ -168,7 +168,11 @@ fn edit_input(args: &Args, edits: &[Edit<'_>], input: &mut Input, context: &Cont
     }
     let predicate = args.input.filter.as_deref().map(Predicate::parse).transpose()?.zip(input.message_type_if_any()?);
     let predicate = predicate.map(|(predicate, ty)| predicate.bind(&ty)).transpose()?;
-    let is_picked = |view: View<'_>| predicate.as_ref().map_or(Ok(true), |predicate| predicate.matches(view));
+    let is_picked = |view: View<'_>| {
+        predicate
+            .as_ref()
+            .map_or(Ok(true), |predicate| predicate.matches(view).inspect(|&matches| context.filter.note(matches)))
+    };
     let edited = |input: &mut Input| {
         let mut document = input.document()?;
         if is_picked(document.view())? {

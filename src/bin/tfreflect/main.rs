@@ -97,8 +97,9 @@ enum Command {
 
 fn run(cli: Cli, progress: Progress) -> Result<Outcome> {
     let schema = schema_choice::load(&cli.schema)?.with_limits(cli.limits());
-    let context = &Context { schema, threads: cli.threads.map_or(0, usize::from), progress };
-    match cli.command {
+    let context =
+        &Context { schema, threads: cli.threads.map_or(0, usize::from), progress, filter: Default::default() };
+    let outcome = match cli.command {
         Command::Cat(args) => cat::run(args, context),
         Command::Get(args) => get::run(args, context),
         Command::Edit(args) => edit::run(args, context),
@@ -112,7 +113,11 @@ fn run(cli: Cli, progress: Progress) -> Result<Outcome> {
         Command::Tensors(args) => tensors::run(args, context),
         Command::Model(args) => model::run(args, context),
         Command::Completions(args) => completions::run(args, Cli::command(), context),
+    }?;
+    if context.filter.has_refused_all() {
+        context.remark("--where matched nothing");
     }
+    Ok(outcome)
 }
 
 /// The main thread's stack is enough for the default depth. A greater one gets a thread made to measure.

@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tfreflect::input::{Input, OpenOptions};
 use tfreflect::{Error, ErrorKind, Predicate, Result};
@@ -41,6 +42,27 @@ pub struct InputFlags {
     /// Only the records that start in these bytes of an uncompressed TFRecord file
     #[arg(long, value_name = "START:END", value_parser = parse_range)]
     pub range: Option<Range<u64>>,
+}
+
+/// What `--where` has said so far, on any thread.
+#[derive(Default)]
+pub struct FilterOutcome {
+    has_refused: AtomicBool,
+    has_matched: AtomicBool,
+}
+
+impl FilterOutcome {
+    pub fn note(&self, matches: bool) {
+        let seen = if matches { &self.has_matched } else { &self.has_refused };
+        // A store for each record would have the cores fight over the cache line.
+        if !seen.load(Ordering::Relaxed) {
+            seen.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub fn has_refused_all(&self) -> bool {
+        self.has_refused.load(Ordering::Relaxed) && !self.has_matched.load(Ordering::Relaxed)
+    }
 }
 
 pub fn is_stdin(path: impl AsRef<Path>) -> bool {
@@ -96,16 +118,16 @@ impl InputFlags {
             options = options.with_type(&ty);
         }
         let options = self.range.clone().into_iter().fold(options, OpenOptions::with_range);
-        self.select(open(&options, paths, self.range.as_ref(), context)?)
+        self.select(open(&options, paths, self.range.as_ref(), context)?, context)
     }
 
     /// Applies `--where`, `--skip` and `--limit`.
-    pub fn select(&self, mut input: Input) -> Result<Input> {
+    pub fn select(&self, mut input: Input, context: &Context) -> Result<Input> {
         if let Some(predicate) = self.filter.as_deref().map(Predicate::parse).transpose()?
             && let Some(ty) = input.message_type_if_any()?
         {
-            let predicate = predicate.bind(&ty)?;
-            input = input.with_filter(move |view| predicate.matches(view));
+            let (predicate, outcome) = (predicate.bind(&ty)?, context.filter.clone());
+            input = input.with_filter(move |view| predicate.matches(view).inspect(|&matches| outcome.note(matches)));
         }
         Ok(input.with_skip(self.skip.unwrap_or(0)).with_limit(self.limit.unwrap_or(u64::MAX)))
     }

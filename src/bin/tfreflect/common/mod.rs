@@ -8,7 +8,7 @@ mod size;
 mod table;
 mod variables;
 
-pub use input_flags::{InputFlags, SourceFlags, is_stdin};
+pub use input_flags::{FilterOutcome, InputFlags, SourceFlags, is_stdin};
 pub use out::{Out, inert};
 pub use output_flags::{Destination, FormatName, OutputFlags};
 pub use progress::Progress;

@@ -34,6 +34,10 @@ impl Out {
     }
 
     pub fn file(path: &Path) -> Result<Self> {
+        if names_folder(path) {
+            let error = Error::new(ErrorKind::Unsupported, "this names a folder, and the output is one file");
+            return Err(error.in_file(path).with_hint("give a file's name"));
+        }
         Ok(Out { sink: Sink::File(AtomicFile::create(path)?), has_colour: false })
     }
 
@@ -87,6 +91,11 @@ impl Write for Out {
     fn flush(&mut self) -> io::Result<()> {
         self.writer().flush()
     }
+}
+
+/// Whether `path` is a folder, or ends with a slash to say that it is to be one.
+pub fn names_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
 }
 
 /// Holds back the last line until it is whole, since a character may come in two writes.

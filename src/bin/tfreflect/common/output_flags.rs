@@ -9,6 +9,7 @@ use tfreflect::records::Compression;
 use tfreflect::tf::model::ModelFolder;
 use tfreflect::{Error, ErrorKind, Result, json, text};
 
+use super::out::names_folder;
 use super::{Out, is_stdin};
 use crate::context::Context;
 
@@ -65,9 +66,8 @@ impl Destination {
         self.output.as_deref().filter(|path| !is_stdin(path))
     }
 
-    /// Whether it is a folder, or ends with a slash to say that it is to be one.
     pub fn is_folder(&self) -> bool {
-        self.path().is_some_and(|path| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator))
+        self.path().is_some_and(names_folder)
     }
 
     /// For a command with one format: fails if the file's name promises one of `others`.

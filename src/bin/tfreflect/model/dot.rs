@@ -1,7 +1,6 @@
 //! `tfreflect model dot`.
 
 use std::io::Write;
-use std::num::NonZeroUsize;
 
 use tfreflect::tf::model::DotOptions;
 use tfreflect::{RemarkKind, Result};
@@ -27,8 +26,8 @@ pub struct Args {
     #[arg(long, value_name = "SCOPE", conflicts_with = "calls")]
     scope: Option<String>,
     /// Show N levels of name scopes, or of calls [default: what fits a page]
-    #[arg(long, value_name = "N")]
-    depth: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = parse_depth)]
+    depth: Option<usize>,
     /// Leave nothing out, and fold only at --depth
     #[arg(long)]
     all: bool,
@@ -37,6 +36,10 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     destination: Destination,
+}
+
+fn parse_depth(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|&levels| levels > 0).ok_or("expected 1 or more; 1 shows only the outermost level")
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<Outcome> {
@@ -50,7 +53,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Outcome> {
     let options = DotOptions::new().with_top_level(args.top_level).with_all(args.all);
     let options = args.function.iter().fold(options, DotOptions::with_function);
     let options = args.scope.iter().fold(options, DotOptions::with_scope);
-    let options = args.depth.into_iter().map(usize::from).fold(options, DotOptions::with_depth);
+    let options = args.depth.into_iter().fold(options, DotOptions::with_depth);
     let mut out = args.destination.create(&[&args.source.path], context)?;
     let mut dot = Vec::new();
     if args.calls {

@@ -32,7 +32,7 @@ pub struct SearchArgs {
     #[arg(long, value_name = "NAME")]
     field: Option<String>,
     /// Print at most this many [default: 25, or all with --field]
-    #[arg(long, value_name = "N")]
+    #[arg(long, short = 'n', value_name = "N")]
     limit: Option<usize>,
 }
 
@@ -52,8 +52,8 @@ pub fn list(ListArgs { pattern, kind }: ListArgs, json: bool, context: &Context)
 
 pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context: &Context) -> Result<()> {
     if let Some(name) = field {
-        let fields = first(context.schema.fields_named(&name)?, limit.unwrap_or(usize::MAX), context);
-        let fields = fields.into_iter();
+        let fields = context.schema.fields_named(&name).inspect_err(|none| context.remark(none)).unwrap_or_default();
+        let fields = first(fields, limit.unwrap_or(usize::MAX), context).into_iter();
         return if json {
             print_lines(context, fields.map(field_json))
         } else {

@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "ROOT")]
     paths_from: Option<String>,
     /// Print at most this many paths, shortest first
-    #[arg(long, value_name = "N", requires = "paths_from", default_value = "1000")]
+    #[arg(long, short = 'n', value_name = "N", requires = "paths_from", default_value = "1000")]
     limit: usize,
     /// Draw the types that it leads to, for Graphviz
     #[arg(long)]

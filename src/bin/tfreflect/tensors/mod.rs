@@ -46,8 +46,8 @@ enum Form {
     Npz,
     /// Any number of numeric tensors
     Safetensors,
-    /// One tensor as a binary TensorProto
-    Proto,
+    /// One tensor as a TensorProto
+    Binary,
 }
 
 impl Args {
@@ -62,7 +62,7 @@ impl Args {
             Some("npy") => Form::Npy,
             Some("npz") => Form::Npz,
             Some("safetensors") => Form::Safetensors,
-            Some("pb" | "binpb") => Form::Proto,
+            Some("pb" | "binpb") => Form::Binary,
             Some(other) => {
                 let error = Error::new(ErrorKind::Unsupported, format!("tensors cannot be saved as .{other}"));
                 return Err(error.with_hint("use .npy, .npz, .safetensors, .pb, .json or .txt, or give --to"));
@@ -99,8 +99,8 @@ fn write(mut catalog: Catalog<'_>, args: &Args, form: Form, out: &mut Out, conte
         (Form::Npz, _) => return refuse_to_skip(args, catalog.write_npz(out)?),
         (Form::Safetensors, _) => return refuse_to_skip(args, catalog.write_safetensors(out)?),
         (Form::Npy, [entry]) => return entry.read()?.write_npy_with_limits(out, *context.schema.limits()),
-        (Form::Proto, [entry]) => out.write_all(entry.read()?.to_proto(&context.schema)?.as_bytes())?,
-        (Form::Npy | Form::Proto, entries) => {
+        (Form::Binary, [entry]) => out.write_all(entry.read()?.to_proto(&context.schema)?.as_bytes())?,
+        (Form::Npy | Form::Binary, entries) => {
             let reason = format!("this format holds one tensor, but there are {}", entries.len());
             return Err(Error::new(ErrorKind::Ambiguous, reason).with_hint("give its NAME, or save all as .npz"));
         }
