@@ -3,7 +3,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
-use tfreflect::tf::model::ModelFolder;
+use tfreflect::tf::model::{Model, ModelFolder};
 use tfreflect::{Document, ErrorKind, input};
 
 use crate::load;
@@ -89,4 +89,42 @@ fn links_are_copied_as_their_contents_unless_they_loop_or_dangle() {
         assert_eq!(copy.join("assets/link").symlink_metadata().is_ok_and(|copied| copied.is_file()), is_sound);
         fs::remove_file(link).unwrap();
     }
+}
+
+#[test]
+fn assets_are_looked_for_wherever_they_are_named() {
+    let folder = ModelFolder::at(fixture("models/tiny/saved_model.pb")).unwrap();
+    let model = crate::parse(
+        "SavedModel",
+        "meta_graphs { asset_file_def { filename: 'words.txt' } asset_file_def { filename: 'new.txt' } }
+         meta_graphs { collection_def { key: 'saved_model_assets' value { any_list { value {
+             [type.googleapis.com/tensorflow.AssetFileDef] { filename: 'old.txt' } } } } } }",
+    );
+    let missing = folder.missing_assets(Model::new(model.view()).unwrap()).unwrap();
+    assert_eq!(missing, ["new.txt", "old.txt"].map(|name| fixture("models/tiny/assets").join(name)));
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn verify_looks_at_the_files_that_go_with_a_message() {
+    for lost in ["assets/words.txt", "variables/variables.data-00000-of-00001", "variables/variables.index"] {
+        let (_scratch, model, _) = scratch("tiny");
+        fs::write(model.join("checkpoint"), "model_checkpoint_path: 'variables/variables'").unwrap();
+        let verify = |name| crate::support::tfreflect(&["verify", model.join(name).to_str().unwrap()], b"");
+        let names = &["", "saved_model.pb", "checkpoint"][..if lost.starts_with("assets") { 2 } else { 3 }];
+        names.iter().for_each(|name| assert!(verify(name).text().ends_with(" tensors\n"), "{name}"));
+        fs::remove_file(model.join(lost)).unwrap();
+        for run in names.iter().map(verify) {
+            let said = String::from_utf8_lossy(&run.stdout);
+            assert!(run.status == 1 && said.contains(lost.trim_end_matches(".index")), "{lost}: {said} {run:?}");
+        }
+    }
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn an_edit_of_a_text_model_says_that_comments_go() {
+    let (_scratch, model, _) = scratch("two_tags");
+    let run = crate::support::tfreflect(&["edit", "-i", model.to_str().unwrap(), "--clear", "..device"], b"");
+    assert!(run.status == 0 && run.stderr.contains("without any comments"), "{run:?}");
 }

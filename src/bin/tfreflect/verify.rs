@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tfreflect::input::{self, Format, Input};
 use tfreflect::tf::checkpoint::Checkpoint;
-use tfreflect::{Error, ErrorKind, Result};
+use tfreflect::tf::model::{Model, ModelFolder};
+use tfreflect::{Error, ErrorKind, Location, Result};
 
-use crate::common::{InputFlags, counted, inert, unsaved_variables};
+use crate::common::{InputFlags, counted, inert, is_stdin, unsaved_variables};
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
@@ -30,6 +31,14 @@ struct Report {
     records: Option<u64>,
     tensors: Option<u64>,
     errors: Vec<Error>,
+}
+
+/// What some messages came to.
+#[derive(Default)]
+struct Findings {
+    count: u64,
+    missing_field: Option<Location>,
+    missing_assets: Vec<PathBuf>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
@@ -60,31 +69,41 @@ impl Report {
             return self.check_tensors(input.path(), context);
         }
         self.ty = input.message_type().ok().map(|ty| ty.full_name().to_owned());
-        let has_variables = path.join("variables").read_dir().is_ok_and(|mut files| files.next().is_some());
-        let (name, lacks_variables) = (inert(&path.to_string_lossy()).into_owned(), path.is_dir() && !has_variables);
-        let (mut count, mut missing) = (0, None);
+        let (name, file) = (inert(&path.to_string_lossy()).into_owned(), input.path().to_owned());
+        let ty = input.message_type().ok().filter(|_| !input.is_stream() && !is_stdin(path));
+        let checkpoint = ty.as_ref().and_then(|ty| Checkpoint::path_for(&file, ty));
+        let folder = ModelFolder::at(&file).filter(|_| ty.as_ref().is_some_and(Model::accepts));
+        let mut all = Findings::default();
         let outcome = input.process(
-            |item, (count, missing): &mut (u64, Option<_>)| {
-                *count += 1;
-                if lacks_variables && let Some(remark) = unsaved_variables(item.view()?) {
-                    context.remark(format_args!("{name}: {remark}"));
+            |item, batch: &mut Findings| {
+                batch.count += 1;
+                if let Some(folder) = &folder {
+                    batch.missing_assets = folder.missing_assets(Model::new(item.view()?)?)?;
+                    if let (None, Some(remark)) = (&checkpoint, unsaved_variables(item.view()?)) {
+                        context.remark(format_args!("{name}: {remark}"));
+                    }
                 }
-                if let (None, true) = (&missing, self.ty.is_some()) {
-                    *missing = item.view()?.missing_required().into_iter().next();
+                if let (None, true) = (&batch.missing_field, self.ty.is_some()) {
+                    batch.missing_field = item.view()?.missing_required().into_iter().next();
                 }
                 Ok(())
             },
             |batch| {
-                count += batch.0;
-                missing = missing.take().or(batch.1);
+                all.count += batch.count;
+                all.missing_field = all.missing_field.take().or(batch.missing_field);
+                all.missing_assets.extend(batch.missing_assets);
                 Ok(())
             },
         );
-        self.records = input.is_stream().then_some(count);
+        self.records = input.is_stream().then_some(all.count);
         input.take_remarks().iter().for_each(|remark| context.remark(format_args!("{name}: {remark}")));
-        missing.inspect(|place| context.remark(format_args!("{name}: the required field {place} is missing")));
+        all.missing_field
+            .inspect(|place| context.remark(format_args!("{name}: the required field {place} is missing")));
         self.errors.extend(outcome.err());
-        if has_variables { self.check_tensors(&path.join("variables/variables"), context) } else { Ok(()) }
+        let gone =
+            |asset| Error::new(ErrorKind::NotFound, "the model needs this asset, which is missing").in_file(asset);
+        self.errors.extend(all.missing_assets.iter().map(gone));
+        checkpoint.map_or(Ok(()), |checkpoint| self.check_tensors(&checkpoint, context))
     }
 
     fn check_tensors(&mut self, path: &Path, context: &Context) -> Result<()> {
@@ -97,7 +116,7 @@ impl Report {
     fn outcome(&self) -> Outcome {
         let outcome = |error: &Error| match error.kind() {
             ErrorKind::Malformed | ErrorKind::Truncated => Outcome::Found,
-            // A shard of the checkpoint is gone, or text names what its type lacks.
+            // A shard or an asset is gone, or text names what its type lacks.
             ErrorKind::NotFound | ErrorKind::Mismatch if self.tensors.is_some() => Outcome::Found,
             ErrorKind::NotFound | ErrorKind::Mismatch if self.ty.is_some() => Outcome::Found,
             _ => Outcome::Failed,
