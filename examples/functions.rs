@@ -1,18 +1,32 @@
-//! Walks the function library of a graph or a model: `functions INPUT`.
+//! Walks the function library of a graph or a model.
 
-use tfreflect::{View, input};
+mod tool;
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let model = input::open(std::env::args().nth(1).ok_or("usage: functions INPUT")?)?.document()?;
-    for function in model.view().vec::<View>("..function")? {
-        let (name, inputs) =
-            (function.get::<&str>("signature.name")?, function.vec::<&str>("signature.input_arg[*].name")?);
-        println!("{name:?} takes {inputs:?}");
-        for callee in function.vec::<&str>("node_def..func.name")? {
-            println!("  calls {callee:?}");
-        }
-        for (output, source) in function.vec::<(&str, &str)>("ret")? {
-            println!("  returns {output:?} from {source:?}");
+use std::io::Write;
+use std::process::ExitCode;
+
+use tfreflect::tf::model::{Caller, Model};
+use tfreflect::{Result, input};
+
+fn main() -> ExitCode {
+    tool::main(run)
+}
+
+pub fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
+    let [path] = args else { return tool::usage("functions MODEL") };
+    let model = input::open(path)?.document()?;
+    for graph in Model::new(model.view())?.graphs() {
+        let calls = graph.call_graph();
+        for function in graph.functions() {
+            // What the helpers do not name is a path away.
+            let inputs: Vec<&str> = function.view().vec("signature.input_arg[*].name")?;
+            writeln!(out, "{:?} takes {inputs:?}", function.name())?;
+            for callee in calls.callees(Caller::Function(function.name())) {
+                writeln!(out, "  calls {callee:?}")?;
+            }
+            for (output, source) in function.view().vec::<(&str, &str)>("ret")? {
+                writeln!(out, "  returns {output:?} from {source:?}")?;
+            }
         }
     }
     Ok(())

@@ -1,19 +1,30 @@
-//! Lists the `ResourceHandleProto`s in any message: `resource_handles INPUT TYPE`.
+//! Lists the `ResourceHandleProto`s in any message. Its type is needed only where it cannot be detected.
+
+mod tool;
+
+use std::io::Write;
+use std::process::ExitCode;
 
 use tfreflect::input::OpenOptions;
-use tfreflect::{Schema, View};
+use tfreflect::{EnumValue, Result, Schema, View};
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let [_, path, ty] = &std::env::args().collect::<Vec<_>>()[..] else {
-        return Err("usage: resource_handles INPUT TYPE".into());
-    };
+fn main() -> ExitCode {
+    tool::main(run)
+}
+
+pub fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
     let schema = Schema::tensorflow();
-    let document = OpenOptions::new().with_type(&schema.message(ty)?).open(path)?.document()?;
+    let (path, options) = match args {
+        [path] => (path, OpenOptions::new()),
+        [path, ty] => (path, OpenOptions::new().with_type(&schema.message(ty)?)),
+        _ => return tool::usage("resource_handles INPUT [TYPE]"),
+    };
+    let document = options.open(path)?.document()?;
     for hit in document.view().find_all(&schema.message("ResourceHandleProto")?) {
         let handle: View = hit.value().to()?;
-        println!("{}: {:?} on {:?}", hit.location(), handle.get::<&str>("name")?, handle.get::<&str>("device")?);
+        writeln!(out, "{}: {:?} on {:?}", hit.location(), handle.get::<&str>("name")?, handle.get::<&str>("device")?)?;
         for part in handle.vec::<View>("dtypes_and_shapes")? {
-            println!("  {} {:?}", part.get::<&str>("dtype")?, part.vec::<i64>("shape.dim[*].size")?);
+            writeln!(out, "  {} {:?}", part.get::<EnumValue>("dtype")?, part.vec::<i64>("shape.dim[*].size")?)?;
         }
     }
     Ok(())

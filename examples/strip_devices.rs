@@ -1,18 +1,31 @@
-//! Removes every device from a graph or a model: `strip_devices INPUT OUTPUT.pb`.
+//! Removes every device from a graph, or from a SavedModel's folder, and writes it in the form that it had.
+
+mod tool;
 
 use std::io::Write;
+use std::process::ExitCode;
 
-use tfreflect::{AtomicFile, input};
+use tfreflect::input::{self, OutputOptions};
+use tfreflect::tf::model::ModelFolder;
+use tfreflect::{AtomicFile, Result};
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let [_, from, to] = &std::env::args().collect::<Vec<_>>()[..] else {
-        return Err("usage: strip_devices INPUT OUTPUT.pb".into());
-    };
-    let mut model = input::open(from)?.document()?;
+fn main() -> ExitCode {
+    tool::main(run)
+}
+
+pub fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
+    let [from, to] = args else { return tool::usage("strip_devices INPUT OUTPUT") };
+    let mut input = input::open(from)?;
+    let mut model = input.document()?;
     let count = model.clear("..device")?;
-    let mut file = AtomicFile::create(to)?;
-    file.write_all(model.as_bytes())?;
-    file.commit()?;
-    println!("{count} devices removed");
-    Ok(())
+    let remarks = match ModelFolder::at(from) {
+        Some(folder) => folder.write(&model, to)?,
+        None => {
+            let mut file = AtomicFile::create(to)?;
+            let remarks = OutputOptions::like(input.container()).write(model.view(), &mut file)?;
+            file.commit().map(|()| remarks)?
+        }
+    };
+    writeln!(out, "{count} devices removed")?;
+    Ok(remarks.iter().try_for_each(|remark| writeln!(out, "{remark}"))?)
 }

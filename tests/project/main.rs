@@ -1,5 +1,6 @@
-//! The project about itself: its manual, its `--help` and its structure.
+//! The project about itself: its manual, its examples, its `--help` and its structure.
 
+mod examples;
 mod layers;
 #[cfg(all(feature = "cli", unix))]
 mod manual;
