@@ -21,7 +21,7 @@ STANDARD = re.compile(r"impl(?:<[^>]*>)? (Clone|Copy|Debug|Default|Display|Eq|Ha
 def plain(markup):
     markup = re.sub(r"<summary.*?</summary>|ⓘ", "", markup).replace('<div class="where">', " ")
     text = " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split()).replace("( ", "(").replace(", )", ")")
-    return text.replace(" { /* private fields */ }", "").replace("(/* private fields */)", "").replace("]pub", "] pub")
+    return re.sub(r" \{ /\* private fields \*/ \}|\(/\* private fields \*/\);", "", text).replace("]pub", "] pub")
 
 
 def declarations(page):

@@ -11,7 +11,7 @@ fn main() -> ExitCode {
     tool::main(run)
 }
 
-pub fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
+pub(crate) fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
     let [path] = args else { return tool::usage("filter_examples OUTPUT") };
     let ty = Schema::tensorflow().message("Example")?;
 

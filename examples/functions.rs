@@ -12,7 +12,7 @@ fn main() -> ExitCode {
     tool::main(run)
 }
 
-pub fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
+pub(crate) fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
     let [path] = args else { return tool::usage("functions MODEL") };
     let model = input::open(path)?.document()?;
     for graph in Model::new(model.view())?.graphs() {

@@ -12,7 +12,7 @@ fn main() -> ExitCode {
     tool::main(run)
 }
 
-pub fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
+pub(crate) fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
     let schema = Schema::tensorflow();
     let (path, options) = match args {
         [path] => (path, OpenOptions::new()),

@@ -11,7 +11,7 @@ fn main() -> ExitCode {
     tool::main(run)
 }
 
-pub fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
+pub(crate) fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
     let [] = args else { return tool::usage("session_config") };
     let mut config = Message::new(&Schema::tensorflow().message("ConfigProto")?);
     config.set("intra_op_parallelism_threads", 4)?;

@@ -11,7 +11,7 @@ fn main() -> ExitCode {
     tool::main(run)
 }
 
-pub fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
+pub(crate) fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
     let [name] = args else { return tool::usage("show_type TYPE") };
     let ty = Schema::tensorflow().message(name)?;
     writeln!(out, "{ty}, in {}", ty.file_name())?;

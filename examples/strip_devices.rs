@@ -13,7 +13,7 @@ fn main() -> ExitCode {
     tool::main(run)
 }
 
-pub fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
+pub(crate) fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
     let [from, to] = args else { return tool::usage("strip_devices INPUT OUTPUT") };
     let mut input = input::open(from)?;
     let mut model = input.document()?;

@@ -85,7 +85,7 @@ fn any_packs_unpacks_and_prints_both_ways() -> Result<()> {
     assert_eq!(any.view().unpack()?, gradient.view());
 
     let mut expanded = Vec::new();
-    tfreflect::text::PrintOptions::new().with_expand_any(true).write(any.view(), &mut expanded)?;
+    let _ = tfreflect::text::PrintOptions::new().with_expand_any(true).write(any.view(), &mut expanded)?;
     assert!(expanded.starts_with(b"[type.googleapis.com/tensorflow.GradientDef] {\n  function_name: \"square\"\n"));
     assert_eq!(Message::parse_text(&any.message_type(), expanded)?, any);
     assert_eq!(Message::parse_text(&any.message_type(), any.to_string())?, any);

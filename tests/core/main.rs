@@ -12,6 +12,7 @@ mod paths;
 mod resource_handle;
 #[path = "../support/mod.rs"]
 mod support;
+mod traits;
 
 use tfreflect::{Document, Message, MessageType};
 

@@ -77,7 +77,7 @@ fn rewriting_replaces_only_what_is_changed() {
     let (mut words, mut out) = (input::open(fixture("input/words.tfrecord")).unwrap(), Vec::new());
     let node = Document::parse_text(&ty("NodeDef"), "name: 'x'").unwrap();
     let options = OutputOptions::like(words.container());
-    options.rewrite(&mut words, &mut out, |item| Ok((item.number() == 1).then(|| node.clone()))).unwrap();
+    let _ = options.rewrite(&mut words, &mut out, |item| Ok((item.number() == 1).then(|| node.clone()))).unwrap();
     let payloads: Vec<_> = Reader::new(&out[..]).map(|record| record.unwrap().into_bytes()).collect();
     assert_eq!(payloads, ["not", "\n\x01x", "protobuf"]);
 }

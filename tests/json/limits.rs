@@ -72,7 +72,7 @@ fn output_is_streamed_and_a_failing_writer_is_heard() {
     }
     let document = all(&format!(r#"{{"data":"{}","colours":[{}1]}}"#, "AAAA".repeat(100_000), "1,".repeat(30_000)));
     let mut sizes = Sizes(Vec::new());
-    PrintOptions::new().write(document.view(), &mut sizes).unwrap();
+    let _ = PrintOptions::new().write(document.view(), &mut sizes).unwrap();
     assert!(sizes.0.iter().all(|&size| size < 140_000) && sizes.0.iter().sum::<usize>() > 700_000);
     let full = PrintOptions::new().write(document.view(), &mut [0; 10][..]).unwrap_err();
     assert_eq!(full.kind(), ErrorKind::Io(io::ErrorKind::WriteZero));

@@ -166,7 +166,7 @@ fn single_values_are_written_as_in_their_message() {
     let document = all(r#"{"i64":1,"data":"AA==","colours":[1],"byFlag":{"true":"x"}}"#);
     let written = document.view().fields().map(|(_, value)| {
         let mut out = Vec::new();
-        one_line().write_value(value, &mut out).unwrap();
+        let _ = one_line().write_value(value, &mut out).unwrap();
         String::from_utf8(out).unwrap()
     });
     assert_eq!(written.collect::<Vec<_>>(), [r#""1""#, r#""AA==""#, r#"["RED"]"#, r#"{"true":"x"}"#]);

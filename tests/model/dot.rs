@@ -7,7 +7,7 @@ use crate::{first_graph, graph_of, load, parse};
 
 fn source(document: &Document, options: &DotOptions) -> String {
     let mut dot = Vec::new();
-    options.write(&first_graph(document), &mut dot).unwrap();
+    let _ = options.write(&first_graph(document), &mut dot).unwrap();
     String::from_utf8(dot).unwrap()
 }
 

@@ -2,7 +2,7 @@ use std::io::Cursor;
 
 use tfreflect::input::{self, OpenOptions};
 use tfreflect::summary::{Fact, Summary};
-use tfreflect::{ErrorKind, FieldPath, Limits, records};
+use tfreflect::{ErrorKind, FieldPath, records};
 
 use crate::parse;
 use crate::support::{fixture, ty, unhex};

@@ -57,7 +57,7 @@ fn analyse(view: View<'_>) -> usize {
         graph.functions().for_each(|function| drop((function.arguments(), function.returns())));
         for options in [DotOptions::new(), DotOptions::new().with_top_level(true).with_depth(2)] {
             let mut dot = Vec::new();
-            options.write(&graph, &mut dot).unwrap();
+            let _ = options.write(&graph, &mut dot).unwrap();
             options.write_calls(&graph, &mut dot).unwrap();
             assert!(!String::from_utf8(dot).unwrap().contains(|c: char| c.is_control() && c != '\n'));
         }

@@ -48,7 +48,7 @@ fn other_messages_give_their_tensors_by_location() {
 #[test]
 fn npy_is_what_numpy_writes() {
     let mut file = Vec::new();
-    Tensor::new(&[2], &[1.5, -2.0].map(bf16::from_f32)).unwrap().write_npy(&mut file).unwrap();
+    let _ = Tensor::new(&[2], &[1.5, -2.0].map(bf16::from_f32)).unwrap().write_npy(&mut file).unwrap();
     let header = format!("{:117}\n", "{'descr': '<f4', 'fortran_order': False, 'shape': (2,), }");
     assert_eq!(file, [b"\x93NUMPY\x01\x00v\x00", header.as_bytes(), b"\0\0\xc0\x3f\0\0\0\xc0"].concat());
 }

@@ -93,9 +93,9 @@ fn polling_gives_each_point_once_however_the_files_grow() {
             file.write_all(part).unwrap();
         }
     }
-    logs.poll(note(&mut polled)).unwrap();
+    let _ = logs.poll(note(&mut polled)).unwrap();
     let mut whole = Vec::new();
-    Logs::new().with_path(fixture("events")).unwrap().read(note(&mut whole)).unwrap();
+    let _ = Logs::new().with_path(fixture("events")).unwrap().read(note(&mut whole)).unwrap();
     assert_eq!(polled, whole);
 }
 
@@ -105,7 +105,7 @@ fn a_loop_of_links_ends() {
     let (folder, mut lines) = (tempfile::tempdir().unwrap(), Vec::new());
     fs::write(folder.path().join(FILE), log("validation")).unwrap();
     std::os::unix::fs::symlink(&folder, folder.path().join("again")).unwrap();
-    Logs::new().with_path(&folder).unwrap().read(note(&mut lines)).unwrap();
+    let _ = Logs::new().with_path(&folder).unwrap().read(note(&mut lines)).unwrap();
     assert_eq!((lines.len(), &lines[0][..]), (4, ". loss 0 1700000000 2.5"));
 }
 
@@ -122,6 +122,6 @@ fn a_series_keeps_its_shape_in_constant_memory() {
 fn polling_goes_on_after_the_caller_has_stopped_it() {
     let (mut logs, mut lines) = (Logs::new().with_path(fixture("events/validation")).unwrap(), Vec::new());
     assert!(logs.poll(|_| Err(tfreflect::Error::new(ErrorKind::Unsupported, "enough"))).is_err());
-    logs.poll(note(&mut lines)).unwrap();
+    let _ = logs.poll(note(&mut lines)).unwrap();
     assert_eq!((lines.len(), &lines[0][..]), (3, ". loss 10 1700000005 0.1"));
 }

@@ -34,7 +34,7 @@ fn a_hundred_levels_are_read_and_printed_and_no_more() {
         for (opener, times) in [("child {", 100), ("by_name { value {", 50), (any, 50), ("retired {", 100)] {
             let deepest = Document::parse_text(&SAMPLE, nest(opener, times)).unwrap();
             let mut text = Vec::new();
-            PrintOptions::new().with_expand_any(true).write(deepest.view(), &mut text).unwrap();
+            let _ = PrintOptions::new().with_expand_any(true).write(deepest.view(), &mut text).unwrap();
             assert_eq!(Document::parse_text(&SAMPLE, text).unwrap(), deepest);
             for text in [format!("child {{ {} }}", nest(opener, times)), nest(opener, 20_000)] {
                 assert_eq!(Document::parse_text(&SAMPLE, text).unwrap_err().kind(), TOO_DEEP, "{opener}");

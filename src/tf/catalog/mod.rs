@@ -6,7 +6,7 @@
 //!
 //! let checkpoint = Checkpoint::open("tests/fixtures/tensor/model")?;
 //! let mut catalog = Catalog::new();
-//! catalog.add_checkpoint(&checkpoint);
+//! assert!(catalog.add_checkpoint(&checkpoint).is_empty());
 //! assert_eq!(catalog.find("dense/bias")?.read()?.to_string(), "[ 0.5 -1.0  2.0]");
 //!
 //! let mut file = Vec::new();
