@@ -1,6 +1,6 @@
 //! What a reader or a writer that succeeded still has to say.
 
-use std::fmt;
+use std::{fmt, slice, vec};
 
 use foldhash::HashMap;
 
@@ -8,7 +8,7 @@ use crate::error::Inert;
 use crate::location::Location;
 
 /// Something that was skipped on the way in, or that the output format could not carry.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Remark {
     kind: RemarkKind,
     text: String,
@@ -64,6 +64,7 @@ impl fmt::Display for Remark {
 
 /// [`Remark`]s in the order that they first came up. Repeats are counted, so any input gives a short list.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use = "remarks tell of what was skipped or lost"]
 pub struct Remarks {
     list: Vec<Remark>,
     by_text: Option<HashMap<String, usize>>,
@@ -78,13 +79,18 @@ impl Remarks {
         Remarks::default()
     }
 
+    /// The number of different remarks.
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
     /// Whether there is nothing to say.
     pub fn is_empty(&self) -> bool {
         self.list.is_empty()
     }
 
     /// Each different remark.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Remark> {
+    pub fn iter(&self) -> slice::Iter<'_, Remark> {
         self.list.iter()
     }
 
@@ -126,5 +132,23 @@ impl Remarks {
                 self.list.push(Remark { kind, text, location: location(), count });
             }
         }
+    }
+}
+
+impl IntoIterator for Remarks {
+    type Item = Remark;
+    type IntoIter = vec::IntoIter<Remark>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.list.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Remarks {
+    type Item = &'a Remark;
+    type IntoIter = slice::Iter<'a, Remark>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
     }
 }

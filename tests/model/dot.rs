@@ -7,7 +7,7 @@ use crate::{first_graph, graph_of, load, parse};
 
 fn source(document: &Document, options: &DotOptions) -> String {
     let mut dot = Vec::new();
-    options.write(&first_graph(document), &mut dot).unwrap();
+    let _ = options.write(&first_graph(document), &mut dot).unwrap();
     String::from_utf8(dot).unwrap()
 }
 
@@ -61,7 +61,7 @@ fn a_large_graph_is_folded_by_blocks_and_says_what_is_left_out() {
     assert!(dot.contains(r#""block7_*\n10 nodes: MatMul""#), "{dot}");
     let remarks = DotOptions::new().write(&first_graph(&graph), Vec::new()).unwrap();
     assert_eq!(remarks.iter().map(|remark| remark.kind()).collect::<Vec<_>>(), [RemarkKind::Skipped]);
-    assert_eq!(boxes(&source(&graph, &DotOptions::new().with_everything(true))).len(), lines.len());
+    assert_eq!(boxes(&source(&graph, &DotOptions::new().with_all(true))).len(), lines.len());
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn names_stay_inside_their_labels() {
 fn deep_names_and_cycles_are_drawn() {
     let deep = "a/".repeat(50_000);
     let graph = graph_of([format!("{deep}x Merge y"), format!("y NextIteration {deep}x")]);
-    assert_eq!(arrows(&source(&graph, &DotOptions::new().with_everything(true))).len(), 2);
+    assert_eq!(arrows(&source(&graph, &DotOptions::new().with_all(true))).len(), 2);
 }
 
 #[test]

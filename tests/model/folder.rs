@@ -3,7 +3,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
-use tfreflect::tf::model::write_saved_model;
+use tfreflect::tf::model::{Model, ModelFolder};
 use tfreflect::{Document, ErrorKind, input};
 
 use crate::load;
@@ -44,7 +44,7 @@ fn all_but_the_message_and_the_fingerprint_is_kept() {
         let mut expected = contents(&model);
         expected.remove(Path::new("fingerprint.pb")).unwrap();
         expected.insert("saved_model.pb".into(), edited.as_bytes().to_vec());
-        let remarks = write_saved_model(&model, &edited, scratch.path().join(destination)).unwrap();
+        let remarks = ModelFolder::at(&model).unwrap().write(&edited, scratch.path().join(destination)).unwrap();
         assert!(contents(&scratch.path().join(destination)) == expected, "{destination}");
         assert!(remarks.iter().any(|remark| remark.text().contains("fingerprint.pb")));
     }
@@ -54,7 +54,7 @@ fn all_but_the_message_and_the_fingerprint_is_kept() {
 fn text_stays_text() {
     let (scratch, model, edited) = scratch("two_tags");
     let copy = scratch.path().join("copy");
-    assert!(write_saved_model(&model, &edited, &copy).unwrap().is_empty());
+    assert!(ModelFolder::at(&model).unwrap().write(&edited, &copy).unwrap().is_empty());
     assert!(contents(&copy).keys().eq(contents(&model).keys()));
     assert_eq!(input::open(&copy).unwrap().document().unwrap().view(), edited.view());
 }
@@ -63,13 +63,14 @@ fn text_stays_text() {
 fn a_refusal_changes_nothing() {
     let (scratch, model, edited) = scratch("tiny");
     let (before, new) = (contents(scratch.path()), scratch.path().join("new"));
-    let refusal =
-        |source: &Path, message: &Document, to: &Path| write_saved_model(source, message, to).unwrap_err().kind();
+    let refusal = |source: &Path, message: &Document, to: &Path| {
+        ModelFolder::at(source).unwrap().write(message, to).unwrap_err().kind()
+    };
     let exists = ErrorKind::Io(std::io::ErrorKind::AlreadyExists);
     assert_eq!(refusal(&model, &edited, &model.join("variables")), exists);
     assert_eq!(refusal(&model, &edited, &model.join("saved_model.pb")), exists);
     assert_eq!(refusal(&model, &load("frozen.pb"), &new), ErrorKind::Mismatch);
-    assert_eq!(refusal(scratch.path(), &edited, &new), ErrorKind::NotFound);
+    assert!(ModelFolder::at(scratch.path()).is_none() && ModelFolder::at(model.join("fingerprint.pb")).is_none());
     assert_eq!(refusal(&model, &edited, &new.join("deeper")), ErrorKind::Io(std::io::ErrorKind::NotFound));
     assert!(contents(scratch.path()) == before);
     assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 1);
@@ -83,9 +84,47 @@ fn links_are_copied_as_their_contents_unless_they_loop_or_dangle() {
     for (target, is_sound) in [("../../outside", true), ("..", false), ("nowhere", false)] {
         let (link, copy) = (model.join("assets/link"), scratch.path().join(format!("copy-{is_sound}")));
         std::os::unix::fs::symlink(target, &link).unwrap();
-        assert_eq!(write_saved_model(&model, &edited, &copy).is_ok(), is_sound, "{target}");
+        assert_eq!(ModelFolder::at(&model).unwrap().write(&edited, &copy).is_ok(), is_sound, "{target}");
         assert_eq!(copy.exists(), is_sound);
         assert_eq!(copy.join("assets/link").symlink_metadata().is_ok_and(|copied| copied.is_file()), is_sound);
         fs::remove_file(link).unwrap();
     }
+}
+
+#[test]
+fn assets_are_looked_for_wherever_they_are_named() {
+    let folder = ModelFolder::at(fixture("models/tiny/saved_model.pb")).unwrap();
+    let model = crate::parse(
+        "SavedModel",
+        "meta_graphs { asset_file_def { filename: 'words.txt' } asset_file_def { filename: 'new.txt' } }
+         meta_graphs { collection_def { key: 'saved_model_assets' value { any_list { value {
+             [type.googleapis.com/tensorflow.AssetFileDef] { filename: 'old.txt' } } } } } }",
+    );
+    let missing = folder.missing_assets(Model::new(model.view()).unwrap()).unwrap();
+    assert_eq!(missing, ["new.txt", "old.txt"].map(|name| fixture("models/tiny/assets").join(name)));
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn verify_looks_at_the_files_that_go_with_a_message() {
+    for lost in ["assets/words.txt", "variables/variables.data-00000-of-00001", "variables/variables.index"] {
+        let (_scratch, model, _) = scratch("tiny");
+        fs::write(model.join("checkpoint"), "model_checkpoint_path: 'variables/variables'").unwrap();
+        let verify = |name| crate::support::tfreflect(&["verify", model.join(name).to_str().unwrap()], b"");
+        let names = &["", "saved_model.pb", "checkpoint"][..if lost.starts_with("assets") { 2 } else { 3 }];
+        names.iter().for_each(|name| assert!(verify(name).text().ends_with(" tensors\n"), "{name}"));
+        fs::remove_file(model.join(lost)).unwrap();
+        for run in names.iter().map(verify) {
+            let said = String::from_utf8_lossy(&run.stdout);
+            assert!(run.status == 1 && said.contains(lost.trim_end_matches(".index")), "{lost}: {said} {run:?}");
+        }
+    }
+}
+
+#[cfg(feature = "cli")]
+#[test]
+fn an_edit_of_a_text_model_says_that_comments_go() {
+    let (_scratch, model, _) = scratch("two_tags");
+    let run = crate::support::tfreflect(&["edit", "-i", model.to_str().unwrap(), "--clear", "..device"], b"");
+    assert!(run.status == 0 && run.stderr.contains("without any comments"), "{run:?}");
 }

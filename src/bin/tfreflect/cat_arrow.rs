@@ -94,7 +94,7 @@ impl<'a> Sources<'a> {
         let input = match (&self.tables, &self.spool) {
             (Some(tables), _) => {
                 // An earlier pass has had the same to say.
-                tables.take_remarks();
+                let _ = tables.take_remarks();
                 let input = tables.open(&OpenOptions::new().with_threads(context.threads))?;
                 let (ty, asked) = (input.message_type()?, self.flags.source.ty.as_deref());
                 if asked.map(|name| context.schema.message(name)).transpose()?.is_some_and(|asked| asked != ty) {
@@ -102,10 +102,10 @@ impl<'a> Sources<'a> {
                 }
                 input
             }
-            (_, Some(spool)) => self.options(context)?.read(&self.paths[0], spool.reopen()?)?,
+            (_, Some(spool)) => self.options(context)?.open_reader(&self.paths[0], spool.reopen()?)?,
             _ => return self.flags.open(&self.paths, context),
         };
-        self.flags.select(input)
+        self.flags.select(input, context)
     }
 
     pub fn take_remarks(&self) -> Remarks {
@@ -223,7 +223,7 @@ impl Job<'_> {
             // Among shards, a file with no bytes holds no records, and not one empty message.
             let is_blank = path.metadata().is_ok_and(|meta| meta.is_file() && meta.len() == 0);
             let options = if is_blank { options.clone().with_format(Format::TfRecord) } else { options.clone() };
-            self.write_table(Reader::new(flags.select(options.open(path)?)?, builder.fork()), create(name)?)
+            self.write_table(Reader::new(flags.select(options.open(path)?, context)?, builder.fork()), create(name)?)
         };
         let shards: Result<Vec<_>> =
             pool.install(|| paths.par_iter().zip(&names).with_max_len(1).map(write_shard).collect());

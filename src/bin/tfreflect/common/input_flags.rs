@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tfreflect::input::{Input, OpenOptions};
 use tfreflect::{Error, ErrorKind, Predicate, Result};
@@ -43,6 +44,27 @@ pub struct InputFlags {
     pub range: Option<Range<u64>>,
 }
 
+/// What `--where` has said so far, on any thread.
+#[derive(Default)]
+pub struct FilterOutcome {
+    has_refused: AtomicBool,
+    has_matched: AtomicBool,
+}
+
+impl FilterOutcome {
+    pub fn note(&self, matches: bool) {
+        let seen = if matches { &self.has_matched } else { &self.has_refused };
+        // A store for each record would have the cores fight over the cache line.
+        if !seen.load(Ordering::Relaxed) {
+            seen.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub fn has_refused_all(&self) -> bool {
+        self.has_refused.load(Ordering::Relaxed) && !self.has_matched.load(Ordering::Relaxed)
+    }
+}
+
 pub fn is_stdin(path: impl AsRef<Path>) -> bool {
     path.as_ref() == Path::new("-")
 }
@@ -78,6 +100,15 @@ impl InputFlags {
         self.open_with(self.source.options(context)?.with_empty_as_stream(true), paths, context)
     }
 
+    /// For a folder as a whole, which has no records to pick among.
+    pub fn for_folder(&self, folder: &Path, context: &Context) -> Result<OpenOptions> {
+        if self.filter.is_some() || self.skip.or(self.limit).is_some() || self.range.is_some() {
+            let error = Error::new(ErrorKind::Unsupported, "a folder has no records to pick among").in_file(folder);
+            return Err(error.with_hint("name the files in it, or leave out --where, --skip, --limit and --range"));
+        }
+        self.source.options(context)
+    }
+
     fn open_with(&self, mut options: OpenOptions, paths: &[impl AsRef<Path>], context: &Context) -> Result<Input> {
         // A range may hold no record to tell the type from, but its file does.
         if let (Some(_), None, [path]) = (&self.range, &self.source.ty, paths)
@@ -87,16 +118,16 @@ impl InputFlags {
             options = options.with_type(&ty);
         }
         let options = self.range.clone().into_iter().fold(options, OpenOptions::with_range);
-        self.select(open(&options, paths, self.range.as_ref(), context)?)
+        self.select(open(&options, paths, self.range.as_ref(), context)?, context)
     }
 
     /// Applies `--where`, `--skip` and `--limit`.
-    pub fn select(&self, mut input: Input) -> Result<Input> {
+    pub fn select(&self, mut input: Input, context: &Context) -> Result<Input> {
         if let Some(predicate) = self.filter.as_deref().map(Predicate::parse).transpose()?
-            && !input.is_known_empty()
+            && let Some(ty) = input.message_type_if_any()?
         {
-            let predicate = predicate.bind(&input.message_type()?)?;
-            input = input.with_filter(move |view| predicate.matches(view));
+            let (predicate, outcome) = (predicate.bind(&ty)?, context.filter.clone());
+            input = input.with_filter(move |view| predicate.matches(view).inspect(|&matches| outcome.note(matches)));
         }
         Ok(input.with_skip(self.skip.unwrap_or(0)).with_limit(self.limit.unwrap_or(u64::MAX)))
     }
@@ -109,7 +140,7 @@ fn open(
     context: &Context,
 ) -> Result<Input> {
     let input = match paths {
-        [path] if is_stdin(path) => options.read("-", io::stdin())?,
+        [path] if is_stdin(path) => options.open_reader("-", io::stdin())?,
         _ if paths.iter().any(is_stdin) => {
             let error = Error::new(ErrorKind::Unsupported, "standard input cannot be joined with other inputs");
             return Err(error.with_hint("give `-` alone"));

@@ -1,9 +1,9 @@
 //! `schema list` and `schema search`.
 
 use tfreflect::Result;
-use tfreflect::schema::ItemKind;
+use tfreflect::schema::SymbolKind;
 
-use super::{field_json, item_json, print_lines};
+use super::{field_json, print_lines, symbol_json};
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -32,28 +32,28 @@ pub struct SearchArgs {
     #[arg(long, value_name = "NAME")]
     field: Option<String>,
     /// Print at most this many [default: 25, or all with --field]
-    #[arg(long, value_name = "N")]
+    #[arg(long, short = 'n', value_name = "N")]
     limit: Option<usize>,
 }
 
 pub fn list(ListArgs { pattern, kind }: ListArgs, json: bool, context: &Context) -> Result<()> {
     let kind = match kind {
-        Kind::Message => ItemKind::Message,
-        Kind::Enum => ItemKind::Enum,
-        Kind::Service => ItemKind::Service,
-        Kind::File => ItemKind::File,
+        Kind::Message => SymbolKind::Message,
+        Kind::Enum => SymbolKind::Enum,
+        Kind::Service => SymbolKind::Service,
+        Kind::File => SymbolKind::File,
     };
-    let items = context.schema.list(kind, pattern.as_deref().unwrap_or_default())?;
-    if items.is_empty() {
+    let symbols = context.schema.list(kind, pattern.as_deref().unwrap_or_default())?;
+    if symbols.is_empty() {
         context.remark(format_args!("no {kind} matches; `schema search` forgives spelling"));
     }
-    if json { print_lines(context, items.iter().map(item_json)) } else { print_lines(context, items) }
+    if json { print_lines(context, symbols.iter().map(symbol_json)) } else { print_lines(context, symbols) }
 }
 
 pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context: &Context) -> Result<()> {
     if let Some(name) = field {
-        let fields = first(context.schema.fields_named(&name)?, limit.unwrap_or(usize::MAX), context);
-        let fields = fields.into_iter();
+        let fields = context.schema.fields_named(&name).inspect_err(|none| context.remark(none)).unwrap_or_default();
+        let fields = first(fields, limit.unwrap_or(usize::MAX), context).into_iter();
         return if json {
             print_lines(context, fields.map(field_json))
         } else {
@@ -66,13 +66,14 @@ pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context
     }
     let found = first(found, limit.unwrap_or(25), context);
     if json {
-        return print_lines(context, found.iter().map(item_json));
+        return print_lines(context, found.iter().map(symbol_json));
     }
     print_lines(
         context,
-        found.iter().map(|item| {
-            let detail = item.field().map(|field| field.type_name()).or(item.number().map(|number| number.to_string()));
-            format!("{:7}  {item}{}", item.kind(), detail.map_or(String::new(), |detail| format!("  ({detail})")))
+        found.iter().map(|symbol| {
+            let detail =
+                symbol.field().map(|field| field.type_name()).or(symbol.number().map(|number| number.to_string()));
+            format!("{:7}  {symbol}{}", symbol.kind(), detail.map_or(String::new(), |detail| format!("  ({detail})")))
         }),
     )
 }
