@@ -1,6 +1,8 @@
 """Parquet and Arrow from the command, as pyarrow and DuckDB read them, against what TensorFlow reads."""
 
+import importlib.util
 import struct
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -101,6 +103,33 @@ def test_pyarrow_and_duckdb_read_what_tensorflow_reads(path, type_name, tmp_path
     stream.validate(full=True)
     for table in (stream, pq.read_table(parquet), pa.table(duckdb.read_parquet(str(parquet)))):
         assert plain(table.to_pylist()) == expected
+
+
+def tfx_bsl_coders():
+    """Its compiled part alone, since the package imports Apache Beam."""
+    (library,) = Path(importlib.util.find_spec("tfx_bsl").origin).parent.glob("cc/tfx_bsl_extension*.so")
+    return importlib.util.module_from_spec(importlib.util.spec_from_file_location("tfx_bsl_extension", library)).coders
+
+
+@over(EXAMPLE_FILES)
+def test_examples_are_laid_out_as_by_tfx_bsl(path, type_name):
+    coders = tfx_bsl_coders()
+    if type_name.endswith("SequenceExample"):
+        theirs = coders.SequenceExamplesToRecordBatchDecoder(SEQUENCES).DecodeBatch(payloads(path))
+    else:
+        theirs = coders.ExamplesToRecordBatchDecoder().DecodeBatch(payloads(path))
+    ours = pa.ipc.open_stream(tfreflect("cat", path, "--to", "arrow").stdout).read_all()
+    assert [(column.name, str(column.type)) for column in ours.schema] == [
+        (column.name, str(column.type).replace("large_", "")) for column in theirs.schema
+    ]
+    assert plain(ours.to_pylist()) == plain(theirs.to_pylist())
+
+
+def test_readers_of_ipc_files_read_an_arrow_file(tmp_path):
+    films, file = FIXTURES / "films.tfrecord", tmp_path / "films.arrow"
+    tfreflect("cat", films, "-o", file)
+    expected = [plain(example_row(message)) for message in messages(films, "tensorflow.Example")]
+    assert plain(pa.ipc.open_file(file).read_all().to_pylist()) == plain(pl.read_ipc(file).to_dicts()) == expected
 
 
 @over(EXAMPLE_FILES)

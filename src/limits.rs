@@ -34,7 +34,7 @@ impl Limits {
     /// Sets how many messages may nest inside the outermost one: 100 by default. Map entries, groups and the contents
     /// of an `Any` each count as a level.
     ///
-    /// The default is safe on a 2 MiB stack. For a larger limit, give the thread 16 KiB for each level.
+    /// The default is safe on a 2 MiB stack. For a larger limit, give the thread [`Limits::stack_size`].
     #[must_use]
     pub const fn with_max_depth(mut self, levels: u32) -> Self {
         self.depth = levels;
@@ -60,6 +60,11 @@ impl Limits {
     /// The nesting limit.
     pub const fn max_depth(&self) -> u32 {
         self.depth
+    }
+
+    /// The bytes of stack with which a thread is safe under the nesting limit, in a debug build too.
+    pub const fn stack_size(&self) -> usize {
+        (self.depth as usize).saturating_mul(32 << 10).saturating_add(1 << 20)
     }
 
     /// The size limit, in bytes.

@@ -12,6 +12,7 @@ use arrow_schema::{DataType, FieldRef};
 
 use super::from_arrow;
 use crate::error::{Error, Result};
+use crate::tf::example::{FeatureKind, PlainFeature};
 use crate::view::{List, Raw};
 
 /// Rows that nothing was pushed for are filled in only when a later one is, so that a field costs nothing in the
@@ -81,6 +82,16 @@ impl Column {
             false => self.validity.append_n_non_nulls(rows - self.len()),
         }
         self.resize_data(rows);
+    }
+
+    /// Ready for `row` to be pushed. If that has been, since a name came twice in a record, it is dropped.
+    #[inline(always)]
+    pub(super) fn at_row(&mut self, row: usize) -> &mut Self {
+        if self.len() != row {
+            self.truncate(row);
+            self.pad_to(row);
+        }
+        self
     }
 
     /// Drops the rows from `rows` on.
@@ -157,6 +168,42 @@ impl Column {
             _ => return list.for_each_bits(|bits| self.push_bits(bits)),
         };
         self.validity.append_n_non_nulls(rows - self.len());
+    }
+
+    /// A list of the values of `feature`, or in a column that is no list, a row for each.
+    #[inline(always)]
+    pub(super) fn push_plain(&mut self, feature: PlainFeature<'_>) -> Option<()> {
+        let (leaf, list) = match self {
+            Column { data: Data::List(ends, items), validity, .. } => (&mut **items, Some((ends, validity))),
+            flat => (flat, None),
+        };
+        let rows = match (feature.kind?, &mut leaf.data) {
+            (FeatureKind::Float, Data::Narrow(values)) => {
+                match feature.values.as_chunks().0 {
+                    [only] => values.push(u32::from_le_bytes(*only)),
+                    words => values.extend(words.iter().map(|word| u32::from_le_bytes(*word))),
+                }
+                values.len()
+            }
+            (FeatureKind::Int64, Data::Wide(values)) => {
+                feature.integers().for_each(|bits| values.push(bits));
+                values.len()
+            }
+            (FeatureKind::Bytes, Data::Bytes(ends, bytes)) => {
+                for value in feature.strings() {
+                    bytes.extend_from_slice(value);
+                    ends.push(bytes.len() as i32);
+                }
+                ends.len() - 1
+            }
+            _ => return None,
+        };
+        leaf.validity.append_n_non_nulls(rows - leaf.len());
+        if let Some((ends, validity)) = list {
+            ends.push(rows as i32);
+            validity.append_non_null();
+        }
+        Some(())
     }
 
     /// A list or a map, of whatever `fill` pushes to the column of elements.

@@ -147,9 +147,11 @@ impl<'a> Source<'a> {
 }
 
 fn unsupported(name: &str, data_type: &DataType) -> Error {
+    // A nested type can fill screens, so only its outermost name is given.
     let data_type = data_type.to_string();
-    Error::unsupported(format!("no feature can hold the column {}, which is {data_type:.200}", Quoted(name.as_bytes())))
-        .with_hint("pick other columns with --columns, or cast it to integers, floats, strings or lists of those")
+    let outermost = if data_type.len() > 60 { data_type.split('(').next().unwrap_or_default() } else { &data_type };
+    Error::unsupported(format!("no feature can hold the column {}, which is {outermost}", Quoted(name.as_bytes())))
+        .with_hint("rows come back only as Examples: pick columns of numbers, strings or lists of those with --columns")
 }
 
 fn is_null(nulls: &Option<NullBuffer>, at: usize) -> bool {

@@ -7,7 +7,9 @@ use super::column::Column;
 use crate::error::{Error, Result};
 use crate::location::{Location, Quoted};
 use crate::remark::{RemarkKind, Remarks};
-use crate::tf::example::{Example, Feature, FeatureKind, FeatureList, FeatureSpec, Names, Spec};
+use crate::tf::example::{
+    Example, Feature, FeatureKind, FeatureList, FeatureSpec, Names, PlainExamples, PlainFeature, Spec,
+};
 use crate::view::{Map, View};
 
 /// The columns for every feature of `spec`. One that changes kind gets its first.
@@ -103,6 +105,28 @@ impl Router {
             None => self.lists.fill(&mut [], lists, row, remarks),
         }
     }
+
+    /// Says whether that was all. It leaves whatever needs a remark or an error to [`Router::fill_row`].
+    pub(super) fn fill_plain_row(
+        &mut self,
+        columns: &mut [Column],
+        plain: &PlainExamples,
+        record: &[u8],
+        row: usize,
+    ) -> bool {
+        let Routes { names, targets, is_selection, .. } = &mut self.features;
+        self.sequences.is_none()
+            && plain
+                .for_each(
+                    record,
+                    #[inline(always)]
+                    |name, feature| match targets.get(names.number(name)?) {
+                        Some(target) => target.push_plain(columns.get_mut(target.column)?.at_row(row), feature),
+                        None => is_selection.then_some(()),
+                    },
+                )
+                .is_some()
+    }
 }
 
 impl Routes {
@@ -125,7 +149,7 @@ impl Routes {
             Error::unsupported(format!("no feature can fill the column {name}, which is {}", field.data_type()))
                 .with_hint("a feature's column is a nullable Int64, Float32 or Binary, or a List of one")
         })?;
-        if self.names.number(field.name().as_bytes()) < self.targets.len() {
+        if self.names.number(field.name().as_bytes()) != Some(self.targets.len()) {
             return Err(Error::mismatch(format!("there are two columns named {name}")));
         }
         self.targets.push(target);
@@ -154,18 +178,13 @@ impl Routes {
     #[inline(always)]
     fn fill_entry(&mut self, columns: &mut [Column], entry: View<'_>, row: usize, remarks: &mut Remarks) -> Result<()> {
         let name = entry.entry_key().raw().bytes();
-        let Some(&target) = self.targets.get(self.names.number(name)) else {
+        let Some(&target) = self.names.number(name).and_then(|number| self.targets.get(number)) else {
             if !self.is_selection {
                 note_no_column(name, remarks);
             }
             return Ok(());
         };
-        let (column, value) = (&mut columns[target.column], entry.entry_value());
-        if column.len() != row {
-            // It is longer if the name has come before in this record.
-            column.truncate(row);
-            column.pad_to(row);
-        }
+        let (column, value) = (columns[target.column].at_row(row), entry.entry_value());
         if entry.has_unknown_fields() {
             note_unknown_fields(remarks);
         }
@@ -194,6 +213,16 @@ impl Target {
             (Some(kind), _) => return Err(self.misfit(name, kind, feature.len())),
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn push_plain(self, column: &mut Column, feature: PlainFeature<'_>) -> Option<()> {
+        match feature.kind {
+            None => column.push_filler(),
+            kind if kind != self.kind || self.is_flat && feature.len() != 1 => return None,
+            _ => column.push_plain(feature)?,
+        }
+        Some(())
     }
 
     #[inline(never)]

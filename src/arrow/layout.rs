@@ -1,33 +1,30 @@
-//! Which columns a stream of messages gets, and filling them.
+//! Which columns a stream of messages gets.
 
-use std::fmt;
 use std::sync::Arc;
 
-use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{Field as ArrowField, FieldRef, Fields, Schema, SchemaRef};
 
-use super::column::Column;
+use super::builder::{BatchBuilder, Filler};
 use super::features::{self, Router, sequences_in};
-use super::{SEQUENCE_COLUMN, from_arrow, messages};
+use super::{SEQUENCE_COLUMN, messages};
 use crate::error::{Error, Result};
-use crate::remark::Remarks;
 use crate::schema::MessageType;
 use crate::tf::example::{Example, Spec};
-use crate::view::View;
 
 /// How messages become columns.
 #[derive(Clone, Debug)]
-pub struct Options {
+pub struct BatchOptions {
     columns: Option<Vec<String>>,
     flatten: bool,
     schema: Option<SchemaRef>,
+    spec: Option<Spec>,
     max_recursion: u32,
 }
 
-impl Options {
+impl BatchOptions {
     /// Every field or feature, with each feature as a list.
     pub fn new() -> Self {
-        Options { columns: None, flatten: false, schema: None, max_recursion: 1 }
+        BatchOptions { columns: None, flatten: false, schema: None, spec: None, max_recursion: 1 }
     }
 
     /// Keeps only these top-level fields, features or feature lists, in this order. The others' values are not decoded.
@@ -53,6 +50,13 @@ impl Options {
         self
     }
 
+    /// Takes the columns of examples from a spec that is at hand, instead of gathering one. A given schema goes first.
+    #[must_use]
+    pub fn with_spec(mut self, spec: Spec) -> Self {
+        self.spec = Some(spec);
+        self
+    }
+
     /// Sets how many times a recursive type is unfolded inside itself, before the rest is kept as wire bytes: 1 by default.
     #[must_use]
     pub fn with_max_recursion(mut self, times: u32) -> Self {
@@ -62,22 +66,31 @@ impl Options {
 
     /// Whether the columns for `ty` depend on the data, so that all of it must be read twice.
     pub fn infers(&self, ty: &MessageType) -> bool {
-        self.schema.is_none() && Example::accepts(ty)
+        self.schema.is_none() && self.spec.is_none() && Example::accepts(ty)
     }
 
-    /// A builder of batches from messages of type `ty`. `spec` matters only where [`Options::infers`] holds.
-    pub fn builder(&self, ty: &MessageType, spec: &Spec) -> Result<BatchBuilder> {
+    /// A builder of batches from messages of type `ty`. For examples, it needs a spec or a schema.
+    pub fn builder(&self, ty: &MessageType) -> Result<BatchBuilder> {
         let (fields, filler) = match Example::accepts(ty) {
-            true => self.feature_columns(spec)?,
+            true => self.feature_columns(ty)?,
+            false if self.flatten => {
+                return Err(Error::unsupported(format!("only features can be flattened, and {ty} has none")));
+            }
             false => self.field_columns(ty)?,
         };
         let metadata = self.schema.as_ref().map(|schema| schema.metadata().clone()).unwrap_or_default();
         Ok(BatchBuilder::new(ty.clone(), Arc::new(Schema::new_with_metadata(fields, metadata)), filler))
     }
 
-    fn feature_columns(&self, spec: &Spec) -> Result<(Fields, Filler)> {
-        let all =
-            self.schema.as_ref().map_or_else(|| features::plan(spec, self.flatten), |schema| schema.fields().clone());
+    fn feature_columns(&self, ty: &MessageType) -> Result<(Fields, Filler)> {
+        let all = match (&self.schema, &self.spec) {
+            (Some(schema), _) => schema.fields().clone(),
+            (_, Some(spec)) => features::plan(spec, self.flatten),
+            _ => {
+                let error = Error::unsupported(format!("the columns for {ty} depend on the data"));
+                return Err(error.with_hint("give them with `with_spec` or `with_schema`, or let `reader` infer them"));
+            }
+        };
         let fields = self.columns.as_ref().map_or_else(|| Ok(all.clone()), |names| pick_features(&all, names))?;
         let router = Router::new(&fields, self.columns.is_some())?;
         Ok((fields, Filler::Features(Box::new(router))))
@@ -109,9 +122,9 @@ impl Options {
     }
 }
 
-impl Default for Options {
+impl Default for BatchOptions {
     fn default() -> Self {
-        Options::new()
+        BatchOptions::new()
     }
 }
 
@@ -138,105 +151,4 @@ fn pick_features(all: &Fields, names: &[String]) -> Result<Fields> {
     }
     features.extend((!lists.is_empty()).then(|| Arc::new(ArrowField::new_struct(SEQUENCE_COLUMN, lists, true))));
     Ok(features.into())
-}
-
-#[derive(Clone)]
-enum Filler {
-    Features(Box<Router>),
-    /// The index of each column's field.
-    Fields(Vec<usize>),
-}
-
-/// Fills record batches from views, a row a message. It comes from [`Options::builder`].
-pub struct BatchBuilder {
-    ty: MessageType,
-    schema: SchemaRef,
-    filler: Filler,
-    columns: Vec<Column>,
-    rows: usize,
-    max_rows: usize,
-    remarks: Remarks,
-}
-
-impl BatchBuilder {
-    /// Even a null takes room, so the more columns there are, the fewer rows a batch may have.
-    const MAX_CELLS: usize = 4 << 20;
-
-    fn new(ty: MessageType, schema: SchemaRef, filler: Filler) -> Self {
-        let columns: Vec<_> = schema.fields().iter().map(Column::new).collect();
-        let max_rows = (Self::MAX_CELLS / columns.iter().map(Column::width).sum::<usize>().max(1)).clamp(1, 1 << 16);
-        BatchBuilder { ty, schema, filler, columns, rows: 0, max_rows, remarks: Remarks::new() }
-    }
-
-    /// An empty builder of the same columns, for another thread.
-    #[must_use]
-    pub fn fork(&self) -> BatchBuilder {
-        BatchBuilder::new(self.ty.clone(), self.schema.clone(), self.filler.clone())
-    }
-
-    /// The type of the messages.
-    pub fn message_type(&self) -> &MessageType {
-        &self.ty
-    }
-
-    /// The schema of every batch.
-    pub fn schema(&self) -> &SchemaRef {
-        &self.schema
-    }
-
-    /// Adds a row. After an error, the rows are as they were.
-    pub fn append(&mut self, message: View<'_>) -> Result<()> {
-        let (columns, row, remarks) = (&mut self.columns[..], self.rows, &mut self.remarks);
-        let filled = match &mut self.filler {
-            Filler::Features(router) => router.fill_row(columns, message, row, remarks),
-            Filler::Fields(indexes) if std::ptr::eq(message.def(), self.ty.def()) => {
-                messages::fill_row(columns, indexes, message, row, remarks)
-            }
-            Filler::Fields(_) => Err(Error::mismatch(format!(
-                "these columns are for {} of one schema, and this is another's or a {}",
-                self.ty,
-                message.def().full_name
-            ))),
-        };
-        match filled {
-            Ok(()) => self.rows += 1,
-            Err(_) => columns.iter_mut().for_each(|column| column.truncate(row)),
-        }
-        filled
-    }
-
-    /// The number of rows since the last batch.
-    pub fn len(&self) -> usize {
-        self.rows
-    }
-
-    /// Whether there are no rows since the last batch.
-    pub fn is_empty(&self) -> bool {
-        self.rows == 0
-    }
-
-    /// Whether it has as many rows as a batch of this width should.
-    pub fn is_full(&self) -> bool {
-        self.rows >= self.max_rows
-    }
-
-    /// The rows since the last batch.
-    pub fn finish(&mut self) -> Result<RecordBatch> {
-        let rows = std::mem::take(&mut self.rows);
-        let arrays = self.columns.iter_mut().map(|column| column.finish(rows)).collect::<Result<_>>();
-        let arrays = arrays.inspect_err(|_| self.columns = self.schema.fields().iter().map(Column::new).collect())?;
-        let options = RecordBatchOptions::new().with_row_count(Some(rows));
-        RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options).map_err(from_arrow)
-    }
-
-    /// What the columns could not carry, since the last call.
-    pub fn take_remarks(&mut self) -> Remarks {
-        std::mem::take(&mut self.remarks)
-    }
-}
-
-impl fmt::Debug for BatchBuilder {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "BatchBuilder({} rows of {} in {} columns)", self.rows, self.ty, self.columns.len())
-    }
 }

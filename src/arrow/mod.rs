@@ -1,17 +1,17 @@
 //! Messages as Arrow record batches and Parquet, and the way back.
 //!
 //! ```
-//! use tfreflect::tf::example::Spec;
-//! use tfreflect::{Document, Schema, arrow::Options};
+//! use tfreflect::{Document, Schema, arrow::BatchOptions};
 //!
 //! let ty = Schema::tensorflow().message("Event")?;
-//! let mut builder = Options::new().with_columns(["step", "file_version"]).builder(&ty, &Spec::new())?;
+//! let mut builder = BatchOptions::new().with_columns(["step", "file_version"]).builder(&ty)?;
 //! builder.append(Document::parse_text(&ty, "step: 7")?.view())?;
 //! let batch = builder.finish()?;
 //! assert_eq!((batch.num_rows(), batch["file_version"].null_count()), (1, 1));
 //! # Ok::<(), tfreflect::Error>(())
 //! ```
 
+mod builder;
 mod cells;
 mod column;
 mod encoder;
@@ -20,17 +20,22 @@ mod layout;
 mod messages;
 mod reader;
 mod rows;
-mod table;
+mod shards;
+mod table_reader;
+mod table_writer;
 
 pub use arrow_array;
 pub use arrow_schema;
 use arrow_schema::ArrowError;
+pub use builder::BatchBuilder;
 pub use encoder::ExampleEncoder;
-pub use layout::{BatchBuilder, Options};
+pub use layout::BatchOptions;
 use parquet::errors::ParquetError;
 pub use reader::Reader;
 pub use rows::Tables;
-pub use table::{TableReader, TableWriter};
+pub use shards::TableFolder;
+pub use table_reader::TableReader;
+pub use table_writer::{TableFormat, TableWriter};
 
 use crate::error::Error;
 

@@ -2,18 +2,21 @@
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
-use super::layout::{BatchBuilder, Options};
+use super::builder::BatchBuilder;
+use super::layout::BatchOptions;
+use super::table_writer::{TableFormat, TableWriter};
 use crate::error::{Error, Result};
 use crate::input::{Input, Items};
 use crate::remark::Remarks;
-use crate::tf::example::Spec;
+use crate::tf::example::PlainExamples;
 
-/// The messages of an [`Input`] as record batches, in bounded memory. It comes from [`Options::reader`].
+/// The messages of an [`Input`] as record batches, in bounded memory. It comes from [`BatchOptions::reader`].
 ///
 /// As a [`RecordBatchReader`] it works on the calling thread, and its errors are an [`Error`] inside
 /// [`ArrowError::ExternalError`]. [`Reader::process`] uses all cores. Either way, every row before an error is delivered.
@@ -25,42 +28,43 @@ pub struct Reader {
     remarks: Remarks,
 }
 
-impl Options {
-    /// Reads the input that `open` gives. Where the columns are [inferred](Options::infers), it is opened again for that.
+impl BatchOptions {
+    /// Reads the input that `open` gives. Where the columns are [inferred](BatchOptions::infers), it is opened again for that.
     ///
     /// ```no_run
-    /// let reader = tfreflect::arrow::Options::new().reader(|| tfreflect::input::open("train-*"))?;
+    /// let reader = tfreflect::arrow::BatchOptions::new().reader(|| tfreflect::input::open("train-*"))?;
     /// for batch in reader {
     ///     println!("{} rows", batch?.num_rows());
     /// }
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn reader(&self, mut open: impl FnMut() -> Result<Input>) -> Result<Reader> {
-        let (mut input, mut spec) = (open()?, Spec::new());
+        let mut input = open()?;
         let ty = input.message_type()?;
-        if self.infers(&ty) {
-            input.process(
-                |item, part: &mut Spec| part.add(item.view()?),
-                |part| {
-                    spec.merge(&part);
-                    Ok(())
-                },
-            )?;
-            input = open()?;
+        if !self.infers(&ty) {
+            return Ok(Reader::new(input, self.builder(&ty)?));
         }
-        let builder = self.builder(&ty, &spec)?;
-        if spec.features().chain(spec.feature_lists()).any(|feature| feature.kinds().len() > 1) {
+        let spec = input.feature_spec()?;
+        let changes_kind = spec.features().chain(spec.feature_lists()).any(|feature| feature.kinds().len() > 1);
+        let builder = self.clone().with_spec(spec).builder(&ty)?;
+        if changes_kind {
             // A dry run names the file and the record before anything is written, unless the feature has no column.
             Reader::new(open()?, builder.fork()).process(|_| Ok(()))?;
         }
-        Ok(Reader::new(input, builder))
+        Ok(Reader::new(open()?, builder))
     }
 }
 
 impl Reader {
     /// Reads `input` into the columns of `builder`.
     pub fn new(input: Input, builder: BatchBuilder) -> Self {
-        Reader { input, builder, ready: VecDeque::new(), has_ended: false, remarks: Remarks::new() }
+        Reader {
+            input: input.with_parsing(true),
+            builder,
+            ready: VecDeque::new(),
+            has_ended: false,
+            remarks: Remarks::new(),
+        }
     }
 
     /// Its builder, to [fork](BatchBuilder::fork) for other inputs that are to have the same columns.
@@ -92,6 +96,13 @@ impl Reader {
         )
     }
 
+    /// Writes the remaining batches as one table, filling them on all cores.
+    pub fn write(&mut self, format: TableFormat, out: impl Write + Send) -> Result<()> {
+        let mut writer = TableWriter::new(format, self.builder.schema(), out)?;
+        self.process(|batch| writer.write(&batch))?;
+        Ok(writer.finish()?.flush()?)
+    }
+
     /// What reading has had to say, and what the columns could not carry, since the last call.
     pub fn take_remarks(&mut self) -> Remarks {
         let mut remarks = self.input.take_remarks();
@@ -109,14 +120,22 @@ impl Reader {
     }
 }
 
-fn fill(items: &mut Items, builder: &mut BatchBuilder, mut deliver: impl FnMut(RecordBatch)) -> Result<()> {
-    let outcome = items.for_each(|item| {
-        builder.append(item.view()?)?;
-        if builder.is_full() {
-            deliver(builder.finish()?);
-        }
-        Ok(())
-    });
+fn fill(items: &mut Items, builder: &mut BatchBuilder, deliver: impl FnMut(RecordBatch)) -> Result<()> {
+    let plain = items.message_type().and_then(PlainExamples::of);
+    let mut state = (builder, deliver);
+    let outcome = items.for_each_unless(
+        &mut state,
+        |(builder, _), record| {
+            !builder.is_full() && plain.as_ref().is_some_and(|plain| builder.append_plain(plain, record))
+        },
+        |(builder, deliver), item| {
+            if builder.is_full() {
+                deliver(builder.finish()?);
+            }
+            builder.append(item.view()?)
+        },
+    );
+    let (builder, mut deliver) = state;
     if !builder.is_empty() {
         deliver(builder.finish()?);
     }

@@ -7,10 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytes::Bytes;
 
 use super::encoder::ExampleEncoder;
-use super::table::TableReader;
+use super::table_reader::TableReader;
 use crate::error::{Error, Result};
 use crate::input::{Input, OpenOptions};
-use crate::limits::Limits;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
 
@@ -28,19 +27,13 @@ use crate::schema::MessageType;
 pub struct Tables {
     paths: Vec<PathBuf>,
     columns: Option<Vec<String>>,
-    limits: Limits,
     remarks: Arc<Mutex<Remarks>>,
 }
 
 impl Tables {
     /// The files, in order. Their columns may differ.
     pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        Tables {
-            paths: paths.into_iter().map(Into::into).collect(),
-            columns: None,
-            limits: Limits::new(),
-            remarks: Arc::default(),
-        }
+        Tables { paths: paths.into_iter().map(Into::into).collect(), columns: None, remarks: Arc::default() }
     }
 
     /// Reads only these columns, so that the others may be of any type.
@@ -50,19 +43,14 @@ impl Tables {
         self
     }
 
-    /// Sets the limits that hold for the examples.
-    #[must_use]
-    pub fn with_limits(mut self, limits: Limits) -> Self {
-        self.limits = limits;
-        self
-    }
-
-    /// The rows of all the files, as one stream of `Example`s or of `SequenceExample`s.
+    /// The rows of all the files, as one stream of `Example`s or of `SequenceExample`s, under the limits of the
+    /// schema of `options`.
     pub fn open(&self, options: &OpenOptions) -> Result<Input> {
         let first = self.paths.first().ok_or_else(|| Error::not_found("there is no table to open"))?;
         let (table, encoder) = self.open_table(first).map_err(|error| error.in_file(first))?;
         let ty = encoder.message_type().clone();
-        let options = options.clone().with_type(&ty.schema().with_limits(self.limits).message(ty.full_name())?);
+        let options =
+            options.clone().with_type(&ty.schema().with_limits(*options.schema().limits()).message(ty.full_name())?);
         let mut rows = Rows { tables: self.clone(), at: 0, table, encoder, ty, ready: Vec::new().into_iter() };
         let next = move || rows.next().map_err(|error| error.in_file(&rows.tables.paths[rows.at])).transpose();
         Ok(options.open_messages(first, std::iter::from_fn(next)))

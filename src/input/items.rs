@@ -86,6 +86,32 @@ impl Items {
         self.visit(self.wanted.clone(), |_, item| visit(item))
     }
 
+    /// Like [`Items::for_each`], but a binary record that `take` can vouch for and deal with is not parsed.
+    #[inline]
+    pub(crate) fn for_each_unless<S>(
+        &mut self,
+        state: &mut S,
+        take: impl Fn(&mut S, &[u8]) -> bool,
+        mut visit: impl FnMut(&mut S, Item<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.remarks = Remarks::new();
+        let mut document = self.new_document()?;
+        let may_take =
+            matches!(self.chunk, Chunk::Records(_)) && (self.decoder.filter.is_none() || self.matches.is_some());
+        for position in self.wanted.clone() {
+            let index = self.index_at(position);
+            if !(may_take && !self.is_suspect && take(state, self.chunk.payload(index))) {
+                self.visit_one(index, &mut document, &mut |_, item| visit(state, item))?;
+            }
+        }
+        Ok(())
+    }
+
+    #[cfg(feature = "arrow")]
+    pub(crate) fn message_type(&self) -> Option<&crate::schema::MessageType> {
+        self.decoder.ty.as_ref().ok()
+    }
+
     /// The most messages that [`Items::for_each`] can visit: fewer may pass the filter.
     pub(crate) fn max_len(&self) -> usize {
         self.wanted.len()
@@ -114,31 +140,43 @@ impl Items {
 
     fn visit(&mut self, part: Range<usize>, mut visit: impl FnMut(usize, Item<'_>) -> Result<()>) -> Result<()> {
         let mut document = self.new_document()?;
-        for position in part {
-            let index = self.matches.as_ref().map_or(position, |matches| matches[position]);
-            if let Some(document) = &mut document {
-                self.parse(index, document)?;
-            } else if std::mem::take(&mut self.is_suspect) {
-                // Records that are only passed on may be of any type, but a mix is seldom meant.
-                let (format, payload) = (self.origin.container.format, self.chunk.payload(index));
-                if let Err(mix) = self.decoder.check_fit(format, payload, &mut self.remarks) {
-                    let text = format!("{}: {}", self.origin.path.display(), mix.reason());
-                    self.remarks.note(RemarkKind::Doubt, text, Location::default);
-                }
+        part.into_iter().try_for_each(|position| self.visit_one(self.index_at(position), &mut document, &mut visit))
+    }
+
+    /// The place in the chunk.
+    #[inline]
+    fn index_at(&self, position: usize) -> usize {
+        self.matches.as_ref().map_or(position, |matches| matches[position])
+    }
+
+    #[inline]
+    fn visit_one(
+        &mut self,
+        index: usize,
+        document: &mut Option<Document>,
+        visit: &mut impl FnMut(usize, Item<'_>) -> Result<()>,
+    ) -> Result<()> {
+        if let Some(document) = document {
+            self.parse(index, document)?;
+        } else if std::mem::take(&mut self.is_suspect) {
+            // Records that are only passed on may be of any type, but a mix is seldom meant.
+            let (format, payload) = (self.origin.container.format, self.chunk.payload(index));
+            if let Err(mix) = self.decoder.check_fit(format, payload, &mut self.remarks) {
+                let text = format!("{}: {}", self.origin.path.display(), mix.reason());
+                self.remarks.note(RemarkKind::Doubt, text, Location::default);
             }
-            self.offer(index, document.as_ref(), &mut visit).map_err(|error| match &self.decoder.ty {
-                // That the type is unknown is no fault of this record.
-                Err(unknown) if unknown.reason() == error.reason() => error,
-                _ => self.chunk.locate(index, &self.origin, error),
-            })?;
         }
-        Ok(())
+        self.offer(index, document.as_ref(), visit).map_err(|error| match &self.decoder.ty {
+            // That the type is unknown is no fault of this record.
+            Err(unknown) if unknown.reason() == error.reason() => error,
+            _ => self.chunk.locate(index, &self.origin, error),
+        })
     }
 
     /// The next wanted message as a document of its own.
     pub(super) fn pop_document(&mut self) -> Result<Option<Document>> {
         while let Some(position) = self.wanted.next() {
-            let index = self.matches.as_ref().map_or(position, |matches| matches[position]);
+            let index = self.index_at(position);
             let mut document = Document::new(self.decoder.ty.as_ref().map_err(Error::clone)?);
             self.parse(index, &mut document)?;
             if self.passes(document.view()).map_err(|error| self.chunk.locate(index, &self.origin, error))? {

@@ -24,11 +24,12 @@ mod items;
 mod open;
 mod options;
 mod output;
-mod parallel;
+pub(crate) mod parallel;
 mod paths;
 mod pieces;
 mod shard;
 mod sniff;
+mod spec;
 mod stream;
 
 pub use container::{Container, Format};

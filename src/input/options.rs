@@ -75,7 +75,7 @@ impl OpenOptions {
         self
     }
 
-    pub(super) fn schema(&self) -> &Schema {
+    pub(crate) fn schema(&self) -> &Schema {
         self.ty.as_ref().map(MessageType::schema).or(self.schema.as_ref()).unwrap_or_else(|| Schema::tensorflow())
     }
 }

@@ -45,7 +45,7 @@ pub(super) fn in_order<T, U: Send>(
                     }
                 };
                 has_workers |=
-                    thread::Builder::new().stack_size(stack_size(limits)).spawn_scoped(scope, worker).is_ok();
+                    thread::Builder::new().stack_size(limits.stack_size()).spawn_scoped(scope, worker).is_ok();
             }
             drop(queue);
             for result in results.iter().map_while(|receiver| receiver.recv().ok()) {
@@ -65,7 +65,33 @@ pub(super) fn in_order<T, U: Send>(
     Ok(())
 }
 
-/// Twice what [`Limits::with_max_depth`] asks for.
-fn stack_size(limits: &Limits) -> usize {
-    (limits.max_depth() as usize).saturating_mul(32 << 10).saturating_add(1 << 20)
+/// The `work` of each number below `tasks`, for a few long ones. After an error no more are started.
+#[cfg(feature = "arrow")]
+pub(crate) fn each<U: Send>(
+    tasks: usize,
+    threads: usize,
+    limits: &Limits,
+    work: impl Fn(usize) -> Result<U> + Sync,
+) -> Result<Vec<U>> {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    let next = AtomicUsize::new(0);
+    let worker = || -> Vec<_> {
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&task| task < tasks);
+        taken.map(|task| (task, work(task).inspect_err(|_| next.store(tasks, Relaxed)))).collect()
+    };
+    let mut results = thread::scope(|scope| {
+        let start = |_| thread::Builder::new().stack_size(limits.stack_size()).spawn_scoped(scope, worker).ok();
+        let (others, mut results): (Vec<_>, _) = ((1..threads.min(tasks)).filter_map(start).collect(), worker());
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    });
+    results.sort_by_key(|&(task, _)| task);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// The threads to use where `asked` for that many, or with 0 for one on each core.
+pub(crate) fn count(asked: usize) -> usize {
+    if asked > 0 { asked } else { thread::available_parallelism().map_or(1, usize::from) }
 }

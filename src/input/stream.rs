@@ -32,12 +32,12 @@ pub struct Input {
     sample: Result<Vec<Bytes>>,
     ty: OnceCell<Result<MessageType>>,
     filter: Option<Filter>,
-    parses_records: bool,
+    pub(super) parses_records: bool,
     quota: Quota,
     /// What the iterator is working through, and an error that follows it.
     current: Option<Items>,
     failure: Option<Error>,
-    remarks: Remarks,
+    pub(super) remarks: Remarks,
 }
 
 /// How many messages are still to be skipped, and then delivered.
@@ -111,6 +111,12 @@ impl Input {
     #[must_use]
     pub fn with_progress(mut self, report: impl Fn(u64) + Send + 'static) -> Self {
         self.feed.on_progress = Some(Box::new(report));
+        self
+    }
+
+    #[cfg(feature = "arrow")]
+    pub(crate) fn with_threads(mut self, count: usize) -> Self {
+        self.feed.options = self.feed.options.with_threads(count);
         self
     }
 
@@ -269,7 +275,7 @@ impl Input {
             (result, items.remarks, outcome)
         };
         let (options, is_pipe) = (self.feed.options.clone(), !self.paths.iter().all(|path| path.is_file()));
-        let cores = || options.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        let cores = || parallel::count(options.threads.map_or(0, usize::from));
         let (limits, mut remarks) = (options.schema().limits(), Remarks::new());
         let mut deliver = |(result, more, outcome): (T, Remarks, Result<()>)| {
             remarks.append(more);

@@ -12,8 +12,9 @@ mod varint;
 mod writer;
 
 pub(crate) use index::index;
-pub(crate) use packed::Packed;
+pub(crate) use packed::{Packed, are_whole_varints};
 pub(crate) use record::Records;
+pub(crate) use scan::take_delimited;
 pub(crate) use slot::Slot;
 pub use unknown::{UnknownField, UnknownValue};
 pub(crate) use varint::{push_varint, read_varint};

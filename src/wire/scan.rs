@@ -105,7 +105,7 @@ fn varint(bytes: &[u8], head: u8, at: usize) -> Option<(u64, usize)> {
 
 /// Where the contents start and end whose length is at `at`, and starts with the byte `head`.
 #[inline(always)]
-pub(crate) fn delimited(bytes: &[u8], head: u8, at: usize) -> Option<(usize, usize)> {
+fn delimited(bytes: &[u8], head: u8, at: usize) -> Option<(usize, usize)> {
     let (start, end) = if head < 0x80 {
         (at + 1, at + 1 + usize::from(head))
     } else {
@@ -113,6 +113,21 @@ pub(crate) fn delimited(bytes: &[u8], head: u8, at: usize) -> Option<(usize, usi
         (start, start.checked_add(length.try_into().ok()?)?)
     };
     (end <= bytes.len()).then_some((start, end))
+}
+
+/// Takes a record off `rest` if it has this one-byte tag and is whole, and gives its contents.
+#[inline(always)]
+pub(crate) fn take_delimited<'a>(rest: &mut &'a [u8], tag: u8) -> Option<&'a [u8]> {
+    let contents;
+    (contents, *rest) = match **rest {
+        [first, length @ ..0x80, ref tail @ ..] if first == tag => tail.split_at_checked(length.into())?,
+        [first, head, ..] if first == tag => {
+            let (start, end) = delimited(rest, head, 1)?;
+            (rest.get(start..end)?, rest.get(end..)?)
+        }
+        _ => return None,
+    };
+    Some(contents)
 }
 
 /// Whether the last `length` of `bytes` are UTF-8. Most strings are short ASCII, which one load shows.

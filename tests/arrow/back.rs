@@ -6,7 +6,7 @@ use tfreflect::arrow::arrow_array::{
     Array, ArrayRef, BooleanArray, DictionaryArray, FixedSizeListArray, LargeListArray, ListArray, NullArray,
     RecordBatch, StringViewArray, UInt64Array,
 };
-use tfreflect::arrow::{ExampleEncoder, Options, TableReader, TableWriter, Tables};
+use tfreflect::arrow::{BatchOptions, ExampleEncoder, TableFormat, TableReader, TableWriter, Tables};
 use tfreflect::input::OpenOptions;
 use tfreflect::{Document, RemarkKind, Result};
 
@@ -20,9 +20,9 @@ fn last_row(column: impl Array + 'static) -> Result<Document> {
     Document::parse(&ty("Example"), ExampleEncoder::new(batch.schema())?.encode(&batch)?.remove(0))
 }
 
-fn both_tables(batch: &RecordBatch) -> [Vec<u8>; 2] {
-    [TableWriter::parquet, TableWriter::stream].map(|start| {
-        let mut writer = start(Vec::new(), batch.schema_ref()).unwrap();
+fn tables_of(batch: &RecordBatch) -> [Vec<u8>; 3] {
+    [TableFormat::Parquet, TableFormat::ArrowStream, TableFormat::ArrowFile].map(|format| {
+        let mut writer = TableWriter::new(format, batch.schema_ref(), Vec::new()).unwrap();
         writer.write(batch).unwrap();
         writer.finish().unwrap()
     })
@@ -45,7 +45,7 @@ fn examples_and_sequences_survive_the_round_trip() {
     let films = records("arrow/films.tfrecord");
     for rows in [vec![extremes], films[..2].to_vec(), records("arrow/visits.tfrecord")] {
         for flatten in [false, true] {
-            for table in both_tables(&batch_of(&Options::new().with_flatten(flatten), &rows).unwrap()) {
+            for table in tables_of(&batch_of(&BatchOptions::new().with_flatten(flatten), &rows).unwrap()) {
                 let back: Vec<_> = read_back(&table).unwrap().iter().map(|row| row.as_bytes().to_vec()).collect();
                 assert_eq!(back, rows.iter().map(|row| row.view().encode()).collect::<Vec<_>>());
             }
@@ -104,8 +104,9 @@ fn tables_from_pyarrow_are_read_with_a_word_on_rounding() {
 
 #[test]
 fn a_table_that_is_cut_off_or_is_none_is_an_error() {
-    for table in both_tables(&batch_of(&Options::new(), &records("arrow/films.tfrecord")).unwrap()) {
-        assert!(read_back(&table[..table.len() - 20]).is_err());
+    for table in tables_of(&batch_of(&BatchOptions::new(), &records("arrow/films.tfrecord")).unwrap()) {
+        let error = read_back(&table[..table.len() - 20]).unwrap_err();
+        assert!(error.to_string().contains("cut off"), "{error}");
     }
     assert!(TableReader::new(std::fs::File::open(fixture("arrow/films.tfrecord")).unwrap()).is_err());
 }

@@ -45,6 +45,42 @@ fn a_folder_gets_a_file_a_shard_all_with_the_same_columns() {
 }
 
 #[test]
+fn a_folder_is_written_again_and_read_back_but_never_mixed() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = format!("{}/", folder.path().display());
+    cat(&format!("{FILMS} -o {out}"), b"");
+    cat(&format!("{FILMS} --limit 2 -o {out}"), b"");
+    let expected = cat(&format!("{FILMS} --limit 2 --json"), b"");
+    assert_eq!(cat(&format!("{out} --json"), b""), expected);
+    for (args, words) in [
+        (&["cat", "tests/fixtures/arrow/visits.tfrecord", "-o", &out][..], "films.parquet: this table would be left"),
+        (&["cat", &out, "-o", &out], "this input lies among"),
+        (&["cat", &out, FILMS], "cannot be read as one"),
+    ] {
+        let run = tfreflect(args, b"");
+        assert!(run.status == 2 && run.stdout.is_empty() && run.stderr.contains(words), "{run:?}");
+    }
+    assert_eq!(cat(&format!("{out} --json"), b""), expected);
+}
+
+#[test]
+fn a_pipe_of_any_type_goes_into_a_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let events = b"# record 0\nstep: 3\n# record 1\nstep: 4\n";
+    cat(&format!("- --type Event --columns step -o {}/", folder.path().display()), events);
+    assert_eq!(columns(&batches(folder.path().join("input.parquet"))[0]), ["step: 3, 4"]);
+}
+
+#[test]
+fn the_suffix_tells_an_arrow_file_from_a_stream() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, start) in [("x.arrow", &b"ARROW1"[..]), ("x.arrows", b"\xff\xff\xff\xff")] {
+        cat(&format!("{FILMS} -o {}", folder.path().join(name).display()), b"");
+        assert!(fs::read(folder.path().join(name)).unwrap().starts_with(start));
+    }
+}
+
+#[test]
 fn ranges_with_one_schema_give_each_row_once() {
     let (folder, data) = (tempfile::tempdir().unwrap(), dataset(("late", "float_list {}")));
     let root = folder.path().display();
@@ -72,6 +108,7 @@ fn a_failure_leaves_no_file() {
             b"",
             r#""day", which is Date32"#,
         ),
+        (["cat", "-", "--flatten", "--to=arrow"], b"wall_time: 1.7e9 step: 3", "only features can be flattened"),
         (["cat", FILMS, "--flatten", "--json"], b"", "are for Parquet and Arrow"),
     ] {
         let run = tfreflect(&args, stdin);

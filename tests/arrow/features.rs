@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use tfreflect::arrow::Options;
+use tfreflect::arrow::BatchOptions;
 use tfreflect::arrow::arrow_schema::{DataType, Field, Schema};
 use tfreflect::tf::example::Spec;
 use tfreflect::{Document, RemarkKind};
@@ -12,13 +12,13 @@ const ONE: &str = "int64_list { value: 1 }";
 const TWO: &str = "int64_list { value: [2, -2] }";
 const WORD: &str = "bytes_list { value: 'w' }";
 
-fn given(name: &str, data_type: DataType) -> Options {
-    Options::new().with_schema(Arc::new(Schema::new(vec![Field::new(name, data_type, true)])))
+fn given(name: &str, data_type: DataType) -> BatchOptions {
+    BatchOptions::new().with_schema(Arc::new(Schema::new(vec![Field::new(name, data_type, true)])))
 }
 
 #[test]
 fn missing_and_kindless_are_null_but_empty_is_not() {
-    let batch = batch_of(&Options::new(), &records("arrow/films.tfrecord")).unwrap();
+    let batch = batch_of(&BatchOptions::new(), &records("arrow/films.tfrecord")).unwrap();
     let expected = [
         "id: [1], [2], [3]",
         "rating: [4.5], [3.0], null",
@@ -26,18 +26,18 @@ fn missing_and_kindless_are_null_but_empty_is_not() {
         "year: null, null, [1999]",
     ];
     assert_eq!(columns(&batch), expected);
-    assert_eq!(batch_of(&Options::new(), &[example(&[("x", "")])]).unwrap()["x"].data_type(), &DataType::Null);
+    assert_eq!(batch_of(&BatchOptions::new(), &[example(&[("x", "")])]).unwrap()["x"].data_type(), &DataType::Null);
 }
 
 #[test]
 fn flattening_and_picking() {
-    let options = Options::new().with_flatten(true).with_columns(["year", "tags", "rating", "year"]);
+    let options = BatchOptions::new().with_flatten(true).with_columns(["year", "tags", "rating", "year"]);
     let batch = batch_of(&options, &records("arrow/films.tfrecord")).unwrap();
     assert_eq!(
         columns(&batch),
         ["year: null, null, 1999", "tags: [b'noir', b'classic'], [], null", "rating: 4.5, 3.0, null"]
     );
-    let typo = batch_of(&Options::new().with_columns(["ratng"]), &records("arrow/films.tfrecord")).unwrap_err();
+    let typo = batch_of(&BatchOptions::new().with_columns(["ratng"]), &records("arrow/films.tfrecord")).unwrap_err();
     assert_eq!(typo.hint(), Some("did you mean `rating`?"));
 }
 
@@ -45,8 +45,8 @@ fn flattening_and_picking() {
 fn sequences_are_lists_of_lists() {
     let visits = records("arrow/visits.tfrecord");
     let whole = "##SEQUENCE##: {clicks: [[1, 2], []], page: [[b'home'], [b'cart']]}, {page: [[b'home']]}";
-    assert_eq!(columns(&batch_of(&Options::new(), &visits).unwrap()), ["user: [7], [8]", whole]);
-    let pages = batch_of(&Options::new().with_flatten(true).with_columns(["page"]), &visits).unwrap();
+    assert_eq!(columns(&batch_of(&BatchOptions::new(), &visits).unwrap()), ["user: [7], [8]", whole]);
+    let pages = batch_of(&BatchOptions::new().with_flatten(true).with_columns(["page"]), &visits).unwrap();
     assert_eq!(columns(&pages), ["##SEQUENCE##: {page: [b'home', b'cart']}, {page: [b'home']}"]);
 }
 
@@ -58,7 +58,7 @@ fn of_a_repeated_name_the_last_counts_whatever_the_first_was() {
         example(&[("a", ONE), ("a", "")]),
     ];
     assert_eq!(
-        columns(&batch_of(&Options::new(), &rows).unwrap()),
+        columns(&batch_of(&BatchOptions::new(), &rows).unwrap()),
         ["a: [1], [2, -2], null", "b: [b'w'], [b'w'], null"]
     );
 }
@@ -67,7 +67,7 @@ fn of_a_repeated_name_the_last_counts_whatever_the_first_was() {
 fn a_row_that_does_not_fit_leaves_no_trace() {
     let mut spec = Spec::new();
     spec.add(example(&[("a", WORD), ("b", ONE)]).view()).unwrap();
-    let mut builder = Options::new().builder(&ty("Example"), &spec).unwrap();
+    let mut builder = BatchOptions::new().with_spec(spec).builder(&ty("Example")).unwrap();
     let error = builder.append(example(&[("a", WORD), ("b", WORD)]).view()).unwrap_err();
     assert_eq!(error.reason(), r#"feature "b" changes kind: it is bytes here, but its column is int64"#);
     builder.append(example(&[("b", TWO)]).view()).unwrap();
@@ -76,14 +76,14 @@ fn a_row_that_does_not_fit_leaves_no_trace() {
 
 #[test]
 fn a_given_schema_is_kept_and_what_it_lacks_is_reported() {
-    let mut builder = given("a", DataType::Int64).builder(&ty("Example"), &Spec::new()).unwrap();
+    let mut builder = given("a", DataType::Int64).builder(&ty("Example")).unwrap();
     builder.append(example(&[("new", WORD), ("a", ONE)]).view()).unwrap();
     builder.append(Document::parse(&ty("Example"), unhex("1001")).unwrap().view()).unwrap();
     assert!(builder.append(example(&[("a", TWO)]).view()).unwrap_err().reason().contains("has 2 values"));
     assert_eq!(columns(&builder.finish().unwrap()), ["a: 1, null"]);
     let kinds: Vec<_> = builder.take_remarks().iter().map(|remark| remark.kind()).collect();
     assert_eq!(kinds, [RemarkKind::Skipped, RemarkKind::Lost]);
-    let refusal = given("day", DataType::Date32).builder(&ty("Example"), &Spec::new()).unwrap_err();
+    let refusal = given("day", DataType::Date32).builder(&ty("Example")).unwrap_err();
     assert!(refusal.reason().contains(r#""day""#));
 }
 
@@ -92,7 +92,7 @@ fn a_wide_batch_has_few_rows() {
     let names: Vec<String> = (0..5000).map(|number| format!("f{number}")).collect();
     let mut spec = Spec::new();
     spec.add(example(&names.iter().map(|name| (&**name, ONE)).collect::<Vec<_>>()).view()).unwrap();
-    let (mut builder, empty) = (Options::new().builder(&ty("Example"), &spec).unwrap(), example(&[]));
+    let (mut builder, empty) = (BatchOptions::new().with_spec(spec).builder(&ty("Example")).unwrap(), example(&[]));
     while !builder.is_full() {
         builder.append(empty.view()).unwrap();
     }

@@ -6,11 +6,12 @@ mod back;
 mod command;
 mod features;
 mod messages;
+mod plain;
 mod reading;
 #[path = "../support/mod.rs"]
 mod support;
 
-use tfreflect::arrow::Options;
+use tfreflect::arrow::BatchOptions;
 use tfreflect::arrow::arrow_array::cast::AsArray;
 use tfreflect::arrow::arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type, UInt32Type, UInt64Type};
 use tfreflect::arrow::arrow_array::{Array, RecordBatch};
@@ -27,12 +28,12 @@ fn example(features: &[(&str, &str)]) -> Document {
     Document::parse(&support::ty("Example"), features.iter().flat_map(entry).collect::<Vec<u8>>()).unwrap()
 }
 
-fn batch_of(options: &Options, records: &[Document]) -> Result<RecordBatch> {
+fn batch_of(options: &BatchOptions, records: &[Document]) -> Result<RecordBatch> {
     let (ty, mut spec) = (records[0].message_type(), Spec::new());
     if options.infers(&ty) {
         records.iter().try_for_each(|record| spec.add(record.view()))?;
     }
-    let mut builder = options.builder(&ty, &spec)?;
+    let mut builder = options.clone().with_spec(spec).builder(&ty)?;
     records.iter().try_for_each(|record| builder.append(record.view()))?;
     builder.finish()
 }

@@ -1,7 +1,6 @@
 use tfreflect::arrow::arrow_array::cast::AsArray;
 use tfreflect::arrow::arrow_schema::DataType;
-use tfreflect::arrow::{Options, TableWriter};
-use tfreflect::tf::example::Spec;
+use tfreflect::arrow::{BatchOptions, TableFormat, TableWriter};
 use tfreflect::{Document, Message, RemarkKind, Schema};
 
 use crate::support::{compile, ty, unhex};
@@ -31,14 +30,15 @@ fn presence_is_null_and_the_rest_have_their_defaults() {
         "empty: null, true, null",
     ];
     let names = expected.map(|column| column.split_once(':').unwrap().0);
-    assert_eq!(columns(&batch_of(&Options::new().with_columns(names), &rows).unwrap()), expected);
+    assert_eq!(columns(&batch_of(&BatchOptions::new().with_columns(names), &rows).unwrap()), expected);
 }
 
 #[test]
 fn a_recursive_type_keeps_the_rest_as_wire_bytes() {
     let value = [text("AttrValue", "func { attr { key: 'a' value { func { attr { key: 'b' value { i: 5 } } } } } }")];
-    let func =
-        |times| columns(&batch_of(&Options::new().with_columns(["func"]).with_max_recursion(times), &value).unwrap());
+    let func = |times| {
+        columns(&batch_of(&BatchOptions::new().with_columns(["func"]).with_max_recursion(times), &value).unwrap())
+    };
     assert_eq!(func(0), [r"func: {name: '', attr: map[{key: 'a', value: b'R\t\x12\x07\n\x01b\x12\x02\x18\x05'}]}"]);
     assert_eq!(
         func(1),
@@ -51,13 +51,13 @@ fn a_recursive_type_keeps_the_rest_as_wire_bytes() {
 #[test]
 fn a_type_with_no_fields_is_one_boolean() {
     let empty = compile("json.proto").message("google.protobuf.Empty").unwrap();
-    let batch = batch_of(&Options::new(), &[Document::new(&empty)]).unwrap();
+    let batch = batch_of(&BatchOptions::new(), &[Document::new(&empty)]).unwrap();
     assert!(batch["present"].as_boolean().value(0));
 }
 
 #[test]
 fn unknown_fields_are_reported_with_their_place() {
-    let mut builder = Options::new().builder(&ty("GraphDef"), &Spec::new()).unwrap();
+    let mut builder = BatchOptions::new().builder(&ty("GraphDef")).unwrap();
     builder.append(Document::parse(&ty("GraphDef"), unhex("0a000a020801")).unwrap().view()).unwrap();
     let remarks = builder.take_remarks();
     let places: Vec<_> = remarks.iter().map(|remark| (remark.kind(), remark.location().as_str())).collect();
@@ -68,7 +68,7 @@ fn unknown_fields_are_reported_with_their_place() {
 #[test]
 fn a_string_that_is_not_utf8_is_refused_and_leaves_no_trace() {
     let all = compile("json.proto").message("json.All").unwrap();
-    let mut builder = Options::new().with_columns(["i32", "old"]).builder(&all, &Spec::new()).unwrap();
+    let mut builder = BatchOptions::new().with_columns(["i32", "old"]).builder(&all).unwrap();
     let error = builder.append(Document::parse(&all, unhex("0801ea010508071201ff")).unwrap().view()).unwrap_err();
     assert_eq!(error.location().as_str(), "old.text");
     builder.append(Document::parse(&all, unhex("ea0100")).unwrap().view()).unwrap();
@@ -88,10 +88,10 @@ fn random_messages_of_many_types_make_valid_batches_and_parquet() {
     let named = ["AttrValue", "Event"].map(ty);
     for ty in Schema::tensorflow().messages().step_by(150).chain(named) {
         let rows = [1, 2, 3].map(|seed| Message::random(&ty, seed).unwrap().view().to_document().unwrap());
-        let batch = batch_of(&Options::new(), &rows).unwrap();
+        let batch = batch_of(&BatchOptions::new(), &rows).unwrap();
         batch.columns().iter().for_each(|column| column.to_data().validate_full().unwrap());
         assert!(batch.columns().iter().all(|column| depth(column.data_type()) < 60), "{ty}");
-        let mut writer = TableWriter::parquet(Vec::new(), batch.schema_ref()).unwrap();
+        let mut writer = TableWriter::new(TableFormat::Parquet, batch.schema_ref(), Vec::new()).unwrap();
         writer.write(&batch).unwrap();
         assert!(writer.finish().unwrap().ends_with(b"PAR1"));
     }

@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let sources = Sources::new(&args.inputs, &args.input, &args.arrow, context)?;
+    let sources = Sources::new(&args.inputs, &args.input, &args.arrow)?;
     if let Some(format) = args.output.table_format()? {
         return cat_arrow::write(sources, format, &args.arrow, &args.output.destination, context)
             .map(|()| Outcome::Done);

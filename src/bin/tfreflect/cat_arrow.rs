@@ -1,17 +1,15 @@
 //! The part of `tfreflect cat` that reads and writes Parquet and Arrow.
 
-use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, BufRead, Read, Seek, Write};
+use std::fs::File;
+use std::io::{self, BufRead, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use tempfile::NamedTempFile;
-use tfreflect::arrow::{Options, Reader, TableReader, TableWriter, Tables};
-use tfreflect::input::{self, Format, Input, OpenOptions};
-use tfreflect::{Error, ErrorKind, Remarks, Result};
+use tfreflect::arrow::{BatchOptions, TableFolder, TableFormat, TableReader, TableWriter, Tables};
+use tfreflect::input::{self, Input, OpenOptions};
+use tfreflect::{Error, ErrorKind, MessageType, Remarks, Result};
 
-use crate::common::{Destination, FormatName, InputFlags, Out, is_stdin};
+use crate::common::{Destination, FormatName, InputFlags, is_stdin};
 use crate::context::Context;
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -47,9 +45,11 @@ impl ArrowFlags {
         Err(unsupported(reason).with_hint("add --to parquet or --to arrow"))
     }
 
-    fn options(&self) -> Result<Options> {
-        let mut options =
-            self.max_recursion.into_iter().fold(Options::new().with_flatten(self.flatten), Options::with_max_recursion);
+    fn options(&self) -> Result<BatchOptions> {
+        let mut options = self
+            .max_recursion
+            .into_iter()
+            .fold(BatchOptions::new().with_flatten(self.flatten), BatchOptions::with_max_recursion);
         if let Some(path) = &self.arrow_schema {
             let table = File::open(path).map_err(Error::from).and_then(TableReader::new);
             options = options.with_schema(table.map_err(|error| error.in_file(path))?.schema().clone());
@@ -68,11 +68,16 @@ pub struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(inputs: &[PathBuf], flags: &'a InputFlags, arrow: &ArrowFlags, context: &Context) -> Result<Self> {
-        let mut sources = Sources { paths: input::expand(inputs)?, flags, tables: None, spool: None };
+    pub fn new(inputs: &[PathBuf], flags: &'a InputFlags, arrow: &ArrowFlags) -> Result<Self> {
+        let or_its_tables = |path: PathBuf| {
+            let tables = TableFolder::new(&path).tables().unwrap_or_default();
+            if tables.is_empty() || path.join("saved_model.pb").exists() { vec![path] } else { tables }
+        };
+        let paths = input::expand(inputs)?.into_iter().flat_map(or_its_tables).collect();
+        let mut sources = Sources { paths, flags, tables: None, spool: None };
         let are_tables = match flags.source.from {
             Some(format) => matches!(format, FormatName::Parquet | FormatName::Arrow),
-            None => sources.paths.first().is_some_and(|first| starts_as_table(first).unwrap_or(false)),
+            None => are_all_tables(&sources.paths)?,
         };
         if are_tables {
             if flags.range.is_some() {
@@ -80,7 +85,7 @@ impl<'a> Sources<'a> {
             }
             sources.spool_pipe()?;
             let paths = sources.spool.as_ref().map_or(sources.paths.clone(), |spool| vec![spool.path().to_owned()]);
-            let tables = Tables::new(paths).with_limits(*context.schema.limits());
+            let tables = Tables::new(paths);
             sources.tables = Some(if arrow.columns.is_empty() { tables } else { tables.with_columns(&arrow.columns) });
         }
         Ok(sources)
@@ -95,7 +100,8 @@ impl<'a> Sources<'a> {
             (Some(tables), _) => {
                 // An earlier pass has had the same to say.
                 let _ = tables.take_remarks();
-                let input = tables.open(&OpenOptions::new().with_threads(context.threads))?;
+                let input =
+                    tables.open(&OpenOptions::new().with_schema(&context.schema).with_threads(context.threads))?;
                 let (ty, asked) = (input.message_type()?, self.flags.source.ty.as_deref());
                 if asked.map(|name| context.schema.message(name)).transpose()?.is_some_and(|asked| asked != ty) {
                     return Err(unsupported(format!("the rows of this table can be read only as {ty}")));
@@ -106,6 +112,14 @@ impl<'a> Sources<'a> {
             _ => return self.flags.open(&self.paths, context),
         };
         self.flags.select(input, context)
+    }
+
+    fn open_shard(&self, shard: &Path, ty: &MessageType, context: &Context) -> Result<Input> {
+        if self.paths.len() == 1 {
+            return self.open(context);
+        }
+        // Among shards, a file with no bytes holds no records, and not one empty message.
+        self.flags.select(self.options(context)?.with_type(ty).with_empty_as_stream(true).open(shard)?, context)
     }
 
     pub fn take_remarks(&self) -> Remarks {
@@ -136,12 +150,25 @@ impl<'a> Sources<'a> {
     }
 }
 
+/// Fails for a mix.
+fn are_all_tables(paths: &[PathBuf]) -> Result<bool> {
+    // What cannot be read gets its error when it is opened.
+    let mut kinds = paths.iter().filter_map(|path| Some((path, starts_as_table(path).ok()?)));
+    let Some((_, are_tables)) = kinds.next() else { return Ok(false) };
+    match kinds.find(|&(_, is_table)| is_table != are_tables) {
+        Some((odd, _)) => Err(unsupported("tables and other inputs cannot be read as one")
+            .with_hint("convert the tables first")
+            .in_file(odd)),
+        None => Ok(are_tables),
+    }
+}
+
 /// It takes nothing away from a pipe.
 fn starts_as_table(path: &Path) -> io::Result<bool> {
     let mut head = Vec::new();
     if is_stdin(path) {
         head.extend(io::stdin().lock().fill_buf()?.iter().take(8));
-    } else if path.is_file() {
+    } else if path.metadata()?.is_file() {
         File::open(path)?.take(8).read_to_end(&mut head)?;
     }
     Ok(TableReader::recognizes(&head))
@@ -157,99 +184,39 @@ pub fn write(
 ) -> Result<()> {
     let options = flags.options()?;
     let ty = sources.flags.source.ty.as_deref().map(|name| context.schema.message(name)).transpose()?;
-    if ty.map_or(flags.arrow_schema.is_none(), |ty| options.infers(&ty)) {
+    if destination.is_folder() || ty.map_or(flags.arrow_schema.is_none(), |ty| options.infers(&ty)) {
         sources.spool_pipe()?;
     }
-    let job = Job { sources: &sources, options, format, has_rows: !flags.schema_only, context };
-    match destination.path().filter(|_| destination.is_folder()) {
-        Some(folder) => job.write_shards(folder)?,
-        None => {
-            let out = destination.create(&sources.paths, context)?.for_binary()?;
-            context.remarks(&job.write_table(job.reader()?, out)?);
+    let format = match (format, destination.path().and_then(TableFormat::for_path)) {
+        (FormatName::Parquet, _) => TableFormat::Parquet,
+        (_, Some(TableFormat::ArrowFile)) => TableFormat::ArrowFile,
+        _ => TableFormat::ArrowStream,
+    };
+    let rows_of = |input: Input| if flags.schema_only { input.with_limit(0) } else { input };
+    let remarks = match destination.path().filter(|_| destination.is_folder()) {
+        Some(folder) => {
+            let (paths, picks) = (&sources.paths, sources.flags);
+            if paths.len() > 1 && (picks.skip.is_some() || picks.limit.is_some() || sources.are_tables()) {
+                return Err(unsupported("--skip, --limit and tables as input make one stream, with no shards")
+                    .with_hint("give -o FILE"));
+            }
+            let builder = options.reader(|| sources.open(context))?.builder().fork();
+            let open = |shard: &Path| sources.open_shard(shard, builder.message_type(), context).map(rows_of);
+            TableFolder::new(folder).with_threads(context.threads).write(format, &builder, paths, open)?
         }
-    }
+        None => {
+            let mut out = destination.create(&sources.paths, context)?.for_binary()?;
+            let mut reader = options.reader(|| sources.open(context))?;
+            match flags.schema_only {
+                true => TableWriter::new(format, reader.builder().schema(), &mut out)?.finish().map(drop)?,
+                false => reader.write(format, &mut out)?,
+            }
+            out.finish().map(|()| reader.take_remarks())?
+        }
+    };
+    context.remarks(&remarks);
     context.remarks(&sources.take_remarks());
     Ok(())
-}
-
-struct Job<'a> {
-    sources: &'a Sources<'a>,
-    options: Options,
-    format: FormatName,
-    has_rows: bool,
-    context: &'a Context,
-}
-
-impl Job<'_> {
-    fn reader(&self) -> Result<Reader> {
-        self.options.reader(|| self.sources.open(self.context))
-    }
-
-    fn write_table(&self, mut reader: Reader, mut out: Out) -> Result<Remarks> {
-        let mut writer = match self.format {
-            FormatName::Parquet => TableWriter::parquet(&mut out, reader.builder().schema())?,
-            _ => TableWriter::stream(&mut out, reader.builder().schema())?,
-        };
-        if self.has_rows {
-            reader.process(|batch| writer.write(&batch))?;
-        }
-        writer.finish()?.flush()?;
-        out.finish().map(|()| reader.take_remarks())
-    }
-
-    fn write_shards(&self, folder: &Path) -> Result<()> {
-        let (Sources { paths, flags, .. }, context) = (self.sources, self.context);
-        if paths.len() > 1 && (flags.skip.is_some() || flags.limit.is_some() || self.sources.are_tables()) {
-            return Err(unsupported("--skip, --limit and tables as input make one stream, with no shards")
-                .with_hint("give -o FILE"));
-        }
-        let (whole, names) = (self.reader()?, shard_names(paths, self.format));
-        fs::create_dir_all(folder).map_err(|error| Error::from(error).in_file(folder))?;
-        let create = |name: &PathBuf| Destination { output: Some(folder.join(name)) }.create(paths, context);
-        if let [name] = &names[..] {
-            context.remarks(&self.write_table(whole, create(name)?)?);
-            return Ok(());
-        }
-        // Each level of nesting needs stack: see `Limits::with_max_depth`.
-        let stack = (context.schema.limits().max_depth() as usize).saturating_mul(32 << 10).saturating_add(1 << 20);
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(context.threads)
-            .stack_size(stack)
-            .build()
-            .map_err(io::Error::other)?;
-        let (builder, threads) = (whole.builder(), pool.current_num_threads().div_ceil(paths.len()));
-        let options = self.sources.options(context)?.with_type(builder.message_type()).with_threads(threads);
-        let write_shard = |(path, name): (&PathBuf, &PathBuf)| {
-            // Among shards, a file with no bytes holds no records, and not one empty message.
-            let is_blank = path.metadata().is_ok_and(|meta| meta.is_file() && meta.len() == 0);
-            let options = if is_blank { options.clone().with_format(Format::TfRecord) } else { options.clone() };
-            self.write_table(Reader::new(flags.select(options.open(path)?, context)?, builder.fork()), create(name)?)
-        };
-        let shards: Result<Vec<_>> =
-            pool.install(|| paths.par_iter().zip(&names).with_max_len(1).map(write_shard).collect());
-        let mut remarks = Remarks::new();
-        shards?.into_iter().for_each(|more| remarks.append(more));
-        context.remarks(&remarks);
-        Ok(())
-    }
-}
-
-/// Each input's name with the table's suffix in place of its own. If two would be the same, all get a number.
-fn shard_names(paths: &[PathBuf], format: FormatName) -> Vec<PathBuf> {
-    let name = |path: &PathBuf| {
-        let mut name = PathBuf::from(path.file_name().filter(|_| !is_stdin(path)).unwrap_or("input".as_ref()));
-        for suffixes in [["gz", "zz"], ["tfrecord", "tfrecords"], ["parquet", "arrows"]] {
-            if name.extension().is_some_and(|found| suffixes.iter().any(|&suffix| found == suffix)) {
-                name.set_extension("");
-            }
-        }
-        name.with_added_extension(if format == FormatName::Parquet { "parquet" } else { "arrows" })
-    };
-    let names: Vec<PathBuf> = paths.iter().map(name).collect();
-    if HashSet::<&PathBuf>::from_iter(&names).len() == names.len() {
-        return names;
-    }
-    names.iter().enumerate().map(|(number, name)| format!("{number:05}-{}", name.display()).into()).collect()
 }
 
 fn unsupported(reason: impl Into<String>) -> Error {

@@ -125,7 +125,7 @@ fn run_with_enough_stack(cli: Cli, progress: Progress) -> Result<Outcome> {
     let Some(depth) = cli.max_depth.filter(|&depth| depth > Limits::new().max_depth()) else {
         return run(cli, progress);
     };
-    let builder = std::thread::Builder::new().stack_size((depth as usize).saturating_mul(32 << 10));
+    let builder = std::thread::Builder::new().stack_size(Limits::new().with_max_depth(depth).stack_size());
     let thread = builder.spawn(|| run(cli, progress)).map_err(|error| {
         let reason = format!("there is no room for a stack {depth} levels deep: {error}");
         Error::new(ErrorKind::Io(error.kind()), reason).with_hint("lower --max-depth")

@@ -27,27 +27,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let (mut input, mut spec) = (args.input.open(&args.inputs, context)?, Spec::new());
-    let mut with_unknown_fields = 0;
-    let gathered = input.process(
-        |item, (part, unknown): &mut (Spec, u64)| {
-            *unknown += u64::from(item.view()?.unknown_fields().next().is_some());
-            part.add(item.view()?)
-        },
-        |(part, unknown)| {
-            with_unknown_fields += unknown;
-            spec.merge(&part);
-            Ok(())
-        },
-    );
+    let mut input = args.input.open(&args.inputs, context)?;
+    let spec = input.feature_spec();
     context.remarks(&input.take_remarks());
-    gathered?;
-    if with_unknown_fields > 0 {
-        let records = counted(with_unknown_fields, "record");
-        context.remark(format_args!(
-            "unknown fields in {records} are left out; for feature lists, pass --type SequenceExample"
-        ));
-    }
+    let spec = spec?;
     let mut out = context.stdout();
     if args.python {
         out.write_all(spec.to_python()?.as_bytes())?;

@@ -17,10 +17,14 @@
 
 mod feature;
 mod names;
+mod plain;
 mod python;
 mod spec;
 
 pub use feature::{Example, Feature, FeatureKind, FeatureList};
 #[cfg(feature = "arrow")]
 pub(crate) use names::Names;
+pub(crate) use plain::PlainExamples;
+#[cfg(feature = "arrow")]
+pub(crate) use plain::PlainFeature;
 pub use spec::{FeatureSpec, Spec};

@@ -23,27 +23,27 @@ struct Entry {
 }
 
 impl Names {
-    /// The number of `name`. A new name gets the next one.
+    /// The number of `name`. A new name gets the next one, unless it is not UTF-8: so each is checked only once.
     #[inline(always)]
-    pub(crate) fn number(&mut self, name: &[u8]) -> usize {
+    pub(crate) fn number(&mut self, name: &[u8]) -> Option<usize> {
         let guess = self.entries.get(self.last).map_or(0, |last| last.follower);
         self.last = match self.entries.get(guess) {
             Some(entry) if same(&entry.name, name) => guess,
-            _ => self.look_up(name),
+            _ => self.look_up(name)?,
         };
-        self.last
+        Some(self.last)
     }
 
     #[inline(never)]
-    fn look_up(&mut self, name: &[u8]) -> usize {
-        let number = self.numbers.get(name).copied().unwrap_or_else(|| {
-            let name = Arc::<[u8]>::from(name);
+    fn look_up(&mut self, name: &[u8]) -> Option<usize> {
+        let number = self.numbers.get(name).copied().or_else(|| {
+            let name = Arc::<[u8]>::from(str::from_utf8(name).ok()?.as_bytes());
             self.numbers.insert(name.clone(), self.entries.len());
             self.entries.push(Entry { name, follower: 0 });
-            self.entries.len() - 1
-        });
+            Some(self.entries.len() - 1)
+        })?;
         self.entries[self.last].follower = number;
-        number
+        Some(number)
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::feature::{Example, Feature, FeatureKind, FeatureList};
 use super::names::Names;
+use super::plain::PlainExamples;
 use crate::error::Result;
 use crate::view::{Map, Raw, View};
 
@@ -73,6 +74,18 @@ impl Spec {
         self.is_sequence |= example.is_sequence();
         self.records += 1;
         Ok(())
+    }
+
+    /// Takes in an `Example` from its bytes, if it is plain. If not, it must be [added](Spec::add) next.
+    pub(crate) fn add_plain(&mut self, plain: &PlainExamples, record: &[u8]) -> bool {
+        let (features, number) = (&mut self.features, self.records);
+        let added = plain.for_each(
+            record,
+            #[inline(always)]
+            |name, feature| features.set(name, number, Tally::of_values(feature.kind, feature.len(), number)),
+        );
+        self.records += u64::from(added.is_some());
+        added.is_some()
     }
 
     /// Takes in the records of `later`, as if they came after these.
@@ -146,30 +159,44 @@ impl Table {
     fn add<'a>(&mut self, map: Option<Map<'a>>, record: u64, tally: impl Fn(Raw<'a>) -> Tally) {
         let Some(map) = map else { return };
         map.unordered().for_each(|entry| {
-            let row = self.row(entry.entry_key().raw().bytes());
-            if row.latest_record != record {
-                row.earlier.include(&row.latest);
-                row.latest_record = record;
-            }
-            row.latest = tally(entry.entry_value());
+            self.set(entry.entry_key().raw().bytes(), record, tally(entry.entry_value()));
         });
     }
 
+    /// `None` for a name that is not UTF-8.
     #[inline(always)]
-    fn row(&mut self, name: &[u8]) -> &mut Row {
-        let number = self.names.number(name);
-        if number == self.rows.len() {
-            let name = String::from_utf8_lossy(name).into_owned();
-            self.rows.push(Row { name, earlier: Tally::NONE, latest: Tally::NONE, latest_record: NEVER });
+    fn set(&mut self, name: &[u8], record: u64, tally: Tally) -> Option<()> {
+        let row = self.row(name)?;
+        if row.latest_record != record {
+            row.earlier.include(&row.latest);
+            row.latest_record = record;
         }
-        &mut self.rows[number]
+        row.latest = tally;
+        Some(())
+    }
+
+    #[inline(always)]
+    fn row(&mut self, name: &[u8]) -> Option<&mut Row> {
+        let number = self.names.number(name)?;
+        if number == self.rows.len() {
+            self.push_row(name);
+        }
+        self.rows.get_mut(number)
+    }
+
+    #[cold]
+    fn push_row(&mut self, name: &[u8]) {
+        let name = String::from_utf8_lossy(name).into_owned();
+        self.rows.push(Row { name, earlier: Tally::NONE, latest: Tally::NONE, latest_record: NEVER });
     }
 
     fn merge(&mut self, later: &Table, records_before: u64) {
         for row in &later.rows {
             let mut tally = row.total();
             tally.first_of_kind = tally.first_of_kind.map(|first| first.saturating_add(records_before));
-            self.row(row.name.as_bytes()).earlier.include(&tally);
+            if let Some(own) = self.row(row.name.as_bytes()) {
+                own.earlier.include(&tally);
+            }
         }
     }
 
@@ -200,9 +227,14 @@ impl Tally {
 
     #[inline(always)]
     fn of_feature(feature: Feature<'_>, record: u64) -> Tally {
-        let Some(kind) = feature.kind() else { return Tally::NONE };
+        Tally::of_values(feature.kind(), feature.len(), record)
+    }
+
+    #[inline(always)]
+    fn of_values(kind: Option<FeatureKind>, length: usize, record: u64) -> Tally {
+        let Some(kind) = kind else { return Tally::NONE };
         let first_of_kind = FeatureKind::ALL.map(|each| if each == kind { record } else { NEVER });
-        Tally { present: 1, first_of_kind, lengths: Extent::of(feature.len()), ..Tally::NONE }
+        Tally { present: 1, first_of_kind, lengths: Extent::of(length), ..Tally::NONE }
     }
 
     fn of_list(list: FeatureList<'_>, record: u64) -> Tally {

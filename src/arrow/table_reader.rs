@@ -1,22 +1,19 @@
-//! Record batches in Parquet files and Arrow IPC streams.
+//! Record batches from Parquet and Arrow IPC.
 
 use std::fmt;
 use std::fs::File;
-use std::io::{BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufReader, Read, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_ipc::writer::StreamWriter;
 use arrow_schema::{ArrowError, Schema, SchemaRef};
+use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
-use parquet::arrow::{ArrowWriter, ProjectionMask};
-use parquet::basic::Compression;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
-use parquet::file::properties::WriterProperties;
 
 use super::{from_arrow, from_parquet};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// With the first byte of a Thrift struct, since text may start with the letters.
 const PARQUET: &[u8] = b"PAR1\x15";
@@ -24,70 +21,6 @@ const ARROW_FILE: &[u8] = b"ARROW1";
 const ARROW_STREAM: &[u8] = &[0xff; 4];
 
 type Batches = Box<dyn RecordBatchReader + Send>;
-
-/// Writes record batches as Parquet or as an Arrow IPC stream, in bounded memory.
-pub struct TableWriter<W: Write + Send>(Format<W>);
-
-enum Format<W: Write + Send> {
-    Parquet(Box<ArrowWriter<W>>),
-    Stream(Box<StreamWriter<BufWriter<W>>>),
-}
-
-impl<W: Write + Send> TableWriter<W> {
-    /// A row group is held in memory until it ends.
-    const ROW_GROUP_BYTES: usize = 64 << 20;
-
-    /// Starts a Parquet file, compressed with Snappy.
-    pub fn parquet(sink: W, schema: &SchemaRef) -> Result<Self> {
-        if schema.fields().is_empty() {
-            return Err(Error::unsupported("a Parquet file needs a column, and no selected record has a feature")
-                .with_hint("select other records, or give the columns with --arrow-schema or Options::with_schema"));
-        }
-        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-        let writer = ArrowWriter::try_new(sink, schema.clone(), Some(properties)).map_err(from_parquet)?;
-        Ok(TableWriter(Format::Parquet(Box::new(writer))))
-    }
-
-    /// Starts an Arrow IPC stream.
-    pub fn stream(sink: W, schema: &SchemaRef) -> Result<Self> {
-        let writer = StreamWriter::try_new(BufWriter::with_capacity(1 << 18, sink), schema).map_err(from_arrow)?;
-        Ok(TableWriter(Format::Stream(Box::new(writer))))
-    }
-
-    /// Appends the rows of a batch of the same schema.
-    pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        match &mut self.0 {
-            Format::Stream(writer) => writer.write(batch).map_err(from_arrow),
-            Format::Parquet(_) if batch.num_columns() == 0 && batch.num_rows() > 0 => {
-                Err(Error::unsupported("Parquet cannot hold rows with no columns, and these records have no features"))
-            }
-            Format::Parquet(writer) => {
-                writer.write(batch).map_err(from_parquet)?;
-                if writer.memory_size() >= Self::ROW_GROUP_BYTES {
-                    writer.flush().map_err(from_parquet)
-                } else {
-                    Ok(())
-                }
-            }
-        }
-    }
-
-    /// Ends the file or the stream, and gives back the sink.
-    pub fn finish(self) -> Result<W> {
-        match self.0 {
-            Format::Parquet(writer) => writer.into_inner().map_err(from_parquet),
-            Format::Stream(writer) => {
-                Ok(writer.into_inner().map_err(from_arrow)?.into_inner().map_err(|failure| failure.into_error())?)
-            }
-        }
-    }
-}
-
-impl<W: Write + Send> fmt::Debug for TableWriter<W> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TableWriter").finish_non_exhaustive()
-    }
-}
 
 /// The record batches of a Parquet file, an Arrow IPC stream or an Arrow IPC (Feather) file. The first error ends them.
 pub struct TableReader {
@@ -191,7 +124,15 @@ fn rows_per_batch(metadata: &ParquetMetaData) -> usize {
 
 /// The Arrow and Parquet crates panic on some damaged files.
 fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(Error::malformed("the table is damaged")))
+    let outcome =
+        catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(Error::malformed("the table is damaged")));
+    outcome.map_err(|error| match error.kind() {
+        ErrorKind::Io(io::ErrorKind::UnexpectedEof) => {
+            Error::new(ErrorKind::Truncated, "the table is cut off").with_hint("the file may be incomplete")
+        }
+        ErrorKind::Malformed if error.hint().is_none() => error.with_hint("the file may be cut off or corrupt"),
+        _ => error,
+    })
 }
 
 impl Iterator for TableReader {

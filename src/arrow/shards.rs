@@ -1,0 +1,118 @@
+//! A folder of tables, one for each input.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::builder::BatchBuilder;
+use super::reader::Reader;
+use super::table_writer::TableFormat;
+use crate::atomic_file::AtomicFile;
+use crate::error::{Error, Result};
+use crate::input::{Input, parallel};
+use crate::remark::Remarks;
+
+/// A folder that holds a table for each shard of a dataset.
+///
+/// ```no_run
+/// use tfreflect::arrow::{BatchOptions, TableFolder, TableFormat};
+/// use tfreflect::input;
+///
+/// let whole = BatchOptions::new().reader(|| input::open("train-*"))?;
+/// let shards = input::expand(["train-*"])?;
+/// let folder = TableFolder::new("tables");
+/// let remarks = folder.write(TableFormat::Parquet, whole.builder(), &shards, |shard| input::open(shard))?;
+/// assert_eq!(folder.tables()?.len(), shards.len());
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct TableFolder {
+    path: PathBuf,
+    threads: usize,
+}
+
+impl TableFolder {
+    /// The folder need not exist yet.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        TableFolder { path: path.into(), threads: 0 }
+    }
+
+    /// Sets how many threads write. The default, 0, is one for each core.
+    #[must_use]
+    pub fn with_threads(mut self, count: usize) -> Self {
+        self.threads = count;
+        self
+    }
+
+    /// The files in it whose suffix is a table's, in order of name.
+    pub fn tables(&self) -> Result<Vec<PathBuf>> {
+        let paths = fs::read_dir(&self.path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut tables: Vec<PathBuf> = paths.map_err(|error| Error::from(error).in_file(&self.path))?;
+        tables.retain(|path| TableFormat::for_path(path).is_some() && path.is_file());
+        tables.sort();
+        Ok(tables)
+    }
+
+    /// Writes what `open` gives for each of `shards` as a table with the columns of `builder`, whole or not at all.
+    ///
+    /// A table has its shard's name, with the format's suffix. If two would have the same, all get a number in front.
+    /// It fails at once if the folder holds any other table, which would be read as a part of the dataset.
+    pub fn write(
+        &self,
+        format: TableFormat,
+        builder: &BatchBuilder,
+        shards: &[PathBuf],
+        open: impl Fn(&Path) -> Result<Input> + Sync,
+    ) -> Result<Remarks> {
+        let targets: Vec<_> = table_names(shards, format).iter().map(|name| self.path.join(name)).collect();
+        fs::create_dir_all(&self.path).map_err(|error| Error::from(error).in_file(&self.path))?;
+        self.refuse_clashes(shards, &targets)?;
+        let threads = parallel::count(self.threads);
+        let write_shard = |at: usize| {
+            let input = open(&shards[at])?.with_threads(threads.div_ceil(shards.len()));
+            let (mut reader, mut file) = (Reader::new(input, builder.fork()), AtomicFile::create(&targets[at])?);
+            reader.write(format, &mut file)?;
+            file.commit().map(|()| reader.take_remarks())
+        };
+        let mut remarks = Remarks::new();
+        let written = parallel::each(shards.len(), threads, builder.message_type().schema().limits(), write_shard)?;
+        written.into_iter().for_each(|more| remarks.append(more));
+        Ok(remarks)
+    }
+
+    fn refuse_clashes(&self, shards: &[PathBuf], targets: &[PathBuf]) -> Result<()> {
+        let inputs: HashSet<_> = shards.iter().filter_map(|shard| shard.canonicalize().ok()).collect();
+        let targets: HashSet<_> = targets.iter().collect();
+        for table in self.tables()? {
+            let reason = if table.canonicalize().is_ok_and(|table| inputs.contains(&table)) {
+                "this input lies among the output's tables"
+            } else if !targets.contains(&table) {
+                "this table would be left among the new ones"
+            } else {
+                continue;
+            };
+            return Err(Error::unsupported(reason).in_file(table).with_hint("write to an empty folder"));
+        }
+        Ok(())
+    }
+}
+
+fn table_names(shards: &[PathBuf], format: TableFormat) -> Vec<PathBuf> {
+    let name = |shard: &PathBuf| {
+        let mut name = PathBuf::from(shard.file_name().filter(|name| *name != "-").unwrap_or("input".as_ref()));
+        for suffixes in [["gz", "zz"], ["tfrecord", "tfrecords"]] {
+            if name.extension().is_some_and(|found| suffixes.iter().any(|&suffix| found == suffix)) {
+                name.set_extension("");
+            }
+        }
+        match TableFormat::for_path(&name) {
+            Some(_) => name.with_extension(format.suffix()),
+            None => name.with_added_extension(format.suffix()),
+        }
+    };
+    let names: Vec<PathBuf> = shards.iter().map(name).collect();
+    if HashSet::<&PathBuf>::from_iter(&names).len() == names.len() {
+        return names;
+    }
+    names.iter().enumerate().map(|(number, name)| format!("{number:05}-{}", name.display()).into()).collect()
+}

@@ -1,0 +1,119 @@
+//! Record batches to Parquet and Arrow IPC.
+
+use std::fmt;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use arrow_array::RecordBatch;
+use arrow_ipc::writer::{FileWriter, StreamWriter};
+use arrow_schema::SchemaRef;
+use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::file::properties::WriterProperties;
+
+use super::{from_arrow, from_parquet};
+use crate::error::{Error, Result};
+
+/// How a table is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TableFormat {
+    /// Parquet, compressed with Snappy: `.parquet`, `.pq`.
+    Parquet,
+    /// An Arrow IPC stream, which suits a pipe: `.arrows`.
+    ArrowStream,
+    /// An Arrow IPC file, which has a footer for random access: `.arrow`, `.feather`.
+    ArrowFile,
+}
+
+impl TableFormat {
+    /// The format that the suffix of `path` names.
+    pub fn for_path(path: impl AsRef<Path>) -> Option<Self> {
+        match path.as_ref().extension()?.to_ascii_lowercase().to_str()? {
+            "parquet" | "pq" => Some(TableFormat::Parquet),
+            "arrows" => Some(TableFormat::ArrowStream),
+            "arrow" | "feather" => Some(TableFormat::ArrowFile),
+            _ => None,
+        }
+    }
+
+    pub(super) fn suffix(self) -> &'static str {
+        match self {
+            TableFormat::Parquet => "parquet",
+            TableFormat::ArrowStream => "arrows",
+            TableFormat::ArrowFile => "arrow",
+        }
+    }
+}
+
+/// Writes record batches as one table, in bounded memory.
+pub struct TableWriter<W: Write + Send>(Format<W>);
+
+enum Format<W: Write + Send> {
+    Parquet(Box<ArrowWriter<W>>),
+    Stream(Box<StreamWriter<BufWriter<W>>>),
+    File(Box<FileWriter<BufWriter<W>>>),
+}
+
+impl<W: Write + Send> TableWriter<W> {
+    /// A row group is held in memory until it ends.
+    const ROW_GROUP_BYTES: usize = 64 << 20;
+
+    /// Starts a table in `out`, which needs no buffer of its own.
+    pub fn new(format: TableFormat, schema: &SchemaRef, out: W) -> Result<Self> {
+        let buffered = |out| BufWriter::with_capacity(1 << 18, out);
+        Ok(TableWriter(match format {
+            TableFormat::Parquet if schema.fields().is_empty() => {
+                return Err(Error::unsupported("a Parquet file needs a column, and no selected record has a feature")
+                    .with_hint("select other records, or give the columns with --arrow-schema"));
+            }
+            TableFormat::Parquet => {
+                let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+                Format::Parquet(
+                    ArrowWriter::try_new(out, schema.clone(), Some(properties)).map_err(from_parquet)?.into(),
+                )
+            }
+            TableFormat::ArrowStream => {
+                Format::Stream(StreamWriter::try_new(buffered(out), schema).map_err(from_arrow)?.into())
+            }
+            TableFormat::ArrowFile => {
+                Format::File(FileWriter::try_new(buffered(out), schema).map_err(from_arrow)?.into())
+            }
+        }))
+    }
+
+    /// Appends the rows of a batch of the same schema.
+    pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        match &mut self.0 {
+            Format::Stream(writer) => writer.write(batch).map_err(from_arrow),
+            Format::File(writer) => writer.write(batch).map_err(from_arrow),
+            Format::Parquet(_) if batch.num_columns() == 0 && batch.num_rows() > 0 => {
+                Err(Error::unsupported("Parquet cannot hold rows with no columns, and these records have no features"))
+            }
+            Format::Parquet(writer) => {
+                writer.write(batch).map_err(from_parquet)?;
+                if writer.memory_size() >= Self::ROW_GROUP_BYTES {
+                    writer.flush().map_err(from_parquet)
+                } else {
+                    Ok(())
+                }
+            }
+        }
+    }
+
+    /// Ends the table, and gives back what it was written to.
+    pub fn finish(self) -> Result<W> {
+        let buffered = match self.0 {
+            Format::Parquet(writer) => return writer.into_inner().map_err(from_parquet),
+            Format::Stream(writer) => writer.into_inner(),
+            Format::File(writer) => writer.into_inner(),
+        };
+        Ok(buffered.map_err(from_arrow)?.into_inner().map_err(|failure| failure.into_error())?)
+    }
+}
+
+impl<W: Write + Send> fmt::Debug for TableWriter<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TableWriter").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,39 @@
+//! Gathering the [`Spec`] of an input.
+
+use super::stream::Input;
+use crate::error::Result;
+use crate::location::Location;
+use crate::remark::{RemarkKind, Remarks};
+use crate::tf::example::{PlainExamples, Spec};
+
+impl Input {
+    /// Reads the `Example`s or `SequenceExample`s that are left, on all cores, and says what their features are like.
+    pub fn feature_spec(&mut self) -> Result<Spec> {
+        self.parses_records = true;
+        let plain = self.message_type_if_any()?.and_then(|ty| PlainExamples::of(&ty));
+        let (mut spec, mut remarks) = (Spec::new(), Remarks::new());
+        let gathered = self.process_batches(
+            |items, part: &mut (Spec, Remarks)| {
+                items.for_each_unless(
+                    part,
+                    |(spec, _), record| plain.as_ref().is_some_and(|plain| spec.add_plain(plain, record)),
+                    |(spec, remarks), item| {
+                        if item.view()?.has_unknown_fields() {
+                            remarks.note(RemarkKind::Skipped, UNKNOWN_FIELDS, Location::default);
+                        }
+                        spec.add(item.view()?)
+                    },
+                )
+            },
+            |(part, more)| {
+                spec.merge(&part);
+                remarks.append(more);
+                Ok(())
+            },
+        );
+        self.remarks.append(remarks);
+        gathered.map(|()| spec)
+    }
+}
+
+const UNKNOWN_FIELDS: &str = "unknown fields are left out; if they are feature lists, pass --type SequenceExample";
