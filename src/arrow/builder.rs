@@ -81,7 +81,7 @@ impl BatchBuilder {
 
     /// Adds a row for an `Example` from its bytes, if it is plain and fits. If not, the rows are as they were.
     #[inline]
-    pub(super) fn append_plain(&mut self, plain: &PlainExamples, record: &[u8]) -> bool {
+    pub(super) fn append_plain(&mut self, plain: &mut PlainExamples, record: &[u8]) -> bool {
         let Filler::Features(router) = &mut self.filler else { return false };
         let is_filled = router.fill_plain_row(&mut self.columns, plain, record, self.rows);
         match is_filled {

@@ -7,10 +7,11 @@ use arrow_array::{
     ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, ListArray, MapArray, NullArray, PrimitiveArray,
     StringArray, StructArray,
 };
-use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
+use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, FieldRef};
 
 use super::from_arrow;
+use super::validity::Validity;
 use crate::error::{Error, Result};
 use crate::tf::example::{FeatureKind, PlainFeature};
 use crate::view::{List, Raw};
@@ -19,10 +20,11 @@ use crate::view::{List, Raw};
 /// records that lack it. They are null if the column may be, else zero or empty.
 pub(super) struct Column {
     field: FieldRef,
-    validity: NullBufferBuilder,
+    validity: Validity,
     data: Data,
 }
 
+#[repr(u8)] // A plain tag is the quickest to test.
 enum Data {
     Null,
     Bool(Vec<bool>),
@@ -46,12 +48,12 @@ impl Column {
             DataType::Struct(fields) => Data::Struct(fields.iter().map(Column::new).collect()),
             _ => Data::Null,
         };
-        Column { field: field.clone(), validity: NullBufferBuilder::new(0), data }
+        Column { field: field.clone(), validity: Validity::default(), data }
     }
 
     #[inline(always)]
     pub(super) fn len(&self) -> usize {
-        self.validity.len()
+        self.validity.rows
     }
 
     /// How many columns it is made of, itself included.
@@ -78,8 +80,8 @@ impl Column {
     #[inline(never)]
     fn pad(&mut self, rows: usize) {
         match self.field.is_nullable() {
-            true => self.validity.append_n_nulls(rows - self.len()),
-            false => self.validity.append_n_non_nulls(rows - self.len()),
+            true => self.validity.add_nulls(rows - self.len()),
+            false => self.validity.rows = rows,
         }
         self.resize_data(rows);
     }
@@ -127,7 +129,7 @@ impl Column {
             Data::Wide(values) => values.push(bits),
             _ => return self.push_filler(),
         }
-        self.validity.append_non_null();
+        self.validity.rows += 1;
     }
 
     #[inline(always)]
@@ -135,7 +137,7 @@ impl Column {
         let Data::Bytes(ends, bytes) = &mut self.data else { return self.push_filler() };
         bytes.extend_from_slice(value);
         ends.push(bytes.len() as i32);
-        self.validity.append_non_null();
+        self.validity.rows += 1;
     }
 
     /// A null, if the column may have one.
@@ -167,7 +169,7 @@ impl Column {
             }
             _ => return list.for_each_bits(|bits| self.push_bits(bits)),
         };
-        self.validity.append_n_non_nulls(rows - self.len());
+        self.validity.rows = rows;
     }
 
     /// A list of the values of `feature`, or in a column that is no list, a row for each.
@@ -190,18 +192,21 @@ impl Column {
                 values.len()
             }
             (FeatureKind::Bytes, Data::Bytes(ends, bytes)) => {
-                for value in feature.strings() {
-                    bytes.extend_from_slice(value);
-                    ends.push(bytes.len() as i32);
-                }
+                feature.for_each_string(
+                    #[inline(always)]
+                    |value| {
+                        bytes.extend_from_slice(value);
+                        ends.push(bytes.len() as i32);
+                    },
+                );
                 ends.len() - 1
             }
             _ => return None,
         };
-        leaf.validity.append_n_non_nulls(rows - leaf.len());
+        leaf.validity.rows = rows;
         if let Some((ends, validity)) = list {
             ends.push(rows as i32);
-            validity.append_non_null();
+            validity.rows += 1;
         }
         Some(())
     }
@@ -212,7 +217,7 @@ impl Column {
         let Data::List(ends, items) = &mut self.data else { return Err(self.misused()) };
         fill(items)?;
         ends.push(items.len() as i32);
-        self.validity.append_non_null();
+        self.validity.rows += 1;
         Ok(())
     }
 
@@ -220,8 +225,8 @@ impl Column {
     #[inline(always)]
     pub(super) fn push_struct(&mut self, fill: impl FnOnce(&mut [Column], usize) -> Result<()>) -> Result<()> {
         let Data::Struct(children) = &mut self.data else { return Err(self.misused()) };
-        fill(children, self.validity.len())?;
-        self.validity.append_non_null();
+        fill(children, self.validity.rows)?;
+        self.validity.rows += 1;
         Ok(())
     }
 

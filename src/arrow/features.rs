@@ -110,22 +110,25 @@ impl Router {
     pub(super) fn fill_plain_row(
         &mut self,
         columns: &mut [Column],
-        plain: &PlainExamples,
+        plain: &mut PlainExamples,
         record: &[u8],
         row: usize,
     ) -> bool {
         let Routes { names, targets, is_selection, .. } = &mut self.features;
-        self.sequences.is_none()
-            && plain
-                .for_each(
-                    record,
-                    #[inline(always)]
-                    |name, feature| match targets.get(names.number(name)?) {
-                        Some(target) => target.push_plain(columns.get_mut(target.column)?.at_row(row), feature),
-                        None => is_selection.then_some(()),
-                    },
-                )
-                .is_some()
+        if self.sequences.is_some() {
+            return false;
+        }
+        let (targets, is_selection) = (&targets[..], *is_selection);
+        let filled = plain.for_each(
+            record,
+            names,
+            #[inline(always)]
+            |name, feature| match targets.get(name) {
+                Some(target) => target.push_plain(columns.get_mut(target.column)?.at_row(row), feature),
+                None => is_selection.then_some(()),
+            },
+        );
+        filled.is_some()
     }
 }
 

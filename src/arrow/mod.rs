@@ -23,6 +23,7 @@ mod rows;
 mod shards;
 mod table_reader;
 mod table_writer;
+mod validity;
 
 pub use arrow_array;
 pub use arrow_schema;

@@ -121,12 +121,12 @@ impl Reader {
 }
 
 fn fill(items: &mut Items, builder: &mut BatchBuilder, deliver: impl FnMut(RecordBatch)) -> Result<()> {
-    let plain = items.message_type().and_then(PlainExamples::of);
+    let mut plain = items.message_type().and_then(PlainExamples::of);
     let mut state = (builder, deliver);
     let outcome = items.for_each_unless(
         &mut state,
         |(builder, _), record| {
-            !builder.is_full() && plain.as_ref().is_some_and(|plain| builder.append_plain(plain, record))
+            !builder.is_full() && plain.as_mut().is_some_and(|plain| builder.append_plain(plain, record))
         },
         |(builder, deliver), item| {
             if builder.is_full() {

@@ -91,7 +91,7 @@ impl Items {
     pub(crate) fn for_each_unless<S>(
         &mut self,
         state: &mut S,
-        take: impl Fn(&mut S, &[u8]) -> bool,
+        mut take: impl FnMut(&mut S, &[u8]) -> bool,
         mut visit: impl FnMut(&mut S, Item<'_>) -> Result<()>,
     ) -> Result<()> {
         self.remarks = Remarks::new();

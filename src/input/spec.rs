@@ -14,9 +14,10 @@ impl Input {
         let (mut spec, mut remarks) = (Spec::new(), Remarks::new());
         let gathered = self.process_batches(
             |items, part: &mut (Spec, Remarks)| {
+                let mut plain = plain.clone();
                 items.for_each_unless(
                     part,
-                    |(spec, _), record| plain.as_ref().is_some_and(|plain| spec.add_plain(plain, record)),
+                    |(spec, _), record| plain.as_mut().is_some_and(|plain| spec.add_plain(plain, record)),
                     |(spec, remarks), item| {
                         if item.view()?.has_unknown_fields() {
                             remarks.note(RemarkKind::Skipped, UNKNOWN_FIELDS, Location::default);

@@ -1,6 +1,7 @@
 //! The part of a stream that has been read but not yet handed out.
 
 use std::io::{self, Read};
+use std::ops::RangeInclusive;
 
 use bytes::{Bytes, BytesMut};
 
@@ -15,6 +16,8 @@ pub(crate) struct Window<R> {
     /// Initialised past `filled`, so that short reads do not pay for zeroing again.
     buffer: BytesMut,
     filled: usize,
+    /// What the buffer last grew by.
+    chunk: usize,
     offset: u64,
     /// The compressed bytes that had been used when something was last handed out.
     consumed_before: u64,
@@ -22,12 +25,12 @@ pub(crate) struct Window<R> {
 }
 
 impl<R: Read> Window<R> {
-    /// Small enough that a chunk and its index stay in a core's own cache.
-    const CHUNK: usize = 256 << 10;
+    /// A chunk becomes a batch of work, or of Arrow rows. A small file is spared the pages of a large one.
+    const CHUNK: RangeInclusive<usize> = 64 << 10..=1 << 20;
 
     /// `source` starts at byte `offset` of its stream.
     pub(crate) fn new(source: Decompressor<R>, offset: u64, limits: Limits) -> Self {
-        Window { source, buffer: BytesMut::new(), filled: 0, offset, consumed_before: 0, limits }
+        Window { source, buffer: BytesMut::new(), filled: 0, chunk: 0, offset, consumed_before: 0, limits }
     }
 
     #[inline]
@@ -49,7 +52,8 @@ impl<R: Read> Window<R> {
         // What is in the window may be a record's framing too.
         self.check_expansion(self.filled.saturating_sub(HEADER + FOOTER))?;
         if self.filled == self.buffer.len() {
-            self.buffer.resize(self.filled + Self::CHUNK, 0);
+            self.chunk = (2 * self.chunk).clamp(*Self::CHUNK.start(), *Self::CHUNK.end());
+            self.buffer.resize(self.filled + self.chunk, 0);
         }
         loop {
             match self.source.read(&mut self.buffer[self.filled..]) {

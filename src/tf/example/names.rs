@@ -1,7 +1,5 @@
 //! Finding a feature by name without hashing it.
 
-use std::sync::Arc;
-
 use foldhash::HashMap;
 
 /// Feature names, numbered in the order that they were added.
@@ -11,14 +9,14 @@ use foldhash::HashMap;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Names {
     entries: Vec<Entry>,
-    numbers: HashMap<Arc<[u8]>, usize>,
+    numbers: HashMap<Box<[u8]>, usize>,
     /// The name found last.
     last: usize,
 }
 
 #[derive(Clone, Debug)]
 struct Entry {
-    name: Arc<[u8]>,
+    name: Box<str>,
     follower: usize,
 }
 
@@ -28,18 +26,29 @@ impl Names {
     pub(crate) fn number(&mut self, name: &[u8]) -> Option<usize> {
         let guess = self.entries.get(self.last).map_or(0, |last| last.follower);
         self.last = match self.entries.get(guess) {
-            Some(entry) if same(&entry.name, name) => guess,
+            Some(entry) if same(entry.name.as_bytes(), name) => guess,
             _ => self.look_up(name)?,
         };
         Some(self.last)
     }
 
+    /// Like [`Names::number`], for a caller that has gone on without asking, and last had the name `previous`.
+    #[inline(always)]
+    pub(super) fn number_after(&mut self, previous: usize, name: &[u8]) -> Option<usize> {
+        self.last = previous;
+        self.number(name)
+    }
+
+    /// In order of number.
+    pub(super) fn iter(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|entry| &*entry.name)
+    }
+
     #[inline(never)]
     fn look_up(&mut self, name: &[u8]) -> Option<usize> {
         let number = self.numbers.get(name).copied().or_else(|| {
-            let name = Arc::<[u8]>::from(str::from_utf8(name).ok()?.as_bytes());
-            self.numbers.insert(name.clone(), self.entries.len());
-            self.entries.push(Entry { name, follower: 0 });
+            self.entries.push(Entry { name: str::from_utf8(name).ok()?.into(), follower: 0 });
+            self.numbers.insert(name.into(), self.entries.len() - 1);
             Some(self.entries.len() - 1)
         })?;
         self.entries[self.last].follower = number;
@@ -49,11 +58,17 @@ impl Names {
 
 /// Most names are short enough to compare as two words that overlap, which saves a call.
 #[inline(always)]
-fn same(a: &[u8], b: &[u8]) -> bool {
+pub(super) fn same(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn ends_agree<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        let tail = a.len() - N;
+        a[..N] == b[..N] && a[tail..][..N] == b[tail..][..N]
+    }
     a.len() == b.len()
         && match a.len() {
-            4..8 => a.first_chunk::<4>() == b.first_chunk() && a.last_chunk::<4>() == b.last_chunk(),
-            8..=16 => a.first_chunk::<8>() == b.first_chunk() && a.last_chunk::<8>() == b.last_chunk(),
+            8..=16 => ends_agree::<8>(a, b),
+            17..=32 => ends_agree::<16>(a, b),
+            4..8 => ends_agree::<4>(a, b),
             _ => a == b,
         }
 }

@@ -4,12 +4,23 @@
 //! part of what the parser accepts, after the same checks. It gives up on the rest, which then goes to the parser.
 
 use super::feature::{Example, FeatureKind};
+use super::names::{Names, same};
 use crate::schema::{FieldDef, Kind, MessageType};
 use crate::wire::{LEN, Packed, are_whole_varints, take_delimited};
 
+/// Reads the plain `Example`s of one stream, with one set of [`Names`].
+#[derive(Clone, Debug)]
+pub(crate) struct PlainExamples {
+    tags: Tags,
+    /// By the number of the name.
+    outlines: Vec<Outline>,
+    /// The number of the name that came last.
+    last: usize,
+}
+
 /// The tags of an `Example` and its parts, from their descriptors.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct PlainExamples {
+struct Tags {
     features: u8,
     entry: u8,
     key: u8,
@@ -18,13 +29,40 @@ pub(crate) struct PlainExamples {
     lists: [(u8, u8); 3],
 }
 
+/// A feature's entry as it last was, but for its values.
+///
+/// As long as they take as many bytes, its next entry starts with the same tags, name and lengths. One comparison then
+/// stands for reading five records and finding the name.
+#[derive(Clone, Debug, Default)]
+struct Outline {
+    /// All before the values. Empty until there has been an entry.
+    head: Vec<u8>,
+    size: usize,
+    form: Form,
+    /// The number of the name that came next.
+    follower: usize,
+}
+
+/// What the last bytes of an entry are.
+#[derive(Clone, Copy, Debug, Default)]
+enum Form {
+    #[default]
+    NoKind,
+    OneString,
+    /// The records of any number of byte strings.
+    Strings,
+    Floats,
+    Integers,
+}
+
 /// A feature whose values have been checked.
 #[derive(Clone, Copy)]
 pub(crate) struct PlainFeature<'a> {
     pub(crate) kind: Option<FeatureKind>,
-    /// A packed run, or the records of byte strings.
+    /// A packed run, or byte strings.
     pub(crate) values: &'a [u8],
-    tag: u8,
+    /// The tag of each byte string, unless `values` is just one.
+    tag: Option<u8>,
 }
 
 impl PlainExamples {
@@ -44,54 +82,103 @@ impl PlainExamples {
             Some((tag(list).filter(|_| list.kind == Kind::Message)?, tag(inside(list)?.first()?)?))
         };
         let are_delimited = [features, value].iter().all(|field| field.kind == Kind::Message);
-        (are_delimited && schema.limits().max_depth() >= Self::DEPTH).then_some(PlainExamples {
+        let tags = Tags {
             features: tag(features)?,
             entry: tag(entry)?,
             key: tag(key)?,
             value: tag(value)?,
             lists: [list(0)?, list(1)?, list(2)?],
-        })
+        };
+        let is_usable = are_delimited && schema.limits().max_depth() >= Self::DEPTH;
+        is_usable.then_some(PlainExamples { tags, outlines: Vec::new(), last: 0 })
     }
 
-    /// Visits the entries in wire order. `visit` must check that the name is UTF-8.
+    /// Visits the entries in wire order, each with the number of its name.
     ///
     /// `None` if `visit` gives that, or the record is not plain. If it is sound all the same, then those visited so far
     /// are its first entries.
     #[inline(always)]
     pub(crate) fn for_each<'a>(
-        &self,
+        &mut self,
         record: &'a [u8],
-        mut visit: impl FnMut(&'a [u8], PlainFeature<'a>) -> Option<()>,
+        names: &mut Names,
+        mut visit: impl FnMut(usize, PlainFeature<'a>) -> Option<()>,
     ) -> Option<()> {
-        let mut entries = only(record, self.features)?;
+        let (mut entries, mut number) = (only(record, self.tags.features)?, self.last);
+        let mut guess = self.outlines.get(number).map_or(0, |last| last.follower);
         while !entries.is_empty() {
-            let mut entry = take_delimited(&mut entries, self.entry)?;
-            let name = take_delimited(&mut entry, self.key)?;
-            let feature = only(entry, self.value)?;
-            let [(bytes_list, bytes), (float_list, floats), (int64_list, int64s)] = self.lists;
-            let plain = |kind, values| PlainFeature { kind: Some(kind), values, tag: bytes };
-            // A call for each kind, so that the visitor is compiled for each.
-            match feature.first() {
-                Some(&tag) if tag == bytes_list => {
-                    let strings = plain(FeatureKind::Bytes, only(feature, tag)?);
-                    let mut rest = strings.values;
+            let outline = match self.outlines.get(guess) {
+                Some(outline) if outline.starts(entries) => {
+                    number = guess;
+                    outline
+                }
+                _ => {
+                    number = self.learn(entries, number, names)?;
+                    self.outlines.get(number)?
+                }
+            };
+            let values;
+            (values, entries) = entries.get(outline.head.len()..)?.split_at_checked(outline.size)?;
+            guess = outline.follower;
+            let feature = |kind, tag| PlainFeature { kind, values, tag };
+            // A call for each form, so that the visitor is compiled for each.
+            match outline.form {
+                Form::OneString => visit(number, feature(Some(FeatureKind::Bytes), None)),
+                Form::Floats => visit(number, feature(Some(FeatureKind::Float), None)),
+                Form::Integers if are_whole_varints(values) => visit(number, feature(Some(FeatureKind::Int64), None)),
+                Form::Integers => None,
+                Form::Strings => {
+                    let (mut rest, tag) = (values, self.tags.lists[0].1);
                     while !rest.is_empty() {
-                        take_delimited(&mut rest, bytes)?;
+                        take_delimited(&mut rest, tag)?;
                     }
-                    visit(name, strings)?;
+                    visit(number, feature(Some(FeatureKind::Bytes), Some(tag)))
                 }
-                Some(&tag) if tag == float_list => {
-                    let run = only(only(feature, tag)?, floats).filter(|run| run.len().is_multiple_of(4))?;
-                    visit(name, plain(FeatureKind::Float, run))?;
-                }
-                Some(_) => {
-                    let run = only(only(feature, int64_list)?, int64s).filter(|run| are_whole_varints(run))?;
-                    visit(name, plain(FeatureKind::Int64, run))?;
-                }
-                None => visit(name, PlainFeature { kind: None, values: &[], tag: bytes })?,
-            }
+                Form::NoKind => visit(number, feature(None, None)),
+            }?;
         }
+        self.last = number;
         Some(())
+    }
+
+    /// Reads and keeps the outline of the first of `entries`, and gives the number of its name.
+    #[inline(never)]
+    fn learn(&mut self, entries: &[u8], previous: usize, names: &mut Names) -> Option<usize> {
+        let (Tags { lists: [(bytes_list, bytes), (float_list, floats), (int64_list, int64s)], .. }, mut rest) =
+            (self.tags, entries);
+        let mut entry = take_delimited(&mut rest, self.tags.entry)?;
+        let name = take_delimited(&mut entry, self.tags.key)?;
+        let feature = only(entry, self.tags.value)?;
+        let (form, values) = match feature.first() {
+            None => (Form::NoKind, feature),
+            Some(&tag) if tag == bytes_list => {
+                let list = only(feature, tag)?;
+                only(list, bytes)
+                    .filter(|_| !list.is_empty())
+                    .map_or((Form::Strings, list), |one| (Form::OneString, one))
+            }
+            Some(&tag) if tag == float_list => {
+                (Form::Floats, only(only(feature, tag)?, floats).filter(|run| run.len().is_multiple_of(4))?)
+            }
+            Some(_) => (Form::Integers, only(only(feature, int64_list)?, int64s)?),
+        };
+        let number = names.number_after(previous, name)?;
+        if number.max(previous) >= self.outlines.len() {
+            self.outlines.resize_with(number.max(previous) + 1, Outline::default);
+        }
+        self.outlines[previous].follower = number;
+        let outline = &mut self.outlines[number];
+        outline.head.clear();
+        outline.head.extend_from_slice(&entries[..entries.len() - rest.len() - values.len()]);
+        (outline.size, outline.form) = (values.len(), form);
+        Some(number)
+    }
+}
+
+impl Outline {
+    #[inline(always)]
+    fn starts(&self, entries: &[u8]) -> bool {
+        !self.head.is_empty() && entries.get(..self.head.len()).is_some_and(|head| same(&self.head, head))
     }
 }
 
@@ -110,7 +197,12 @@ impl<'a> PlainFeature<'a> {
         match self.kind {
             Some(FeatureKind::Float) => self.values.len() / 4,
             Some(FeatureKind::Int64) => self.integers().len(),
-            _ => self.strings().count(),
+            Some(FeatureKind::Bytes) => {
+                let mut count = 0;
+                self.for_each_string(|_| count += 1);
+                count
+            }
+            None => 0,
         }
     }
 
@@ -120,8 +212,10 @@ impl<'a> PlainFeature<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn strings(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let (mut rest, tag) = (self.values, self.tag);
-        std::iter::from_fn(move || take_delimited(&mut rest, tag))
+    pub(crate) fn for_each_string(&self, mut each: impl FnMut(&'a [u8])) {
+        let (mut rest, Some(tag)) = (self.values, self.tag) else { return each(self.values) };
+        while let Some(string) = take_delimited(&mut rest, tag) {
+            each(string);
+        }
     }
 }

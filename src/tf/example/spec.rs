@@ -1,5 +1,6 @@
 //! What the features of a dataset are like.
 
+use std::num::NonZeroU64;
 use std::ops::RangeInclusive;
 
 use super::feature::{Example, Feature, FeatureKind, FeatureList};
@@ -33,15 +34,22 @@ struct Table {
     rows: Vec<Row>,
 }
 
+/// One name. Most features are alike from one record to the next, so only a change is tallied.
 #[derive(Clone, Debug)]
 struct Row {
-    name: String,
-    /// Over the records before `latest`.
-    earlier: Tally,
-    /// The last record that had this name. It is kept apart, since a later entry of the same record replaces it.
-    latest: Tally,
+    /// What `latest` is the tally of, where that is a feature.
+    shape: Option<Shape>,
+    /// How many records `latest` stands for. A later entry of the last of them can still take that one back.
+    repeats: u64,
     latest_record: u64,
+    latest: Tally,
+    /// Over the records before those.
+    earlier: Tally,
 }
+
+/// A feature's kind and length, in one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Shape(NonZeroU64);
 
 #[derive(Clone, Copy, Debug)]
 struct Tally {
@@ -68,21 +76,29 @@ impl Spec {
     /// Takes in one `Example` or `SequenceExample`.
     pub fn add(&mut self, record: View<'_>) -> Result<()> {
         let (example, number) = (Example::new(record)?, self.records);
-        self.features.add(example.feature_map(), number, |value| Tally::of_feature(Feature::new(value), number));
-        self.feature_lists
-            .add(example.feature_list_map(), number, |value| Tally::of_list(FeatureList::new(value), number));
+        self.features.for_each(example.feature_map(), |row, value| {
+            let feature = Feature::new(value);
+            row.set_feature(number, feature.kind(), feature.len());
+        });
+        self.feature_lists.for_each(example.feature_list_map(), |row, value| {
+            row.change(number, None, Tally::of_list(FeatureList::new(value), number));
+        });
         self.is_sequence |= example.is_sequence();
         self.records += 1;
         Ok(())
     }
 
     /// Takes in an `Example` from its bytes, if it is plain. If not, it must be [added](Spec::add) next.
-    pub(crate) fn add_plain(&mut self, plain: &PlainExamples, record: &[u8]) -> bool {
-        let (features, number) = (&mut self.features, self.records);
+    pub(crate) fn add_plain(&mut self, plain: &mut PlainExamples, record: &[u8]) -> bool {
+        let (Table { names, rows }, number) = (&mut self.features, self.records);
         let added = plain.for_each(
             record,
+            names,
             #[inline(always)]
-            |name, feature| features.set(name, number, Tally::of_values(feature.kind, feature.len(), number)),
+            |name, feature| {
+                row(rows, name).set_feature(number, feature.kind, feature.len());
+                Some(())
+            },
         );
         self.records += u64::from(added.is_some());
         added.is_some()
@@ -156,62 +172,67 @@ impl<'a> FeatureSpec<'a> {
 
 impl Table {
     #[inline(always)]
-    fn add<'a>(&mut self, map: Option<Map<'a>>, record: u64, tally: impl Fn(Raw<'a>) -> Tally) {
+    fn for_each<'a>(&mut self, map: Option<Map<'a>>, visit: impl Fn(&mut Row, Raw<'a>)) {
         let Some(map) = map else { return };
         map.unordered().for_each(|entry| {
-            self.set(entry.entry_key().raw().bytes(), record, tally(entry.entry_value()));
+            if let Some(name) = self.names.number(entry.entry_key().raw().bytes()) {
+                visit(row(&mut self.rows, name), entry.entry_value());
+            }
         });
     }
 
-    /// `None` for a name that is not UTF-8.
-    #[inline(always)]
-    fn set(&mut self, name: &[u8], record: u64, tally: Tally) -> Option<()> {
-        let row = self.row(name)?;
-        if row.latest_record != record {
-            row.earlier.include(&row.latest);
-            row.latest_record = record;
-        }
-        row.latest = tally;
-        Some(())
-    }
-
-    #[inline(always)]
-    fn row(&mut self, name: &[u8]) -> Option<&mut Row> {
-        let number = self.names.number(name)?;
-        if number == self.rows.len() {
-            self.push_row(name);
-        }
-        self.rows.get_mut(number)
-    }
-
-    #[cold]
-    fn push_row(&mut self, name: &[u8]) {
-        let name = String::from_utf8_lossy(name).into_owned();
-        self.rows.push(Row { name, earlier: Tally::NONE, latest: Tally::NONE, latest_record: NEVER });
-    }
-
     fn merge(&mut self, later: &Table, records_before: u64) {
-        for row in &later.rows {
-            let mut tally = row.total();
+        for (name, later) in later.names.iter().zip(&later.rows) {
+            let mut tally = later.total();
             tally.first_of_kind = tally.first_of_kind.map(|first| first.saturating_add(records_before));
-            if let Some(own) = self.row(row.name.as_bytes()) {
-                own.earlier.include(&tally);
+            if let Some(name) = self.names.number(name.as_bytes()) {
+                row(&mut self.rows, name).earlier.include(&tally);
             }
         }
     }
 
     fn sorted(&self, records: u64) -> impl ExactSizeIterator<Item = FeatureSpec<'_>> {
-        let mut all: Vec<_> =
-            self.rows.iter().map(|row| FeatureSpec { name: &row.name, tally: row.total(), records }).collect();
+        let named = self.names.iter().zip(&self.rows);
+        let mut all: Vec<_> = named.map(|(name, row)| FeatureSpec { name, tally: row.total(), records }).collect();
         all.sort_unstable_by_key(|feature| feature.name);
         all.into_iter()
     }
 }
 
+#[inline(always)]
+fn row(rows: &mut Vec<Row>, name: usize) -> &mut Row {
+    #[cold]
+    fn add_rows(rows: &mut Vec<Row>, name: usize) {
+        let (latest, earlier) = (Tally::NONE, Tally::NONE);
+        rows.resize(name + 1, Row { shape: None, repeats: 0, latest_record: NEVER, latest, earlier });
+    }
+    if name >= rows.len() {
+        add_rows(rows, name);
+    }
+    &mut rows[name]
+}
+
 impl Row {
+    #[inline(always)]
+    fn set_feature(&mut self, record: u64, kind: Option<FeatureKind>, length: usize) {
+        let shape = Some(Shape(NonZeroU64::MIN | (length as u64) << 3 | kind.map_or(3, |kind| kind as u64) << 1));
+        if shape != self.shape {
+            return self.change(record, shape, Tally::of_values(kind, length, record));
+        }
+        self.repeats += u64::from(std::mem::replace(&mut self.latest_record, record) != record);
+    }
+
+    #[inline(never)]
+    fn change(&mut self, record: u64, shape: Option<Shape>, latest: Tally) {
+        self.repeats -= u64::from(self.latest_record == record);
+        *self = Row { shape, repeats: 1, latest_record: record, latest, earlier: self.total() };
+    }
+
     fn total(&self) -> Tally {
         let mut total = self.earlier;
-        total.include(&self.latest);
+        if self.repeats > 0 {
+            total.include(&Tally { present: self.latest.present * self.repeats, ..self.latest });
+        }
         total
     }
 }
@@ -226,11 +247,6 @@ impl Tally {
     };
 
     #[inline(always)]
-    fn of_feature(feature: Feature<'_>, record: u64) -> Tally {
-        Tally::of_values(feature.kind(), feature.len(), record)
-    }
-
-    #[inline(always)]
     fn of_values(kind: Option<FeatureKind>, length: usize, record: u64) -> Tally {
         let Some(kind) = kind else { return Tally::NONE };
         let first_of_kind = FeatureKind::ALL.map(|each| if each == kind { record } else { NEVER });
@@ -240,7 +256,7 @@ impl Tally {
     fn of_list(list: FeatureList<'_>, record: u64) -> Tally {
         let mut tally = Tally::NONE;
         list.iter().for_each(|step| {
-            tally.include(&Tally::of_feature(step, record));
+            tally.include(&Tally::of_values(step.kind(), step.len(), record));
             tally.has_kindless_step |= step.kind().is_none();
         });
         Tally { present: 1, steps: Extent::of(list.len()), ..tally }
