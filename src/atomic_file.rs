@@ -33,6 +33,12 @@ impl AtomicFile {
         }
         let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        if !folder.try_exists()? {
+            return Err(io::Error::new(
+                io::ErrorKind::NotFound,
+                format!("the folder `{}` does not exist", folder.display()),
+            ));
+        }
         // `File::create_new` gives the usual permissions, where tempfile's own are private.
         let (file, temporary) =
             tempfile::Builder::new().prefix(".tfreflect-").make_in(folder, |path| File::create_new(path))?.into_parts();

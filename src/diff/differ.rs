@@ -34,8 +34,8 @@ impl<'o, 'a> Differ<'o, 'a> {
         self.here.rewind(outer);
     }
 
-    fn summarise(&mut self, summary: String) {
-        self.found.push(Difference { location: self.here.clone(), old: None, new: None, summary: Some(summary) });
+    fn summarise(&mut self, detail: String) {
+        self.found.push(Difference { location: self.here.clone(), old: None, new: None, detail: Some(detail) });
     }
 
     fn message(&mut self, old: Side<'_, View<'a>>, new: Side<'_, View<'a>>) {
@@ -46,7 +46,7 @@ impl<'o, 'a> Differ<'o, 'a> {
         // A difference of the whole may lie in an ignored part, which only going through the fields can tell.
         if let Some(verdict) = verdict.filter(|verdict| verdict.is_none() || !old.1.has_parts() && !new.1.has_parts()) {
             let (location, old, new) = (self.here.clone(), Some(Value::Message(old.0)), Some(Value::Message(new.0)));
-            return self.found.extend(verdict.is_some().then_some(Difference { location, old, new, summary: verdict }));
+            return self.found.extend(verdict.is_some().then_some(Difference { location, old, new, detail: verdict }));
         }
         self.depth += 1;
         for field in &old.0.def().fields {
@@ -104,7 +104,7 @@ impl<'o, 'a> Differ<'o, 'a> {
         };
         if !is_handled {
             let (old, new) = (old.0.map(|raw| raw.into_value(field)), new.0.map(|raw| raw.into_value(field)));
-            self.found.push(Difference { location: self.here.clone(), old, new, summary: None });
+            self.found.push(Difference { location: self.here.clone(), old, new, detail: None });
         }
     }
 

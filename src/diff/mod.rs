@@ -102,7 +102,7 @@ pub struct Difference<'a> {
     location: Location,
     old: Option<Value<'a>>,
     new: Option<Value<'a>>,
-    summary: Option<String>,
+    detail: Option<String>,
 }
 
 impl<'a> Difference<'a> {
@@ -111,29 +111,29 @@ impl<'a> Difference<'a> {
         &self.location
     }
 
-    /// The old value, unless this was added or the summary says it all.
+    /// The old value, unless this was added or the detail says it all.
     pub fn old_value(&self) -> Option<Value<'a>> {
         self.old
     }
 
-    /// The new value, unless this was removed or the summary says it all.
+    /// The new value, unless this was removed or the detail says it all.
     pub fn new_value(&self) -> Option<Value<'a>> {
         self.new
     }
 
     /// The difference in words, where two values would not show it: an order, unknown fields, a tensor's elements.
-    pub fn summary(&self) -> Option<&str> {
-        self.summary.as_deref()
+    pub fn detail(&self) -> Option<&str> {
+        self.detail.as_deref()
     }
 }
 
 impl fmt::Display for Difference<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.summary, self.old, self.new) {
+        match (&self.detail, self.old, self.new) {
             (None, Some(old), Some(new)) => write!(f, "~ {}: {old} -> {new}", self.location),
             (None, Some(old), None) => write!(f, "- {}: {old}", self.location),
             (None, None, Some(new)) => write!(f, "+ {}: {new}", self.location),
-            (summary, ..) => write!(f, "~ {}: {}", self.location, summary.as_deref().unwrap_or_default()),
+            (detail, ..) => write!(f, "~ {}: {}", self.location, detail.as_deref().unwrap_or_default()),
         }
     }
 }

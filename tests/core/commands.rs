@@ -24,7 +24,10 @@ fn get_prints_scalars_bare_and_messages_as_text() {
     assert_eq!(get(&["attr['T']"]).text(), "type: DT_HALF\n\n");
     assert_eq!(get(&["input", "--json"]).text(), "[\"x\",\"line\\nbreak\"]\n");
     assert_eq!(get(&["..type", "--locations"]).text(), "attr[\"T\"].type\tDT_HALF\n");
-    assert_eq!(get(&["name", "--locations", "--json"]).text(), "{\"location\":\"name\",\"value\":\"a b\"}\n");
+    assert_eq!(
+        get(&["name", "--locations", "--json"]).text(),
+        "{\"file\":\"-\",\"record\":null,\"path\":\"name\",\"value\":\"a b\"}\n"
+    );
     assert_eq!(get(&["attr['T']", "--to", "binary"]).stdout, b"\x30\x13");
     assert_eq!(get(&["name", "--to", "binary"]).stdout, b"a b");
     assert_eq!(get(&["input", "--to", "binary"]).status, 2);
@@ -127,7 +130,14 @@ fn a_models_folder_is_kept_consistent() {
     assert!(!fs::exists(at("fingerprint.pb")).unwrap());
 
     fs::remove_dir_all(at("variables")).unwrap();
-    assert!(tfreflect(&["verify", &at("")], b"").stderr.contains("no checkpoint is here"));
+    let lost = tfreflect(&["verify", &at("")], b"");
+    assert!(lost.status == 1 && String::from_utf8_lossy(&lost.stdout).contains("no checkpoint is here"), "{lost:?}");
+    fs::remove_dir_all(at("assets")).unwrap();
+    let alone = tfreflect(&["verify", &at("saved_model.pb")], b"");
+    assert!(
+        alone.status == 0 && alone.stderr.contains("no checkpoint") && alone.stderr.contains("words.txt"),
+        "{alone:?}"
+    );
 }
 
 #[test]

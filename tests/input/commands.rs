@@ -96,7 +96,7 @@ fn verify_prints_a_line_a_file_and_exits_by_the_worst() {
     let located = tfreflect(&["verify", "-t", "GraphDef", "--json", "-"], b"\x0a\x00\x0a\x03\x0a\x01\xff");
     let report: Value = serde_json::from_slice(&located.stdout).unwrap();
     assert_eq!((located.status, &report["ok"]), (1, &json!(false)));
-    assert_eq!((&report["errors"][0]["offset"], &report["errors"][0]["location"]), (&json!(6), &json!("node[1].name")));
+    assert_eq!((&report["errors"][0]["offset"], &report["errors"][0]["path"]), (&json!(6), &json!("node[1].name")));
 }
 
 #[test]

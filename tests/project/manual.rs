@@ -35,7 +35,10 @@ fn fits(shown: &[&str], real: &[&str]) -> bool {
 /// The page as it would be with real output, and the number of commands in it.
 fn run_page(page: &str) -> (String, usize) {
     let folder = tempfile::tempdir().unwrap();
-    fs::create_dir(folder.path().join("out")).unwrap();
+    // A page that shows this step must work from a fresh clone. The others rely on its having been done.
+    if !page.contains("$ mkdir -p out") {
+        fs::create_dir(folder.path().join("out")).unwrap();
+    }
     for name in ["tests", "proto", "descriptors", "examples"] {
         std::os::unix::fs::symlink(in_project(name), folder.path().join(name)).unwrap();
     }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use tfreflect::{Remarks, Schema};
+use tfreflect::{Error, ErrorKind, Remarks, Result, Schema};
 
 use crate::common::{FilterOutcome, Out, Progress};
 
@@ -27,6 +27,20 @@ pub enum Outcome {
     Failed,
 }
 
+impl Outcome {
+    /// What has been found stands, even if the reader of standard output left before `written` was done.
+    pub fn after(self, written: Result<()>) -> Result<Outcome> {
+        match written {
+            Err(error) if !is_closed_pipe(&error) => Err(error),
+            _ => Ok(self),
+        }
+    }
+}
+
+pub fn is_closed_pipe(error: &Error) -> bool {
+    error.kind() == ErrorKind::Io(io::ErrorKind::BrokenPipe)
+}
+
 impl Context {
     /// Says something on standard error.
     pub fn remark(&self, text: impl Display) {
@@ -37,6 +51,11 @@ impl Context {
     /// Says each on standard error.
     pub fn remarks(&self, remarks: &Remarks) {
         remarks.iter().for_each(|remark| self.remark(remark));
+    }
+
+    /// For a command whose exit status is a verdict: it goes on to its end even if no one reads its lines.
+    pub fn verdict_stdout(&self) -> Out {
+        self.stdout().outlasting_its_reader()
     }
 
     pub fn stdout(&self) -> Out {

@@ -12,7 +12,7 @@ use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::tf::compare;
 use tfreflect::{Document, Error, ErrorKind, FieldPath, Remarks, Result, Value, json};
 
-use crate::common::{Destination, InputFlags, Out, is_stdin};
+use crate::common::{Destination, InputFlags, Out, blame, is_stdin};
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
@@ -47,22 +47,49 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     if is_stdin(&args.old) && is_stdin(&args.new) {
         return Err(Error::new(ErrorKind::Unsupported, "only one of the two inputs can be standard input"));
     }
+    let json = args.destination.wants_json(args.json, "text", "write text or JSON")?;
     let mut options = CompareOptions::tensorflow().with_tolerance(args.atol);
     for path in &args.ignore {
-        options = options.with_ignored(FieldPath::parse(path)?);
+        options = options.with_ignored(FieldPath::parse(path).map_err(blame("--ignore"))?);
     }
     let (mut old, mut new) = open_both(&args, context)?;
     let out = args.destination.create(&[old.paths(), new.paths()].concat(), context)?;
-    let mut report = Report { out, json: args.json, outcome: Outcome::Done, remarks: Remarks::new() };
+    let mut report = Report { out, json, outcome: Outcome::Done, remarks: Remarks::new() };
+    let compared = compare_all(&args, &options, &mut old, &mut new, &mut report, context);
+    let outcome = report.outcome.after(compared.and_then(|()| report.out.finish()))?;
+    [old.take_remarks(), new.take_remarks(), report.remarks].iter().for_each(|remarks| context.remarks(remarks));
+    Ok(outcome)
+}
 
-    let are_checkpoints = [&old, &new].map(|input| input.container().format() == Format::Checkpoint);
+fn compare_all(
+    args: &Args,
+    options: &CompareOptions,
+    old: &mut Input,
+    new: &mut Input,
+    report: &mut Report,
+    context: &Context,
+) -> Result<()> {
+    let are_checkpoints = [&*old, &*new].map(|input| input.container().format() == Format::Checkpoint);
     if are_checkpoints == [false; 2] {
-        messages(&args, &options, &mut old, &mut new, &mut report)?;
+        if messages(args, options, old, new, report)? == 0 {
+            context.remark("there was no message to compare");
+        }
+    } else if !args.ignore.is_empty() {
+        return Err(Error::new(
+            ErrorKind::Unsupported,
+            "--ignore is for messages, and a checkpoint has only variables",
+        ));
+    }
+    if [&args.old, &args.new]
+        .iter()
+        .any(|path| path.join("assets").read_dir().is_ok_and(|mut files| files.next().is_some()))
+    {
+        context.remark("assets are not compared");
     }
     let have_variables =
         [(&args.old, are_checkpoints[0]), (&args.new, are_checkpoints[1])].map(|(path, is)| is || path.is_dir());
     match have_variables {
-        [true, true] => variables(&args, &mut report, context)?,
+        [true, true] => variables(args, report, context)?,
         _ if are_checkpoints != [false; 2] => {
             return Err(Error::new(
                 ErrorKind::Mismatch,
@@ -72,9 +99,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         [false, false] => {}
         _ => context.remark("variables are compared only when both inputs are folders"),
     }
-    report.out.finish()?;
-    [old.take_remarks(), new.take_remarks(), report.remarks].iter().for_each(|remarks| context.remarks(remarks));
-    Ok(report.outcome)
+    Ok(())
 }
 
 /// An input whose type is unsure takes the other's.
@@ -90,20 +115,22 @@ fn open_both(args: &Args, context: &Context) -> Result<(Input, Input)> {
     Ok((settle(old, &args.old)?, settle(new, &args.new)?))
 }
 
-/// Records are compared by position.
+/// Records are compared by position. Gives the number of positions.
 fn messages(
     args: &Args,
     options: &CompareOptions,
     old: &mut Input,
     new: &mut Input,
     report: &mut Report,
-) -> Result<()> {
+) -> Result<u64> {
     let is_stream = old.is_stream() || new.is_stream();
     let next = |input: &mut Input| match input.next().transpose()? {
         Some(document) if args.ignore_generated_ids => compare::without_generated_ids(document.view()).map(Some),
         document => Ok(document),
     };
-    for record in (args.input.skip.unwrap_or(0)..u64::MAX).map(|number| is_stream.then_some(number)) {
+    let mut count = 0;
+    loop {
+        let record = is_stream.then(|| args.input.skip.unwrap_or(0).saturating_add(count));
         match (next(old)?, next(new)?) {
             (Some(old), Some(new)) => {
                 options
@@ -111,11 +138,11 @@ fn messages(
                     .iter()
                     .try_for_each(|difference| report.difference(record, difference))?;
             }
-            (None, None) => break,
+            (None, None) => return Ok(count),
             (old, new) => report.lone_record(record, old.as_ref(), new.as_ref())?,
         }
+        count += 1;
     }
-    Ok(())
 }
 
 fn variables(args: &Args, report: &mut Report, context: &Context) -> Result<()> {
@@ -124,7 +151,10 @@ fn variables(args: &Args, report: &mut Report, context: &Context) -> Result<()> 
     };
     for variable in compare::variables(open(&args.old)?.as_ref(), open(&args.new)?.as_ref(), args.atol)? {
         let change = Change::of(variable.is_in_old(), variable.is_in_new());
-        let object = json!({ "change": change.name(), "variable": variable.key(), "summary": variable.summary() });
+        let object = json!({
+            "change": change.name(), "record": null, "path": null, "variable": variable.key(),
+            "old": null, "new": null, "detail": variable.detail(),
+        });
         report.line(change, if report.json { &object } else { &variable })?;
     }
     Ok(())
@@ -163,7 +193,7 @@ impl Report {
         let values = [difference.old_value(), difference.new_value()];
         let change = Change::of(values[0].is_some(), values[1].is_some());
         match record {
-            _ if self.json => self.object(change, record, difference.location().as_str(), values, difference.summary()),
+            _ if self.json => self.object(change, record, difference.location().as_str(), values, difference.detail()),
             Some(record) => self.line(change, &format_args!("record {record}: {difference}")),
             None => self.line(change, difference),
         }
@@ -186,12 +216,16 @@ impl Report {
         record: Option<u64>,
         path: &str,
         values: [Option<Value<'_>>; 2],
-        summary: Option<&str>,
+        detail: Option<&str>,
     ) -> Result<()> {
         let mut line = Vec::new();
-        write!(line, r#"{{"change":"{}""#, change.name())?;
-        record.map_or(Ok(()), |record| write!(line, r#","record":{record}"#))?;
-        write!(line, r#","path":{}"#, json!(path))?;
+        write!(
+            line,
+            r#"{{"change":"{}","record":{},"path":{},"variable":null"#,
+            change.name(),
+            json!(record),
+            json!(path)
+        )?;
         for (name, value) in ["old", "new"].into_iter().zip(values) {
             write!(line, r#","{name}":"#)?;
             match value {
@@ -201,7 +235,7 @@ impl Report {
                 None => line.extend_from_slice(b"null"),
             }
         }
-        summary.map_or(Ok(()), |summary| write!(line, r#","summary":{}"#, json!(summary)))?;
+        write!(line, r#","detail":{}"#, json!(detail))?;
         self.line(change, &format_args!("{}}}", String::from_utf8_lossy(&line)))
     }
 

@@ -1,13 +1,13 @@
 //! `tfreflect get`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use tfreflect::input::{Format, Input, Item, OutputOptions};
+use tfreflect::input::{self, Format, Input, Item, OutputOptions};
 use tfreflect::records::{Compression, WriteOptions};
 use tfreflect::{BoundPath, Error, ErrorKind, FieldPath, Remarks, Result, Value, json, text};
 
-use crate::common::{InputFlags, Out, OutputFlags, inert};
+use crate::common::{InputFlags, Out, OutputFlags, inert, is_stdin};
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
@@ -27,25 +27,30 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    if Path::new(&args.path).exists()
+        && !is_stdin(&args.inputs[0])
+        && !input::expand(&args.inputs[..1]).is_ok_and(|found| found[0].exists())
+    {
+        let error = Error::new(ErrorKind::Mismatch, "the path comes first, and then the input");
+        return Err(error.with_hint("write `tfreflect get PATH INPUT...`"));
+    }
     let path = FieldPath::parse(&args.path)?;
     let mut input = args.input.open(&args.inputs, context)?;
     let options = args.output.options(OutputOptions::new(Format::Text))?;
     let mut out = args.output.create(&options, input.paths(), context)?;
-    let mut count = 0;
+    let mut tally = Tally::default();
     if let Some(ty) = input.message_type_if_any()? {
         let path = path.bind(&ty)?;
-        count = match (options.format().framing(), options.format(), options.compression()) {
+        tally = match (options.format().framing(), options.format(), options.compression()) {
             (Some(framing), _, compression) => {
                 let records = WriteOptions::new().with_framing(framing).with_compression(compression);
                 let mut writer = records.with_limits(*context.schema.limits()).writer(&mut out);
-                let count = extract(&path, &mut input, |bytes| writer.write(bytes))?;
-                writer.finish().map(|_| count)?
+                let tally =
+                    extract(&path, &mut input, |values| values.iter().try_for_each(|bytes| writer.write(bytes)))?;
+                writer.finish().map(|_| tally)?
             }
             (_, Format::Binary, Compression::None) => extract_one(&path, &mut input, &mut out)?,
-            (_, Format::Hex, Compression::None) => extract(&path, &mut input, |bytes| {
-                bytes.iter().try_for_each(|byte| write!(out, "{byte:02x}"))?;
-                Ok(writeln!(out)?)
-            })?,
+            (_, Format::Hex, Compression::None) => extract_hex(&path, &mut input, &mut out)?,
             (_, format, Compression::None) => print(&args, format, &path, &mut input, &mut out, context)?,
             _ => {
                 return Err(
@@ -56,17 +61,47 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     }
     out.finish()?;
     context.remarks(&input.take_remarks());
-    if count == 0 {
+    let Tally { values, messages, lacking } = tally;
+    if values == 0 {
         context.remark(format_args!("nothing is set at `{}`", inert(&args.path)));
+    } else if lacking > 0 {
+        context.remark(format_args!("nothing is set at `{}` in {lacking} of {messages} records", inert(&args.path)));
     }
     Ok(Outcome::Done)
+}
+
+/// How many values were found, in how many messages, and how many of those had none.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    values: usize,
+    messages: u64,
+    lacking: u64,
+}
+
+impl Tally {
+    fn add_message(&mut self, values: usize) {
+        self.add(Tally { values, messages: 1, lacking: u64::from(values == 0) });
+    }
+
+    fn add(&mut self, more: Tally) {
+        self.values += more.values;
+        self.messages += more.messages;
+        self.lacking += more.lacking;
+    }
+}
+
+/// Starts each of several messages in a file of text or hex, which would otherwise read back merged.
+fn write_marker(number: usize, mut out: impl Write) -> Result<()> {
+    Ok(writeln!(out, "# record {number}")?)
 }
 
 /// What a batch of messages came to.
 #[derive(Default)]
 struct Printed {
     bytes: Vec<u8>,
-    count: usize,
+    /// Where each message of text format starts in `bytes`.
+    starts: Vec<usize>,
+    tally: Tally,
     remarks: Remarks,
 }
 
@@ -79,7 +114,6 @@ struct Printer<'a> {
     names_files: bool,
 }
 
-/// Gives the number of values.
 fn print(
     args: &Args,
     format: Format,
@@ -87,7 +121,7 @@ fn print(
     input: &mut Input,
     out: &mut Out,
     context: &Context,
-) -> Result<usize> {
+) -> Result<Tally> {
     let single_line = args.output.print.single_line || args.locations;
     let printer = Printer {
         path,
@@ -97,42 +131,54 @@ fn print(
         is_stream: input.is_stream(),
         names_files: input.paths().len() > 1,
     };
-    let mut all = Printed::default();
+    let (mut all, may_mark) = (Printed::default(), out.is_file() && !args.locations);
     input.process(
         |item, batch: &mut Printed| printer.message(item, batch),
         |batch| {
-            all.count += batch.count;
+            let mut written = 0;
+            if may_mark && (printer.is_stream || batch.starts.len() > 1) {
+                for (number, &start) in (all.tally.values..).zip(&batch.starts) {
+                    out.write_all(&batch.bytes[std::mem::replace(&mut written, start)..start])?;
+                    write_marker(number, &mut *out)?;
+                }
+            }
+            all.tally.add(batch.tally);
             all.remarks.append(batch.remarks);
-            Ok(out.write_all(&batch.bytes)?)
+            Ok(out.write_all(&batch.bytes[written..])?)
         },
     )?;
     context.remarks(&all.remarks);
-    Ok(all.count)
+    Ok(all.tally)
 }
 
 impl Printer<'_> {
     fn message(&self, item: Item<'_>, batch: &mut Printed) -> Result<()> {
-        let (view, before) = (item.view()?, batch.count);
+        let (view, mut values) = (item.view()?, 0);
         if self.locations || self.json.is_some() {
             for hit in self.path.select(view)? {
-                match (&self.json, hit.value()) {
-                    (None, Value::List(list)) => list.iter().enumerate().try_for_each(|(index, value)| {
-                        self.located(item, &format!("{}[{index}]", hit.location()), value, batch)
-                    })?,
-                    (_, value) => self.located(item, hit.location().as_str(), value, batch)?,
+                if let (None, Value::List(list)) = (&self.json, hit.value()) {
+                    for (index, value) in list.iter().enumerate() {
+                        self.located(item, &format!("{}[{index}]", hit.location()), value, batch)?;
+                        values += 1;
+                    }
+                } else {
+                    self.located(item, hit.location().as_str(), hit.value(), batch)?;
+                    values += 1;
                 }
             }
         } else {
-            view.vec(self.path)?.into_iter().try_for_each(|value| self.line(value, batch))?;
+            let all: Vec<Value<'_>> = view.vec(self.path)?;
+            values = all.len();
+            all.into_iter().try_for_each(|value| self.line(value, batch))?;
         }
         // One place in one message has a value even while unset. It is not counted, so a remark follows.
-        if batch.count == before && self.path.is_single() && !self.is_stream {
+        if values == 0 && self.path.is_single() && !self.is_stream {
             match view.get(self.path) {
                 Ok(Value::Message(_) | Value::List(_) | Value::Map(_)) => {}
                 default => self.located(item, &self.path.to_string(), default?, batch)?,
             }
-            batch.count = before;
         }
+        batch.tally.add_message(values);
         Ok(())
     }
 
@@ -140,32 +186,28 @@ impl Printer<'_> {
         if !self.locations {
             return self.line(value, batch);
         }
-        let (file, record) =
-            (self.names_files.then(|| item.path().to_string_lossy()), self.is_stream.then(|| item.number()));
+        let (file, record) = (item.path().to_string_lossy(), self.is_stream.then(|| item.number()));
         if self.json.is_none() {
-            let place = [file.map(|file| inert(&file).to_string()), record.map(|record| record.to_string())];
+            let place = [self.names_files.then(|| inert(&file).to_string()), record.map(|record| record.to_string())];
             place.iter().flatten().try_for_each(|part| write!(batch.bytes, "{part}\t"))?;
             write!(batch.bytes, "{location}\t")?;
             return self.line(value, batch);
         }
-        let place =
-            [("file", file.map(Into::into)), ("record", record.map(Into::into)), ("location", Some(location.into()))];
-        batch.bytes.push(b'{');
-        for (name, part) in place {
-            part.map_or(Ok(()), |part: serde_json::Value| write!(batch.bytes, "\"{name}\":{part},"))?;
-        }
-        batch.bytes.extend_from_slice(b"\"value\":");
+        let [file, record, path]: [serde_json::Value; 3] = [file.into(), record.into(), location.into()];
+        write!(batch.bytes, r#"{{"file":{file},"record":{record},"path":{path},"value":"#)?;
         self.line(value, batch)?;
         batch.bytes.insert(batch.bytes.len() - 1, b'}');
         Ok(())
     }
 
-    fn line(&self, value: Value<'_>, Printed { bytes: out, count, remarks }: &mut Printed) -> Result<()> {
-        *count += 1;
+    fn line(&self, value: Value<'_>, Printed { bytes: out, starts, remarks, .. }: &mut Printed) -> Result<()> {
         match (&self.json, value, bare(value)) {
             (Some(json), ..) => remarks.append(json.write_value(value, &mut *out)?),
             // Over several lines, the line end below leaves a blank line after each message.
-            (_, Value::Message(view), _) => remarks.append(self.text.write(view, &mut *out)?),
+            (_, Value::Message(view), _) => {
+                starts.push(out.len());
+                remarks.append(self.text.write(view, &mut *out)?);
+            }
             (_, _, Some(text)) => out.extend_from_slice(text.as_bytes()),
             _ => write!(out, "{value}")?,
         }
@@ -184,12 +226,14 @@ fn bare(value: Value<'_>) -> Option<&str> {
     (!text.contains(char::is_control)).then_some(text)
 }
 
-/// Gives `sink` the messages, strings and bytes at `path`, as binary, and returns their number.
-fn extract(path: &BoundPath, input: &mut Input, mut sink: impl FnMut(Vec<u8>) -> Result<()>) -> Result<usize> {
-    let mut count = 0;
+/// Gives `sink` the messages, strings and bytes at `path`, as binary, a batch at a time.
+fn extract(path: &BoundPath, input: &mut Input, mut sink: impl FnMut(Vec<Vec<u8>>) -> Result<()>) -> Result<Tally> {
+    let mut all = Tally::default();
     input.process(
-        |item, batch: &mut Vec<Vec<u8>>| {
-            for value in item.view()?.vec(path)? {
+        |item, (batch, tally): &mut (Vec<Vec<u8>>, Tally)| {
+            let values: Vec<Value<'_>> = item.view()?.vec(path)?;
+            tally.add_message(values.len());
+            for value in values {
                 batch.push(match value {
                     Value::Message(view) => view.encode(),
                     _ => value
@@ -199,22 +243,40 @@ fn extract(path: &BoundPath, input: &mut Input, mut sink: impl FnMut(Vec<u8>) ->
             }
             Ok(())
         },
-        |batch| {
-            count += batch.len();
-            batch.into_iter().try_for_each(&mut sink)
+        |(batch, tally)| {
+            all.add(tally);
+            sink(batch)
         },
     )?;
-    Ok(count)
+    Ok(all)
 }
 
-fn extract_one(path: &BoundPath, input: &mut Input, out: &mut Out) -> Result<usize> {
+fn extract_hex(path: &BoundPath, input: &mut Input, out: &mut Out) -> Result<Tally> {
+    let (is_stream, mut numbers) = (input.is_stream(), 0..);
+    extract(path, input, |values| {
+        for (bytes, number) in values.iter().zip(&mut numbers) {
+            if out.is_file() && (is_stream || values.len() > 1) {
+                write_marker(number, &mut *out)?;
+            }
+            bytes.iter().try_for_each(|byte| write!(out, "{byte:02x}"))?;
+            writeln!(out)?;
+        }
+        Ok(())
+    })
+}
+
+fn extract_one(path: &BoundPath, input: &mut Input, out: &mut Out) -> Result<Tally> {
     let not_one =
         |found| Error::new(ErrorKind::Unsupported, format!("binary holds one value, and the path matches {found}"));
-    let mut only = None;
-    extract(path, input, |bytes| match only.replace(bytes) {
-        Some(_) => Err(not_one("more").with_hint("pick one, or write tfrecord or delimited")),
-        None => Ok(()),
+    let mut found = Vec::new();
+    let tally = extract(path, input, |values| {
+        found.extend(values);
+        if found.len() > 1 {
+            Err(not_one("more").with_hint("pick one, or write tfrecord or delimited"))
+        } else {
+            Ok(())
+        }
     })?;
-    out.write_all(&only.ok_or_else(|| not_one("nothing"))?)?;
-    Ok(1)
+    out.write_all(found.first().ok_or_else(|| not_one("nothing"))?)?;
+    Ok(tally)
 }

@@ -25,7 +25,7 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let options = SourceFlags { from: args.from, ..SourceFlags::default() }.options(context)?;
-    let (mut out, mut outcome) = (context.stdout(), Outcome::Done);
+    let (mut out, mut outcome) = (context.verdict_stdout(), Outcome::Done);
     for path in input::expand(&args.files)? {
         match if is_stdin(&path) { options.identify_reader(&path, io::stdin()) } else { options.identify(&path) } {
             Ok(identity) if args.json => writeln!(out, "{}", object(&path, &identity))?,

@@ -31,7 +31,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         inputs => Summary::of_input(args.input.open(inputs, context)?)?,
     };
     context.remarks(summary.remarks());
-    let mut out = context.stdout();
+    let mut out = context.verdict_stdout();
     if args.json {
         writeln!(out, "{}", object(&summary))?;
     } else {

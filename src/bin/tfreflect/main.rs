@@ -28,7 +28,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use tfreflect::{Error, ErrorKind, Limits, Result};
 
 use common::{Progress, parse_size};
-use context::{Context, Outcome};
+use context::{Context, Outcome, is_closed_pipe};
 
 /// Look inside, convert and edit TensorFlow's files, without TensorFlow
 #[derive(Parser)]
@@ -140,7 +140,7 @@ fn main() -> ExitCode {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Found) => ExitCode::from(1),
         Ok(Outcome::Failed) => ExitCode::from(2),
-        Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             let _ = writeln!(io::stderr(), "tfreflect: {error}");
             ExitCode::from(2)

@@ -26,7 +26,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let paths = input::expand(&args.inputs)?;
     // These flags are about the whole stream, so its files have no counts of their own.
     let is_joined = args.input.skip.is_some() || args.input.limit.is_some() || args.input.range.is_some();
-    let (mut out, mut outcome) = (context.stdout(), Outcome::Done);
+    let (mut out, mut outcome) = (context.verdict_stdout(), Outcome::Done);
     let (mut total, mut files) = (0, Vec::new());
     for group in paths.chunks(if is_joined { paths.len() } else { 1 }) {
         let mut records = 0;

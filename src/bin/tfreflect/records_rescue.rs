@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use tfreflect::records::{Compression, ReadOptions, Salvage, WriteOptions};
 use tfreflect::{Error, ErrorKind, Result};
 
-use crate::common::{Destination, counted, is_stdin};
+use crate::common::{Destination, Out, counted, is_stdin};
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
@@ -19,11 +19,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let others = ["json", "jsonl", "pbtxt", "txt", "parquet", "arrow", "arrows"];
-    args.destination.refuse_suffixes(&others, "write a TFRecord file, and convert that with `cat`")?;
+    args.destination.check_compression(true)?;
+    args.destination.format_among(&["tfrecord"], "write a TFRecord file, and convert that with `cat`")?;
     let (path, limits) = (&args.input, *context.schema.limits());
     let source: Box<dyn Read> = match is_stdin(path) {
         true => Box::new(io::stdin()),
+        false if path.is_dir() => {
+            return Err(Error::new(ErrorKind::Unsupported, "this is a folder")
+                .in_file(path)
+                .with_hint("give one file"));
+        }
         false => Box::new(File::open(path).map_err(|error| Error::from(error).in_file(path))?),
     };
     let out = args.destination.create(&[path], context)?.for_binary()?;
@@ -33,7 +38,9 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     for salvage in ReadOptions::new().with_limits(limits).rescue(source) {
         match salvage.map_err(|error| error.in_file(path)) {
             Ok(Salvage::Record(record)) => {
-                writer.write(record.bytes())?;
+                if let Err(error) = writer.write(record.bytes()) {
+                    return outcome.after(Err(error));
+                }
                 saved += 1;
                 if saved % 256 == 0 {
                     context.progress.show(record.offset(), None);
@@ -57,7 +64,9 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         let error = Error::new(ErrorKind::Malformed, "there is no sound record in it").in_file(path);
         return Err(error.with_hint("`tfreflect identify` says what it is"));
     }
-    writer.finish()?.finish()?;
+    if let Err(error) = writer.finish().and_then(Out::finish) {
+        return outcome.after(Err(error));
+    }
     context.remark(format_args!("saved {}, lost {}", counted(saved, "record"), counted(lost, "byte")));
     Ok(outcome)
 }

@@ -9,7 +9,7 @@ use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::tf::model::{Model, ModelFolder};
 use tfreflect::{Error, ErrorKind, Location, Result};
 
-use crate::common::{InputFlags, counted, inert, is_stdin, unsaved_variables};
+use crate::common::{InputFlags, counted, errors_json, inert, is_stdin, unsaved_variables};
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub struct Args {
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     input: InputFlags,
-    /// One object a line, with path, ok, type, records, tensors and errors
+    /// One object a line, with file, ok, partial, type, records, tensors and errors
     #[arg(long)]
     json: bool,
 }
@@ -30,6 +30,8 @@ struct Report {
     ty: Option<String>,
     records: Option<u64>,
     tensors: Option<u64>,
+    /// Whether flags may have kept some of it from being checked.
+    is_partial: bool,
     errors: Vec<Error>,
 }
 
@@ -39,14 +41,18 @@ struct Findings {
     count: u64,
     missing_field: Option<Location>,
     missing_assets: Vec<PathBuf>,
+    /// What to say of variables that no checkpoint holds.
+    unsaved: Option<String>,
+    has_saver: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     // A mistake in the flags is not each file's.
     args.input.source.options(context)?;
-    let (mut out, mut worst) = (context.stdout(), Outcome::Done);
+    let (mut out, mut worst) = (context.verdict_stdout(), Outcome::Done);
     for path in input::expand(&args.inputs)? {
-        let mut report = Report::default();
+        let is_partial = args.input.skip.or(args.input.limit).is_some() || args.input.range.is_some();
+        let mut report = Report { is_partial, ..Report::default() };
         if let Err(error) = args.input.open(&[&path], context).and_then(|input| report.check(input, &path, context)) {
             report.errors.push(error.in_file(&path));
         }
@@ -79,9 +85,8 @@ impl Report {
                 batch.count += 1;
                 if let Some(folder) = &folder {
                     batch.missing_assets = folder.missing_assets(Model::new(item.view()?)?)?;
-                    if let (None, Some(remark)) = (&checkpoint, unsaved_variables(item.view()?)) {
-                        context.remark(format_args!("{name}: {remark}"));
-                    }
+                    batch.unsaved = unsaved_variables(item.view()?).filter(|_| checkpoint.is_none());
+                    batch.has_saver = item.view()?.has("..saver_def").unwrap_or(false);
                 }
                 if let (None, true) = (&batch.missing_field, self.ty.is_some()) {
                     batch.missing_field = item.view()?.missing_required().into_iter().next();
@@ -89,9 +94,8 @@ impl Report {
                 Ok(())
             },
             |batch| {
-                all.count += batch.count;
-                all.missing_field = all.missing_field.take().or(batch.missing_field);
-                all.missing_assets.extend(batch.missing_assets);
+                let (count, missing_field) = (all.count + batch.count, all.missing_field.take());
+                all = Findings { count, missing_field: missing_field.or(batch.missing_field), ..batch };
                 Ok(())
             },
         );
@@ -100,9 +104,15 @@ impl Report {
         all.missing_field
             .inspect(|place| context.remark(format_args!("{name}: the required field {place} is missing")));
         self.errors.extend(outcome.err());
-        let gone =
-            |asset| Error::new(ErrorKind::NotFound, "the model needs this asset, which is missing").in_file(asset);
-        self.errors.extend(all.missing_assets.iter().map(gone));
+        // A message's file is often passed around alone, and TensorFlow loads a model that only names its assets.
+        let lost_variables = all.unsaved.map(|reason| (reason, path.is_dir() && all.has_saver));
+        let has_assets = file.with_file_name("assets").is_dir();
+        let lost_assets =
+            all.missing_assets.iter().map(|asset| (format!("the asset {} is missing", asset.display()), has_assets));
+        for (reason, is_damage) in lost_variables.into_iter().chain(lost_assets) {
+            let loss = Error::new(ErrorKind::NotFound, reason).in_file(path);
+            if is_damage { self.errors.push(loss) } else { context.remark(loss) }
+        }
         checkpoint.map_or(Ok(()), |checkpoint| self.check_tensors(&checkpoint, context))
     }
 
@@ -133,26 +143,18 @@ impl Report {
         };
         let parts: Vec<String> =
             messages.into_iter().chain(self.tensors.map(|count| counted(count, "tensor"))).collect();
-        parts.join(" and ")
+        parts.join(" and ") + if self.is_partial { "; the rest is not checked" } else { "" }
     }
 
     fn object(&self, path: &Path) -> serde_json::Value {
-        let error = |error: &Error| {
-            json!({
-                "message": error.to_string(),
-                "record": error.record(),
-                "offset": error.offset().filter(|_| error.line_column().is_none()),
-                "line": error.line_column().map(|(line, _)| line),
-                "location": error.location().as_str(),
-            })
-        };
         json!({
-            "path": path.to_string_lossy(),
+            "file": path.to_string_lossy(),
             "ok": self.errors.is_empty(),
+            "partial": self.is_partial,
             "type": self.ty,
             "records": self.records,
             "tensors": self.tensors,
-            "errors": self.errors.iter().map(error).collect::<Vec<_>>(),
+            "errors": errors_json(&self.errors),
         })
     }
 }

@@ -66,7 +66,7 @@ impl Meaning for TensorFlow {
 pub struct VariableDifference {
     key: String,
     sign: char,
-    summary: String,
+    detail: String,
 }
 
 impl VariableDifference {
@@ -86,14 +86,14 @@ impl VariableDifference {
     }
 
     /// How the values differ, or the dtype and shape of a variable that only one has.
-    pub fn summary(&self) -> &str {
-        &self.summary
+    pub fn detail(&self) -> &str {
+        &self.detail
     }
 }
 
 impl fmt::Display for VariableDifference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} variable {}: {}", self.sign, Quoted(self.key.as_bytes()), self.summary)
+        write!(f, "{} variable {}: {}", self.sign, Quoted(self.key.as_bytes()), self.detail)
     }
 }
 
@@ -120,7 +120,7 @@ pub fn variables(
             (Some((_, entry)), None) => Some(('-', described(entry))),
             (None, added) => added.map(|(_, entry)| ('+', described(entry))),
         };
-        differences.extend(found.map(|(sign, summary)| VariableDifference { key: key.to_owned(), sign, summary }));
+        differences.extend(found.map(|(sign, detail)| VariableDifference { key: key.to_owned(), sign, detail }));
     }
     Ok(differences)
 }

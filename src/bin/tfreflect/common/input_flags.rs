@@ -6,9 +6,9 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tfreflect::input::{Input, OpenOptions};
-use tfreflect::{Error, ErrorKind, Predicate, Result};
+use tfreflect::{BoundPredicate, Error, ErrorKind, Predicate, Result};
 
-use super::{FormatName, parse_size};
+use super::{FormatName, blame, parse_size};
 use crate::context::Context;
 
 /// `--type`, `--from` and `--lenient`.
@@ -110,6 +110,10 @@ impl InputFlags {
     }
 
     fn open_with(&self, mut options: OpenOptions, paths: &[impl AsRef<Path>], context: &Context) -> Result<Input> {
+        // A filter that matched nothing pipes no bytes.
+        if self.source.ty.is_none() && paths.iter().any(is_stdin) {
+            options = options.with_empty_as_stream(true);
+        }
         // A range may hold no record to tell the type from, but its file does.
         if let (Some(_), None, [path]) = (&self.range, &self.source.ty, paths)
             && path.as_ref().is_file()
@@ -121,12 +125,22 @@ impl InputFlags {
         self.select(open(&options, paths, self.range.as_ref(), context)?, context)
     }
 
+    /// `--where`, checked against the type of `input`. `None` also if `input` is empty.
+    pub fn predicate(&self, input: &Input) -> Result<Option<BoundPredicate>> {
+        let Some(text) = &self.filter else { return Ok(None) };
+        let predicate = Predicate::parse(text).map_err(blame("--where"))?;
+        input.message_type_if_any()?.map(|ty| predicate.bind(&ty).map_err(blame("--where"))).transpose()
+    }
+
     /// Applies `--where`, `--skip` and `--limit`.
     pub fn select(&self, mut input: Input, context: &Context) -> Result<Input> {
-        if let Some(predicate) = self.filter.as_deref().map(Predicate::parse).transpose()?
-            && let Some(ty) = input.message_type_if_any()?
-        {
-            let (predicate, outcome) = (predicate.bind(&ty)?, context.filter.clone());
+        if (self.limit.is_some() || self.skip.is_some()) && !input.is_stream() {
+            context.remark(
+                "--skip and --limit count records, and this is one message; a path can slice a list, as in [:2]",
+            );
+        }
+        if let Some(predicate) = self.predicate(&input)? {
+            let outcome = context.filter.clone();
             input = input.with_filter(move |view| predicate.matches(view).inspect(|&matches| outcome.note(matches)));
         }
         Ok(input.with_skip(self.skip.unwrap_or(0)).with_limit(self.limit.unwrap_or(u64::MAX)))

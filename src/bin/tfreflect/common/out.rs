@@ -14,6 +14,7 @@ use super::Progress;
 pub struct Out {
     sink: Sink,
     has_colour: bool,
+    outlasts_reader: bool,
 }
 
 enum Sink {
@@ -30,7 +31,7 @@ impl Out {
             true => Sink::Terminal(Terminal { line: Vec::new(), progress: progress.clone() }),
             false => Sink::Pipe(BufWriter::with_capacity(64 << 10, stdout)),
         };
-        Out { sink, has_colour }
+        Out { sink, has_colour, outlasts_reader: false }
     }
 
     pub fn file(path: &Path) -> Result<Self> {
@@ -38,11 +39,20 @@ impl Out {
             let error = Error::new(ErrorKind::Unsupported, "this names a folder, and the output is one file");
             return Err(error.in_file(path).with_hint("give a file's name"));
         }
-        Ok(Out { sink: Sink::File(AtomicFile::create(path)?), has_colour: false })
+        Ok(Out { sink: Sink::File(AtomicFile::create(path)?), has_colour: false, outlasts_reader: false })
+    }
+
+    /// Takes a closed pipe for no error.
+    pub fn outlasting_its_reader(self) -> Self {
+        Out { outlasts_reader: true, ..self }
     }
 
     pub fn is_terminal(&self) -> bool {
         matches!(self.sink, Sink::Terminal(_))
+    }
+
+    pub fn is_file(&self) -> bool {
+        matches!(self.sink, Sink::File(_))
     }
 
     /// Itself, unless it is a terminal.
@@ -74,6 +84,12 @@ impl Out {
         }
     }
 
+    fn forgive<T>(&self, result: io::Result<T>, done: T) -> io::Result<T> {
+        result.or_else(|error| {
+            if self.outlasts_reader && error.kind() == io::ErrorKind::BrokenPipe { Ok(done) } else { Err(error) }
+        })
+    }
+
     fn writer(&mut self) -> &mut dyn Write {
         match &mut self.sink {
             Sink::File(file) => file,
@@ -85,11 +101,13 @@ impl Out {
 
 impl Write for Out {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer().write(bytes)
+        let written = self.writer().write(bytes);
+        self.forgive(written, bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.writer().flush()
+        let flushed = self.writer().flush();
+        self.forgive(flushed, ())
     }
 }
 

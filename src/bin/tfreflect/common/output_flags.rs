@@ -3,17 +3,18 @@
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ValueEnum};
 use tfreflect::input::{Format, OutputOptions};
 use tfreflect::records::Compression;
 use tfreflect::tf::model::ModelFolder;
 use tfreflect::{Error, ErrorKind, Result, json, text};
 
 use super::out::names_folder;
-use super::{Out, is_stdin};
+use super::{Out, check_compression, is_stdin, suggested_format};
 use crate::context::Context;
 
-/// A value of `--from` or `--to`.
+/// A value of `--from` or `--to`. Only `cat` lists the formats of tables.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum FormatName {
     Text,
@@ -23,11 +24,19 @@ pub enum FormatName {
     Hex,
     Tfrecord,
     Delimited,
+    #[value(hide = true)]
     Parquet,
+    #[value(hide = true)]
     Arrow,
 }
 
 impl FormatName {
+    /// Has a flag list every format.
+    pub fn with_tables(flag: Arg) -> Arg {
+        let values = Self::value_variants().iter().filter_map(Self::to_possible_value).map(|value| value.hide(false));
+        flag.value_parser(PossibleValuesParser::new(values).try_map(|name| Self::from_str(&name, false)))
+    }
+
     /// Fails for the formats of columns, which are not messages.
     pub fn format(self) -> Result<Format> {
         Ok(match self {
@@ -70,18 +79,27 @@ impl Destination {
         self.path().is_some_and(names_folder)
     }
 
-    /// For a command with one format: fails if the file's name promises one of `others`.
-    pub fn refuse_suffixes(&self, others: &[&str], advice: &str) -> Result<()> {
-        match self
-            .path()
-            .filter(|path| path.extension().is_some_and(|found| others.iter().any(|other| found == *other)))
-        {
-            Some(path) => {
-                let error = Error::new(ErrorKind::Unsupported, "this command does not write what this name suggests");
-                Err(error.in_file(path).with_hint(advice))
-            }
-            None => Ok(()),
-        }
+    /// The format that the file's name suggests, if any. Fails, with `advice`, unless that is one of `writable`.
+    pub fn format_among(&self, writable: &[&'static str], advice: &str) -> Result<Option<&'static str>> {
+        let Some((path, suggested)) = self.path().and_then(|path| Some((path, suggested_format(path)?))) else {
+            return Ok(None);
+        };
+        let refusal = || {
+            let reason = format!("this name suggests {suggested}, which this command does not write");
+            Error::new(ErrorKind::Unsupported, reason).in_file(path).with_hint(advice)
+        };
+        writable.iter().find(|format| **format == suggested).map(|format| Some(*format)).ok_or_else(refusal)
+    }
+
+    /// Fails if the file's name suggests a compression, other than gzip or zlib for a command that `compresses`.
+    pub fn check_compression(&self, compresses: bool) -> Result<()> {
+        self.path().map_or(Ok(()), |path| check_compression(path, compresses))
+    }
+
+    /// For a command that writes `plain` or JSON, uncompressed: whether `--json` or the file's name asks for JSON.
+    pub fn wants_json(&self, has_flag: bool, plain: &'static str, advice: &str) -> Result<bool> {
+        self.check_compression(false)?;
+        Ok(has_flag || matches!(self.format_among(&[plain, "text", "json", "jsonl"], advice)?, Some("json" | "jsonl")))
     }
 
     /// Starts the output, unless it would overwrite one of `inputs`.
@@ -144,6 +162,20 @@ pub struct PrintFlags {
 }
 
 impl PrintFlags {
+    /// Fails if a flag would do nothing in `format`, which is `None` for a table.
+    fn refuse_unused(&self, format: Option<Format>) -> Result<()> {
+        let refusal = |reason, hint| Err(Error::new(ErrorKind::Unsupported, reason).with_hint(hint));
+        let is_json = matches!(format, Some(Format::Json | Format::JsonLines));
+        if (self.proto_names || self.defaults || self.enum_numbers) && !is_json {
+            return refusal("--proto-names, --defaults and --enum-numbers are for JSON", "add --json");
+        }
+        // JSON always shows what an Any holds.
+        if (self.expand_any || self.single_line) && !is_json && format != Some(Format::Text) {
+            return refusal("--expand-any and --single-line are for text and JSON", "add --to text");
+        }
+        Ok(())
+    }
+
     pub fn text(&self) -> text::PrintOptions {
         text::PrintOptions::new().with_single_line(self.single_line).with_expand_any(self.expand_any)
     }
@@ -175,10 +207,10 @@ pub struct OutputFlags {
 impl OutputFlags {
     /// Parquet or Arrow, if the flags, the file's suffix or a folder as the destination ask for a table.
     pub fn table_format(&self) -> Result<Option<FormatName>> {
-        let by_name = match self.destination.path().and_then(Path::extension).and_then(|suffix| suffix.to_str()) {
+        let by_name = match self.destination.path().and_then(suggested_format).as_deref() {
             _ if self.json => None,
-            Some("arrow" | "arrows") => Some(FormatName::Arrow),
-            suffix => (suffix == Some("parquet") || self.destination.is_folder()).then_some(FormatName::Parquet),
+            Some("arrow") => Some(FormatName::Arrow),
+            name => (name == Some("parquet") || self.destination.is_folder()).then_some(FormatName::Parquet),
         };
         let format = self.to.or(by_name).filter(|format| matches!(format, FormatName::Parquet | FormatName::Arrow));
         let has_suffix = self.destination.path().is_some_and(|path| Compression::for_path(path) != Compression::None);
@@ -186,21 +218,34 @@ impl OutputFlags {
             let error = Error::new(ErrorKind::Unsupported, "tables are not written under gzip or zlib");
             return Err(error.with_hint("Parquet is compressed with Snappy inside"));
         }
+        if format.is_some() {
+            self.destination.check_compression(false)?;
+            self.print.refuse_unused(None)?;
+        }
         Ok(format)
     }
 
     /// The format that the flags or the file's suffix ask for, if any.
     pub fn format(&self) -> Result<Option<Format>> {
-        let suffix = self.destination.path().and_then(Path::extension).and_then(|suffix| suffix.to_str());
-        let columns = matches!(suffix, Some("parquet" | "arrow" | "arrows")).then_some(FormatName::Arrow);
-        let named =
-            self.to.or(self.json.then_some(FormatName::Json)).or(columns).map(FormatName::format).transpose()?;
-        Ok(named.or_else(|| Format::for_path(self.destination.path()?)))
+        const WRITABLE: [&str; 7] = ["text", "json", "jsonl", "binary", "hex", "tfrecord", "delimited"];
+        if let Some(named) = self.to.or(self.json.then_some(FormatName::Json)) {
+            return named.format().map(Some);
+        }
+        let advice = match self.destination.path().and_then(suggested_format).as_deref() {
+            Some("parquet" | "arrow") => "only `tfreflect cat` converts Parquet and Arrow",
+            Some("npy" | "npz" | "safetensors") => "`tfreflect tensors` saves tensors",
+            _ => "give --to; `get --to binary` writes a field's bytes as they are",
+        };
+        self.destination.format_among(&WRITABLE, advice)?.map(str::parse).transpose()
     }
 
     /// What the flags ask for. Where they ask for no format, that of `fallback`, and its compression too.
     pub fn options(&self, fallback: OutputOptions) -> Result<OutputOptions> {
         let options = self.format()?.map_or(fallback, OutputOptions::new);
+        self.print.refuse_unused(Some(options.format()))?;
+        if self.compression.is_none() {
+            self.destination.check_compression(true)?;
+        }
         let compression = match (self.compression, self.destination.path().map(Compression::for_path)) {
             (Some(CompressionName::None), _) => Compression::None,
             (Some(CompressionName::Gzip), _) => Compression::Gzip,

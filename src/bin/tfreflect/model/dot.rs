@@ -43,7 +43,7 @@ fn parse_depth(text: &str) -> Result<usize, &'static str> {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<Outcome> {
-    args.destination.refuse_suffixes(&["svg", "png", "pdf"], "pipe the output to Graphviz, as in `| dot -Tsvg`")?;
+    let json = args.destination.wants_json(args.json, "dot", "pipe the output to Graphviz, as in `| dot -Tsvg`")?;
     let document = args.source.read(context)?;
     let graphs = args.source.graphs(&document)?;
     if graphs.len() > 1 {
@@ -66,7 +66,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Outcome> {
             });
         }
     }
-    match args.json {
+    match json {
         true => writeln!(out, "{}", serde_json::json!({ "dot": String::from_utf8_lossy(&dot) }))?,
         false => out.write_all(&dot)?,
     }

@@ -42,14 +42,16 @@ pub struct Args {
 
 impl Args {
     /// `None` for the table.
-    fn form(&self) -> Option<Form> {
-        match self.destination.path().and_then(Path::extension).and_then(|suffix| suffix.to_str()) {
-            _ if self.csv => Some(Form::Csv),
-            _ if self.json => Some(Form::Json),
+    fn form(&self) -> Result<Option<Form>> {
+        self.destination.check_compression(false)?;
+        if self.csv || self.json {
+            return Ok(Some(if self.csv { Form::Csv } else { Form::Json }));
+        }
+        Ok(match self.destination.format_among(&["text", "csv", "json", "jsonl"], "use .csv, .jsonl or .txt")? {
             Some("csv") => Some(Form::Csv),
             Some("json" | "jsonl") => Some(Form::Json),
             _ => self.follow.then_some(Form::Lines),
-        }
+        })
     }
 }
 
@@ -67,7 +69,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let in_folder = args.destination.path().filter(|path| is_log_name(path));
     let inputs: Vec<&Path> = paths.iter().map(PathBuf::as_path).chain(in_folder).collect();
     let out = args.destination.create(&inputs, context)?;
-    let (form, tag) = (args.form(), args.tag.as_ref());
+    let (form, tag) = (args.form()?, args.tag.as_ref());
     let mut sink =
         Sink { context, tag, form, out, summary: Summary::default(), seen: 0, kept: 0, outcome: Outcome::Done };
     form.map_or(Ok(()), |form| form.write_heading(&mut sink.out))?;
@@ -78,8 +80,9 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
             std::thread::sleep(POLL_INTERVAL);
         }
     }
-    context.remarks(&logs.read(|scalar| sink.take(scalar))?);
-    sink.finish(&paths)
+    let read = logs.read(|scalar| sink.take(scalar)).map(|remarks| context.remarks(&remarks));
+    let outcome = sink.outcome;
+    outcome.after(read.and_then(|()| sink.finish(&paths)))
 }
 
 struct Sink<'a> {
@@ -124,17 +127,23 @@ impl Sink<'_> {
     /// Says what the file is, if it is clearly something else than a log, sound or damaged.
     fn not_a_log(&self, path: &Path) -> Option<Error> {
         let path = Some(path).filter(|path| path.is_file())?;
-        let identity = OpenOptions::new().with_schema(&self.context.schema).identify(path).ok()?;
+        let options = OpenOptions::new().with_schema(&self.context.schema);
+        let identity = options.identify(path).ok()?;
+        let has_no_messages = || {
+            let ty = options.open(path).and_then(|input| input.message_type());
+            ty.is_err_and(|why| why.kind() == ErrorKind::Mismatch)
+        };
         let what = match (identity.message_type(), identity.container_name()) {
             (Some(ty), _) if ty.full_name() == "tensorflow.Event" => return None,
             (Some(ty), container) => format!("{ty} as {container}"),
+            (None, _) if !is_log_name(path) && has_no_messages() => "records that are not protobuf".to_owned(),
             (None, container) if container.starts_with("tfrecord") || is_log_name(path) => return None,
             (None, container) => format!("a file of the kind `{container}`"),
         };
         Some(Error::new(ErrorKind::Mismatch, format!("this is not an event log, but {what}")).in_file(path))
     }
 
-    fn finish(mut self, paths: &[PathBuf]) -> Result<Outcome> {
+    fn finish(mut self, paths: &[PathBuf]) -> Result<()> {
         if self.seen == 0 && self.outcome == Outcome::Done {
             // Other records often parse as events that have nothing in them.
             match paths.iter().find_map(|path| self.not_a_log(path)) {
@@ -151,6 +160,6 @@ impl Sink<'_> {
         if self.outcome != Outcome::Failed {
             self.out.finish()?;
         }
-        Ok(self.outcome)
+        Ok(())
     }
 }

@@ -1,8 +1,8 @@
 //! `schema diff`.
 
 use serde_json::{Value, json};
-use tfreflect::Result;
 use tfreflect::schema::{Change, ChangeKind, SymbolKind};
+use tfreflect::{Error, ErrorKind, Result};
 
 use super::print_lines;
 use crate::context::{Context, Outcome};
@@ -14,20 +14,23 @@ pub struct Args {
     old: String,
     /// The same
     new: String,
+    #[arg(from_global)]
+    schema: Vec<String>,
 }
 
-pub fn run(Args { old, new }: Args, json: bool, context: &Context) -> Result<Outcome> {
+pub fn run(Args { old, new, schema }: Args, json: bool, context: &Context) -> Result<Outcome> {
+    if !schema.is_empty() {
+        let error = Error::new(ErrorKind::Unsupported, "`schema diff` compares OLD and NEW as they are");
+        return Err(error.with_hint("leave out --schema"));
+    }
     let changes = load_alone(&old)?.diff(&load_alone(&new)?);
     if changes.is_empty() {
         return Ok(Outcome::Done);
     }
-    if json {
-        print_lines(context, changes.iter().map(change_json))?;
-    } else {
-        print_lines(context, &changes)?;
-        context.remark(summary(&changes));
-    }
-    Ok(Outcome::Found)
+    Outcome::Found.after(match json {
+        true => print_lines(context, changes.iter().map(change_json)),
+        false => print_lines(context, &changes).map(|()| context.remark(summary(&changes))),
+    })
 }
 
 fn summary(changes: &[Change]) -> String {

@@ -9,7 +9,7 @@ use tfreflect::schema::{Symbol, SymbolKind};
 use tfreflect::{Error, ErrorKind, Result, Schema};
 
 use super::print_lines;
-use crate::common::Out;
+use crate::common::{Out, check_compression};
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -31,7 +31,8 @@ pub struct Args {
 enum Format {
     /// A folder of .proto sources
     Proto,
-    /// A FileDescriptorSet
+    /// A FileDescriptorSet; `binary` means the same
+    #[value(alias = "binary")]
     Binpb,
     /// A JSON Schema for what `cat --to json` prints
     JsonSchema,
@@ -39,6 +40,7 @@ enum Format {
 
 pub fn run(Args { types, to, output, schema: inputs }: Args, json: bool, context: &Context) -> Result<()> {
     let output = output.as_deref().filter(|&path| path != "-");
+    output.map_or(Ok(()), |path| check_compression(path, false))?;
     let format = to.map_or_else(|| format_of(output), Ok)?;
     if json && output.is_none() && format != Format::JsonSchema {
         return Err(refusal("--json lists what was written to OUT", "give -o OUT"));
@@ -93,6 +95,7 @@ fn format_of(output: Option<&Path>) -> Result<Format> {
         Some(None) => Ok(Format::Proto),
         Some(Some("binpb" | "pb" | "desc" | "protoset")) => Ok(Format::Binpb),
         Some(Some("json")) => Ok(Format::JsonSchema),
+        None => Err(refusal("no format is given", "give --to binpb, --to json-schema, or -o FOLDER for sources")),
         _ => Err(refusal("the format is not clear from the name", "give --to proto, --to binpb or --to json-schema")),
     }
 }

@@ -52,6 +52,7 @@ enum Form {
 
 impl Args {
     fn form(&self) -> Result<Form> {
+        self.destination.check_compression(false)?;
         if let Some(form) = self.to.or(self.json.then_some(Form::Json)) {
             return Ok(form);
         }

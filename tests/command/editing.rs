@@ -1,0 +1,1 @@
+//! What `edit` picks, changes and leaves alone.

@@ -1,0 +1,1 @@
+//! Mistakes get a message that says what to try.

@@ -1,0 +1,69 @@
+//! What the name of an output promises.
+
+use std::fs;
+
+use crate::{run, run_in, says, scratch};
+
+#[test]
+fn a_name_that_promises_what_cannot_be_written_is_refused() {
+    let scratch = scratch();
+    for (command, names) in [
+        ("cat f/input/train@2", "t.tfrecord.zst t.csv sh@4 t.parquet.gz t.parquet.zst"),
+        ("get @name f/input/train@2", "k.raw k.png k.npy k.feather"),
+        ("edit f/models/frozen.pb", "g.onnx g.pb.xz"),
+        ("scalars f/events", "s.csv.gz s.parquet s.tsv"),
+        ("scalars f/events --csv", "s.csv.gz"),
+        ("diff f/models/frozen.pb f/models/frozen.pb", "d.txt.gz d.pb"),
+        ("model dot f/models/frozen.pb", "g.dot.gz g.SVG"),
+        ("records rescue f/input/damaged.tfrecord", "r.json r.tfrecord.bz2"),
+        ("tensors f/tensor/model --to npz", "t.npz.gz"),
+        ("schema export --to binpb", "s.binpb.gz"),
+    ] {
+        names.split(' ').for_each(|name| says(run_in(&scratch, &format!("{command} -o o/{name}")), 2, ""));
+    }
+    assert_eq!(fs::read_dir(&scratch).unwrap().count(), 0);
+}
+
+#[test]
+fn a_name_picks_the_format_unless_a_flag_does() {
+    let scratch = scratch();
+    for (command, name, start) in [
+        ("get @name f/input/train@2 -n 1 --to binary", "n.png", "n0"),
+        ("cat f/input/train@2", "t.pq", "PAR1"),
+        ("model dot f/models/frozen.pb", "g.json", "{\"dot\":"),
+        ("diff f/tensor/training/ckpt-1 f/tensor/training/ckpt-2", "d.jsonl", "{\"change\":"),
+    ] {
+        assert!(run_in(&scratch, &format!("{command} -o o/{name}")).status < 2, "{command}");
+        assert!(fs::read(scratch.path().join(name)).unwrap().starts_with(start.as_bytes()), "{command}");
+    }
+    run_in(&scratch, "cat f/input/train@2 -o o/t.feather").text();
+    assert!(run_in(&scratch, "identify o/t.feather").text().contains("t.feather: arrow"));
+    assert!(run("schema export Example --to binary").stdout == run("schema export Example --to binpb").stdout);
+}
+
+#[test]
+fn a_missing_folder_is_named() {
+    says(run("cat f/models/frozen.pb -o o/out/g.pb"), 2, "/out` does not exist");
+}
+
+#[test]
+fn several_messages_in_a_file_read_back_apart() {
+    let scratch = scratch();
+    for (get, count) in [("node f/models/frozen.pb", "9\n"), ("features f/input/train@2", "12\n")] {
+        for format in ["text", "hex"] {
+            run_in(&scratch, &format!("get {get} --to {format} -o o/all")).text();
+            assert_eq!(run_in(&scratch, &format!("records count --from {format} o/all")).text(), count, "{get}");
+        }
+    }
+    run_in(&scratch, "get node[0] f/models/frozen.pb -o o/one.pbtxt").text();
+    assert!(fs::read_to_string(scratch.path().join("one.pbtxt")).unwrap().starts_with("name: "));
+}
+
+#[test]
+fn a_flag_that_would_do_nothing_is_refused() {
+    says(run("cat f/models/frozen.pb --proto-names"), 2, "are for JSON");
+    says(run("cat f/input/train@2 --defaults -o o/t.parquet"), 2, "are for JSON");
+    says(run("cat f/models/frozen.pb --expand-any --to hex"), 2, "are for text and JSON");
+    says(run("schema diff 2.3 2.22 --schema 2.12"), 2, "--schema");
+    says(run("diff f/tensor/training/ckpt-1 f/tensor/training/ckpt-2 --ignore bias"), 2, "--ignore");
+}
