@@ -190,6 +190,12 @@ impl Error {
         self
     }
 
+    /// The opposite of [`Error::inside`]: see [`Location::below`].
+    pub(crate) fn below(mut self, field: &str, is_list: bool) -> Self {
+        self.0.location = self.0.location.below(field, is_list);
+        self
+    }
+
     /// Like [`Error::inside`], for an error located in the entry of `map` whose key has the literal `key`.
     pub(crate) fn inside_entry(mut self, map: Location, key: &str) -> Self {
         self.0.location = map.entry(key, &self.0.location);

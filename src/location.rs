@@ -51,6 +51,13 @@ impl Location {
         self.field(&format!("as({full_name})"))
     }
 
+    /// The place as seen from the value of `field`: a list, or else the only element.
+    pub(crate) fn below(&self, field: &str, is_list: bool) -> Self {
+        let rest = self.0.strip_prefix(field).unwrap_or(&self.0);
+        let rest = rest.strip_prefix("[0]").filter(|_| !is_list).unwrap_or(rest);
+        Location(rest.trim_start_matches('.').to_owned())
+    }
+
     /// A point that [`Location::rewind`] can go back to.
     pub(crate) fn mark(&self) -> usize {
         self.0.len()

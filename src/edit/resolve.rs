@@ -82,7 +82,7 @@ pub(crate) fn plan_modify<'a, T: FromValue<'a>, U: ToValue>(
 
 pub(crate) fn plan_clear(view: View<'_>, path: &dyn Selector) -> Result<Plan> {
     let mut plan = Plan::default();
-    path.resolve(view)?.visit(view, Mode::Present, &mut |target| located(target, || clear(&mut plan, target)))?;
+    path.resolve(view)?.visit(view, Mode::Remove, &mut |target| located(target, || clear(&mut plan, target)))?;
     Ok(plan)
 }
 

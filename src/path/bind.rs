@@ -279,7 +279,8 @@ impl<'s> Binder<'s> {
             }
             "tensorflow.Features" | "tensorflow.FeatureLists" => {
                 let (map, entry) = inside(def, if def.name() == "Features" { "feature" } else { "feature_list" })?;
-                let value = Op::Field((1, self.feature_values(inside(entry, "value")?.1, rest)?));
+                let values = self.feature_values(inside(entry, "value")?.1, rest)?;
+                let value = Op::Field((1, if rest.steps.is_empty() { self.add(Op::Feature(values)) } else { values }));
                 let entry = Op::Entry(OwnedKey::Text(name.into()), self.add(value));
                 Op::Field((map.def.index as usize, self.add(entry)))
             }

@@ -28,6 +28,8 @@ pub(super) enum Op {
         cases: Vec<Route>,
         is_feature: bool,
     },
+    /// The feature that ends a path. Clearing removes it, and all else goes on to its values.
+    Feature(OpId),
     Both(OpId, OpId),
     Element(i64, OpId),
     Slice(Option<i64>, Option<i64>, OpId),

@@ -13,6 +13,8 @@ use crate::view::{Key, List, Map, Raw, Value, View};
 pub(crate) enum Mode {
     /// It matches nothing. Fields without presence are never missing: they have their default.
     Present,
+    /// The same, for what is to be removed: `@name` is the feature rather than its values.
+    Remove,
     /// It goes on through defaults. A missing element or key is an error.
     Defaults,
     /// It goes on through defaults, missing keys and empty `Any`s, which an edit then creates.
@@ -116,6 +118,8 @@ impl<'a> Selection<'_, '_, 'a> {
             (Op::Test(test), raw) if test.passes(raw) => (self.visitor)(&Target { is_set: true, ..*at }),
             (Op::Field(route), Raw::Message(view)) => self.field(view, *route, at),
             (Op::Oneof { cases, is_feature }, Raw::Message(view)) => self.oneof(view, cases, *is_feature, at),
+            (Op::Feature(_), _) if self.mode == Mode::Remove => (self.visitor)(at),
+            (&Op::Feature(values), _) => self.run(values, at),
             (&Op::Both(first, second), _) => self.both(first, second, at),
             (&Op::Element(index, next), Raw::List(list)) => self.element(list, index, next, at),
             (&Op::Slice(start, end, next), Raw::List(list)) => self.slice(list, start, end, next, at),
@@ -136,7 +140,12 @@ impl<'a> Selection<'_, '_, 'a> {
         let in_entry = at.is_set && at.field.is_some() && view.def().is_map_entry;
         let (raw, is_set) = match view.raw(field) {
             Some(raw) => (raw, true),
-            None if self.mode == Mode::Present && field.shape == Shape::Explicit && !in_entry => return Ok(true),
+            None if matches!(self.mode, Mode::Present | Mode::Remove)
+                && field.shape == Shape::Explicit
+                && !in_entry =>
+            {
+                return Ok(true);
+            }
             // `attr[*].value.type` must not turn a tensor into a type.
             None if self.mode == (Mode::Create { must_match: false }) && holds_other_case(view, field) => {
                 return Ok(true);
@@ -230,7 +239,7 @@ impl<'a> Selection<'_, '_, 'a> {
 
     fn missing(&self, at: &Target<'a, '_>, reason: impl FnOnce() -> String) -> Result<bool> {
         match self.mode {
-            Mode::Present | Mode::Create { must_match: false } => Ok(true),
+            Mode::Present | Mode::Remove | Mode::Create { must_match: false } => Ok(true),
             _ => Err(Error::not_found(reason()).inside(at.trail.location())),
         }
     }

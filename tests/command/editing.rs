@@ -1,1 +1,41 @@
 //! What `edit` picks, changes and leaves alone.
+
+use std::fs;
+
+use crate::support::fixture;
+use crate::{run, run_in, says, scratch};
+
+#[test]
+fn flags_pick_what_to_edit_and_the_rest_passes_through() {
+    // The labels count 0, 1, 2, 3 three times.
+    for (flags, labels) in [
+        ("--limit 1", "0 1 2 7 0 1 2 3 0 1 2 3"),
+        ("--skip 1", "0 1 2 3 0 1 2 7 0 1 2 7"),
+        ("--skip 1 --limit 1", "0 1 2 3 0 1 2 7 0 1 2 3"),
+    ] {
+        let scratch = scratch();
+        run_in(&scratch, &format!("edit f/input/train@2 --where @label==3 --set @label=7 {flags} -o o/t.tfrecord"))
+            .text();
+        assert_eq!(run_in(&scratch, "get @label o/t.tfrecord").text().trim().replace('\n', " "), labels, "{flags}");
+    }
+}
+
+#[test]
+fn a_feature_of_two_kinds_gets_a_remark() {
+    says(run("edit f/arrow/films.tfrecord --set @rating=5 --json"), 0, "float in some records and int64 in others");
+    assert_eq!(run("edit f/arrow/films.tfrecord --set @rating=5.0 --json").stderr, "tfreflect: 3 changes\n");
+}
+
+#[test]
+fn no_change_rewrites_nothing_in_place() {
+    let (scratch, text) = (scratch(), "# A comment.\nnode { name: 'x' op: 'Placeholder' }");
+    fs::write(scratch.path().join("g.pbtxt"), text).unwrap();
+    says(run_in(&scratch, "edit -i o/g.pbtxt --clear ..device"), 0, "0 changes");
+    assert_eq!(fs::read_to_string(scratch.path().join("g.pbtxt")).unwrap(), text);
+
+    for name in ["saved_model.pb", "fingerprint.pb"] {
+        fs::copy(fixture("models/tiny").join(name), scratch.path().join(name)).unwrap();
+    }
+    says(run_in(&scratch, "edit -i o/ --clear ..node[name=='zz']"), 0, "0 changes");
+    assert_eq!(fs::read_dir(&scratch).unwrap().count(), 3);
+}

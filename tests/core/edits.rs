@@ -78,6 +78,30 @@ fn an_edit_through_an_empty_any_packs_a_message() {
 }
 
 #[test]
+fn clearing_a_feature_removes_it() {
+    let example = "features { feature { key: 'a' value { int64_list { value: 1 } } } feature { key: 'b' } }";
+    check!("Example", example, clear("@a") => 1, "features { feature { key: 'b' } }");
+    check!("Example", example, clear("@b") => 1, &example.replace("feature { key: 'b' }", ""));
+    check!("Example", example, clear("@a[*]") => 1, &example.replace("value: 1", ""));
+    check!("Example", example, clear("@c") => 0, example);
+    check!("SequenceExample", "feature_lists { feature_list { key: 'a' value { feature {} } } }", clear("@a") => 1, "feature_lists {}");
+}
+
+#[test]
+fn an_error_in_a_text_value_names_its_place_once() {
+    for (path, text, place) in [
+        ("node[0].name", "foo", "node[0].name"),
+        ("node[0].input[0]", "foo", "node[0].input[0]"),
+        ("node[0].input", "['a', foo]", "node[0].input[1]"),
+        ("versions", "{ producer: x }", "versions.producer"),
+        ("versions", "producer: x", "versions.producer"),
+    ] {
+        let error = document("GraphDef", "node { input: 'x' }").set(path, Text(text)).unwrap_err();
+        assert_eq!(error.location().as_str(), place);
+    }
+}
+
+#[test]
 fn an_edit_applies_whole_or_not_at_all() {
     let before = "node { name: 'a' } node { name: 'b' }";
     let (mut document, mut owned) = (document("GraphDef", before), message("GraphDef", before));

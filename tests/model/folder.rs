@@ -125,6 +125,9 @@ fn verify_looks_at_the_files_that_go_with_a_message() {
 #[test]
 fn an_edit_of_a_text_model_says_that_comments_go() {
     let (_scratch, model, _) = scratch("two_tags");
-    let run = crate::support::tfreflect(&["edit", "-i", model.to_str().unwrap(), "--clear", "..device"], b"");
+    let run = crate::support::tfreflect(
+        &["edit", "-i", model.to_str().unwrap(), "--set", "saved_model_schema_version=2"],
+        b"",
+    );
     assert!(run.status == 0 && run.stderr.contains("without any comments"), "{run:?}");
 }

@@ -8,6 +8,7 @@ use tfreflect::{Error, ErrorKind, Remarks, Result, Schema};
 
 use crate::common::{FilterOutcome, Out, Progress};
 
+#[derive(Clone)]
 pub struct Context {
     /// With the limits that the flags ask for.
     pub schema: Schema,

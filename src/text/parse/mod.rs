@@ -66,7 +66,7 @@ pub(crate) fn write_value(field: Field<'_>, source: &str, depth: u32, out: &mut 
         }
         _ => {
             let mut frame = parser.enter(field.owner(), depth);
-            parser.values(&mut frame, field.def, out)?;
+            parser.values(&mut frame, field.def, out).map_err(|error| error.below(&field.def.path_name(), is_list))?;
             frame.end_run(out);
         }
     }
