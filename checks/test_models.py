@@ -81,7 +81,7 @@ def test_every_variable_is_a_resource_and_no_function_is_missing(folder):
             if saved.HasField("variable"):
                 declared.add(f"meta_graphs[{at}].object_graph_def.nodes[{index}]")
     variables = [each for each in objects("model", "resources", folder) if each["kind"] == "variable"]
-    assert {place for each in variables for place in each["locations"] if ".library." not in place} == declared
+    assert {place for each in variables for place in each["paths"] if ".library." not in place} == declared
     assert not any(each["missing"] for each in objects("model", "functions", folder))
 
 
@@ -103,7 +103,7 @@ def test_the_largest_path_has_protobufs_size():
     size = sum(type(tensor)(tensor_content=tensor.tensor_content).ByteSize() for tensor in tensors)
     [info] = objects("info", WORKLOADS / "frozen_graph.pb")
     assert info["measured_bytes"] == before
-    assert info["largest"][0] == {"path": 'node[*].attr["value"].tensor.tensor_content', "bytes": size}
+    assert info["largest"][0] == {"name": 'node[*].attr["value"].tensor.tensor_content', "bytes": size}
 
 
 @pytest.mark.parametrize("row", manifest(), ids=lambda row: row["path"])

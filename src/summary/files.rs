@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use super::fact::{Fact, Facts, most_first};
 use super::{LARGEST, Summary};
 use crate::error::{Error, Result};
-use crate::input::OpenOptions;
+use crate::input::{Identity, OpenOptions};
 use crate::limits::Limits;
 use crate::location::Location;
 use crate::remark::RemarkKind;
+use crate::schema::MessageType;
 use crate::tf::checkpoint::{Checkpoint, Entry, OBJECT_GRAPH_KEY};
 use crate::tf::event::is_log_name;
 use crate::tf::model::ModelFolder;
@@ -44,18 +45,15 @@ impl Summary {
         }
         let mut files = summary.list(folder);
         files.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
-        let kind = |path: &Path| match options.identify(folder.join(path)) {
-            Ok(found) => match found.message_type() {
-                Some(ty) => format!("{} {}", found.container_name(), ty.name()),
-                None => found.container_name().to_owned(),
-            },
-            Err(_) => "unreadable".to_owned(),
-        };
-        let kinds: Vec<String> = files.iter().take(MOST_IDENTIFIED).map(|(path, _)| kind(path)).collect();
-        let unopened = files.iter().skip(MOST_IDENTIFIED).map(|_| "not opened");
+        let found: Vec<_> =
+            files.iter().take(MOST_IDENTIFIED).map(|(path, _)| options.identify(folder.join(path)).ok()).collect();
+        let containers = found.iter().map(|found| found.as_ref().map_or("unreadable", Identity::container_name));
+        let types = found.iter().flatten().filter_map(Identity::message_type).map(MessageType::full_name);
         summary.facts.add("size", Fact::Bytes(total(&files)));
         summary.facts.add("files", Fact::Count(files.len() as u64));
-        summary.facts.add_unless_empty("contents", Fact::tally(kinds.iter().map(String::as_str).chain(unopened)));
+        summary.facts.add_unless_empty("unopened_files", Fact::Count((files.len() - found.len()) as u64));
+        summary.facts.add_unless_empty("containers", Fact::tally(containers));
+        summary.facts.add_unless_empty("types", Fact::tally(types));
         let folders_with = |is_wanted: fn(&Path) -> bool| {
             let wanted = files.iter().filter(|(path, _)| is_wanted(path));
             let folders = wanted.filter_map(|(path, _)| path.parent()).map(|folder| folder.to_string_lossy());

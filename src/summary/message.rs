@@ -18,9 +18,8 @@ impl Facts {
 
     fn add_model(&mut self, model: &Model<'_>) {
         let graphs: Vec<Graph<'_>> = model.graphs().collect();
-        let writers: BTreeSet<String> = graphs.iter().filter_map(writer).collect();
-        self.add_unless_empty("written_by", Fact::list(writers));
-        let tag_sets = graphs.iter().map(|graph| graph.tags().join("+")).filter(|tags| !tags.is_empty());
+        self.add_versions(&graphs);
+        let tag_sets = graphs.iter().map(|graph| graph.tags().join(",")).filter(|tags| !tags.is_empty());
         self.add_unless_empty("tag_sets", Fact::list(tag_sets));
         let keys: BTreeSet<&str> = graphs.iter().flat_map(Graph::signatures).map(|signature| signature.key()).collect();
         if let [graph] = graphs[..]
@@ -42,6 +41,17 @@ impl Facts {
         );
     }
 
+    fn add_versions(&mut self, graphs: &[Graph<'_>]) {
+        let info = graphs.iter().map(|graph| graph.meta_graph().message_named("meta_info_def"));
+        let releases = info.map(|info| info.text_named("tensorflow_version")).filter(|release| !release.is_empty());
+        self.add_unless_empty("tensorflow_versions", Fact::list(releases.collect::<BTreeSet<_>>()));
+        let producers = graphs.iter().map(|graph| graph.graph_def().message_named("versions").int_named("producer"));
+        let producers: BTreeSet<i64> = producers.filter(|&producer| producer != 0).collect();
+        if let (Some(&least), Some(&most)) = (producers.first(), producers.last()) {
+            self.add("graph_version", Fact::Range(least, most));
+        }
+    }
+
     /// The length of each list and map, and the values that are short.
     fn add_outermost_fields(&mut self, view: View<'_>) {
         const SHORT: usize = 60;
@@ -55,17 +65,7 @@ impl Facts {
                 _ => values.push(format!("{}: {}", field.name, raw.into_value(field))),
             }
         }
-        self.add_unless_empty("fields", Fact::List(values));
+        self.add_unless_empty("preview", Fact::List(values));
         self.add_unless_empty("lists", Fact::counts(lengths));
-    }
-}
-
-fn writer(graph: &Graph<'_>) -> Option<String> {
-    let release = graph.meta_graph().message_named("meta_info_def").text_named("tensorflow_version");
-    match (release, graph.graph_def().message_named("versions").int_named("producer")) {
-        ("", 0) => None,
-        ("", producer) => Some(format!("graph version {producer}")),
-        (release, 0) => Some(format!("TensorFlow {release}")),
-        (release, producer) => Some(format!("TensorFlow {release} (graph version {producer})")),
     }
 }

@@ -147,7 +147,7 @@ impl Events {
             facts.add("first_time", Fact::Text(time(first)));
             facts.add("last_time", Fact::Text(time(last)));
         }
-        facts.add_unless_empty("tags", Fact::counts(self.tags.counts));
+        facts.add_unless_empty("summary_tags", Fact::counts(self.tags.counts));
     }
 }
 

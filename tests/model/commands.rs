@@ -26,7 +26,10 @@ fn each_report_has_json() {
         r#"node { op: "gone" } library { function { signature { name: "f" } } }"#,
     );
     assert_eq!(functions[0]["reachable"], false);
-    assert_eq!(functions[1], json!({ "name": "gone", "tags": [], "missing": true, "called_by": ["(graph)"] }));
+    assert_eq!(
+        functions[1],
+        json!({ "name": "gone", "tags": [], "missing": true, "called_by": [], "called_from": ["graph"] })
+    );
     assert_eq!(objects(&["info", TINY], "")[0]["dtypes"], json!({ "float32": 2 }));
 }
 

@@ -30,7 +30,7 @@ fn list(items: &[&str]) -> Fact {
 fn a_saved_model_folder() {
     let summary = of_path("models/tiny");
     assert_eq!(summary.container_name(), "saved-model");
-    assert!(matches!(summary.fact("written_by"), Some(Fact::List(by)) if by[0].starts_with("TensorFlow 2.")));
+    assert!(matches!(summary.fact("tensorflow_versions"), Some(Fact::List(by)) if by[0].starts_with("2.")));
     assert_eq!(summary.fact("signatures"), Some(&list(&["serving_default"])));
     assert_eq!(summary.fact("assets"), Some(&list(&["words.txt"])));
     assert_eq!((summary.fact("tensors"), summary.fact("elements")), (Some(&Fact::Count(2)), Some(&Fact::Count(8))));
@@ -77,7 +77,7 @@ fn an_event_log_with_a_cut_off_tail() {
     assert_eq!(summary.damage().unwrap().kind(), ErrorKind::Truncated);
     assert_eq!((summary.fact("written_by"), summary.fact("steps")), (Some(&list(&["me"])), Some(&Fact::Range(0, 7))));
     assert_eq!(summary.fact("last_time"), Some(&Fact::Text("1970-01-02T00:00:00Z".into())));
-    assert_eq!(summary.fact("tags"), Some(&Fact::Counts(vec![("loss".into(), 2)])));
+    assert_eq!(summary.fact("summary_tags"), Some(&Fact::Counts(vec![("loss".into(), 2)])));
 }
 
 #[test]

@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tfreflect::input::{self, Identity};
-use tfreflect::{MessageType, Result};
+use tfreflect::{Error, MessageType, Result};
 
-use crate::common::{FormatName, SourceFlags, inert, is_stdin};
+use crate::common::{FormatName, SourceFlags, errors_json, inert, is_stdin};
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub struct Args {
     /// The files' format [default: detected, except hex and delimited]
     #[arg(long, value_name = "FORMAT")]
     from: Option<FormatName>,
-    /// One object a line, with path, container, type (null if unsure), candidates and note
+    /// One object a line, with file, container, type (null if unsure), candidates, note and errors
     #[arg(long)]
     json: bool,
 }
@@ -27,28 +27,31 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let options = SourceFlags { from: args.from, ..SourceFlags::default() }.options(context)?;
     let (mut out, mut outcome) = (context.verdict_stdout(), Outcome::Done);
     for path in input::expand(&args.files)? {
-        match if is_stdin(&path) { options.identify_reader(&path, io::stdin()) } else { options.identify(&path) } {
-            Ok(identity) if args.json => writeln!(out, "{}", object(&path, &identity))?,
-            Ok(identity) => {
-                let what = identity.message_type().map(MessageType::full_name).or(identity.note()).unwrap_or_default();
-                writeln!(out, "{}: {}, {}", inert(&path.to_string_lossy()), identity.container_name(), inert(what))?;
-            }
-            Err(error) => {
-                out.flush()?;
-                context.remark(error);
-                outcome = Outcome::Failed;
-            }
+        let found = if is_stdin(&path) { options.identify_reader(&path, io::stdin()) } else { options.identify(&path) };
+        if args.json {
+            writeln!(out, "{}", object(&path, found.as_ref()))?;
+        } else if let Ok(identity) = &found {
+            let what = identity.message_type().map(MessageType::full_name).or(identity.note()).unwrap_or_default();
+            writeln!(out, "{}: {}, {}", inert(&path.to_string_lossy()), identity.container_name(), inert(what))?;
+        }
+        if let Err(error) = found {
+            out.flush()?;
+            context.remark(error);
+            outcome = Outcome::Failed;
         }
     }
     out.finish().map(|()| outcome)
 }
 
-fn object(path: &Path, identity: &Identity) -> serde_json::Value {
+fn object(path: &Path, found: Result<&Identity, &Error>) -> Value {
+    let identity = found.ok();
     json!({
+        "file": path.to_string_lossy(),
         "path": path.to_string_lossy(),
-        "container": identity.container_name(),
-        "type": identity.message_type().map(MessageType::full_name),
-        "candidates": identity.candidates().iter().map(MessageType::full_name).collect::<Vec<_>>(),
-        "note": identity.note(),
+        "container": identity.map(Identity::container_name),
+        "type": identity.and_then(Identity::message_type).map(MessageType::full_name),
+        "candidates": identity.into_iter().flat_map(Identity::candidates).map(MessageType::full_name).collect::<Value>(),
+        "note": identity.and_then(Identity::note),
+        "errors": errors_json(found.err()),
     })
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use tfreflect::summary::{Fact, Summary};
 use tfreflect::{MessageType, Result};
 
-use crate::common::{InputFlags, Table};
+use crate::common::{InputFlags, Table, errors_json};
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub struct Args {
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     input: InputFlags,
-    /// One object, with container, type, each fact in full, measured_bytes, largest and damage
+    /// One object, with container, type, each fact in full, measured_bytes, largest and errors
     #[arg(long)]
     json: bool,
 }
@@ -110,11 +110,11 @@ fn object(summary: &Summary) -> Value {
             Fact::Counts(counts) => counts.iter().cloned().collect(),
             other => json!(shown(other)),
         };
-        object.insert(name.into(), value);
+        object.insert(if matches!(fact, Fact::Bytes(_)) { format!("{name}_bytes") } else { name.into() }, value);
     }
-    let largest = summary.largest().iter().map(|(path, bytes)| json!({ "path": path, "bytes": bytes }));
+    let largest = summary.largest().iter().map(|(name, bytes)| json!({ "name": name, "bytes": bytes }));
     object.insert("measured_bytes".into(), summary.measured_bytes().into());
     object.insert("largest".into(), largest.collect());
-    object.insert("damage".into(), summary.damage().map(ToString::to_string).into());
+    object.insert("errors".into(), errors_json(summary.damage()));
     object.into()
 }

@@ -55,6 +55,20 @@ fn callers<'a>(calls: &CallGraph<'a>, name: &str) -> Vec<&'a str> {
     calls.callers(name).map(named).collect()
 }
 
+/// The functions that call `name`, and the other places that do.
+fn callers_apart<'a>(calls: &CallGraph<'a>, name: &str) -> (Vec<&'a str>, Vec<&'static str>) {
+    let (mut functions, mut others) = (Vec::new(), Vec::new());
+    for caller in calls.callers(name) {
+        match caller {
+            Caller::Function(name) => functions.push(name),
+            Caller::Graph => others.push("graph"),
+            Caller::ObjectGraph => others.push("object_graph"),
+            _ => others.push("gradients"),
+        }
+    }
+    (functions, others)
+}
+
 /// An attribute on one line, with the start of a long value.
 fn attr_text((name, value): (&str, View<'_>)) -> String {
     const LONGEST: usize = 80;
@@ -111,12 +125,14 @@ fn write_objects<'a>(graph: &Graph<'a>, calls: &CallGraph<'a>, out: &mut Out, re
             object["source"] = json!(result.source());
             object
         });
+        let (called_by, called_from) = callers_apart(calls, name);
         let object = json!({
             "name": name,
             "tags": tags,
             "missing": false,
             "reachable": calls.is_reachable(name),
-            "called_by": callers(calls, name),
+            "called_by": called_by,
+            "called_from": called_from,
             "calls": calls.callees(Caller::Function(name)).collect::<Value>(),
             "gradient": calls.gradient(name),
             "nodes": function.nodes().count(),
@@ -126,12 +142,15 @@ fn write_objects<'a>(graph: &Graph<'a>, calls: &CallGraph<'a>, out: &mut Out, re
             "returns": returns.collect::<Value>(),
             "control_returns": function.control_returns().collect::<Value>(),
             "attrs": attrs_object(function.attrs(), remarks)?,
-            "location": function.location().as_str(),
+            "path": function.location().as_str(),
         });
         writeln!(out, "{object}")?;
     }
     for name in calls.missing() {
-        writeln!(out, "{}", json!({ "name": name, "tags": tags, "missing": true, "called_by": callers(calls, name) }))?;
+        let (called_by, called_from) = callers_apart(calls, name);
+        let object =
+            json!({ "name": name, "tags": tags, "missing": true, "called_by": called_by, "called_from": called_from });
+        writeln!(out, "{object}")?;
     }
     Ok(())
 }

@@ -55,16 +55,17 @@ fn cells(resource: &Resource) -> [String; 7] {
 }
 
 fn object(resource: &Resource, tags: &Value) -> Value {
+    let unless_empty = |text: &str| (!text.is_empty()).then(|| text.to_owned());
     json!({
         "kind": resource.kind().to_string(),
         "name": resource.name(),
-        "container": resource.container(),
-        "device": resource.device(),
+        "container": unless_empty(resource.container()),
+        "device": unless_empty(resource.device()),
         "types": resource.types().iter().map(|ty| with_type(json!({}), ty)).collect::<Value>(),
         "made_by": resource.made_by(),
         "object": resource.object_path(),
         "trainable": resource.is_trainable(),
         "tags": tags,
-        "locations": resource.locations().iter().map(Location::as_str).collect::<Value>(),
+        "paths": resource.locations().iter().map(Location::as_str).collect::<Value>(),
     })
 }

@@ -74,7 +74,7 @@ pub fn run(Args { types, to, output, schema: inputs }: Args, json: bool, context
         out.write_all(&bytes)?;
         out.finish()?;
     }
-    print_lines(context, targets.iter().filter(|_| json).map(|path| json!({ "written": path.to_string_lossy() })))
+    print_lines(context, targets.iter().filter(|_| json).map(|path| json!({ "file": path.to_string_lossy() })))
 }
 
 /// Sources would lose their layout, and a set whatever was not asked for.

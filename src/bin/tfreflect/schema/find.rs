@@ -3,7 +3,7 @@
 use tfreflect::Result;
 use tfreflect::schema::SymbolKind;
 
-use super::{field_json, print_lines, symbol_json};
+use super::{field_symbol_json, print_lines, symbol_json};
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context
         let fields = context.schema.fields_named(&name).inspect_err(|none| context.remark(none)).unwrap_or_default();
         let fields = first(fields, limit.unwrap_or(usize::MAX), context).into_iter();
         return if json {
-            print_lines(context, fields.map(field_json))
+            print_lines(context, fields.map(field_symbol_json))
         } else {
             print_lines(context, fields.map(|f| f.containing_type()))
         };

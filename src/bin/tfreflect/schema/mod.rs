@@ -9,7 +9,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use serde_json::{Value, json};
-use tfreflect::schema::Symbol;
+use tfreflect::schema::{Symbol, SymbolKind};
 use tfreflect::{Field, Result};
 
 use crate::context::{Context, Outcome};
@@ -56,17 +56,21 @@ fn print_lines(context: &Context, lines: impl IntoIterator<Item = impl Display>)
 }
 
 fn symbol_json(symbol: &Symbol) -> Value {
-    let mut value =
-        json!({ "name": symbol.full_name(), "kind": symbol.kind().to_string(), "file": symbol.file_name() });
-    if let Some(field) = symbol.field() {
-        value["type"] = field.type_name().into();
-    }
-    if let Some(number) = symbol.number() {
-        value["number"] = number.into();
-    }
-    value
+    let ty = symbol.field().map(|field| field.type_name());
+    named_json(symbol.full_name(), symbol.kind(), symbol.file_name(), ty, symbol.number())
 }
 
+/// A field as the symbol that it is.
+fn field_symbol_json(field: Field) -> Value {
+    let (owner, number) = (field.containing_type(), field.number().into());
+    named_json(&field.to_string(), SymbolKind::Field, owner.file_name(), Some(field.type_name()), Some(number))
+}
+
+fn named_json(name: &str, kind: SymbolKind, file: &str, ty: Option<String>, number: Option<i64>) -> Value {
+    json!({ "name": name, "kind": kind.to_string(), "file": file, "type": ty, "number": number })
+}
+
+/// A field as a part of its message.
 fn field_json(field: Field) -> Value {
     json!({
         "message": field.containing_type().full_name(),

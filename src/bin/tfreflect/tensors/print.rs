@@ -23,14 +23,15 @@ pub fn table(entries: &[Entry<'_>], out: &mut Out) -> io::Result<()> {
 
 pub fn object(entry: &Entry<'_>) -> Value {
     let kind = if entry.location().is_some() { "constant" } else { "variable" };
-    let (name, dtype) = (entry.name(), entry.dtype().name());
-    let mut object = json!({ "name": name, "dtype": dtype, "shape": entry.shape(), "kind": kind, "id": entry.id() });
-    for (key, text) in [("variable", entry.variable()), ("function", entry.function())] {
-        if let Some(text) = text {
-            object[key] = text.into();
-        }
-    }
-    object
+    json!({
+        "name": entry.name(),
+        "dtype": entry.dtype().name(),
+        "shape": entry.shape(),
+        "kind": kind,
+        "id": entry.id(),
+        "variable": entry.variable(),
+        "function": entry.function(),
+    })
 }
 
 pub fn tensor(entry: &Entry<'_>, is_whole: bool, out: &mut Out) -> Result<()> {
@@ -43,12 +44,11 @@ pub fn tensor(entry: &Entry<'_>, is_whole: bool, out: &mut Out) -> Result<()> {
 
 pub fn tensor_as_json(entry: &Entry<'_>, out: &mut Out) -> Result<Remarks> {
     let (tensor, mut object, mut remarks) = (entry.read()?, object(entry), Remarks::new());
-    if let Some(statistics) = tensor.statistics() {
-        object["min"] = statistics.min().map_or(Value::Null, plain);
-        object["max"] = statistics.max().map_or(Value::Null, plain);
-        object["mean"] = statistics.mean().map_or(Value::Null, json_float);
-        object["nan_count"] = statistics.nan_count().into();
-    }
+    let statistics = tensor.statistics();
+    object["min"] = statistics.and_then(|all| all.min()).map_or(Value::Null, plain);
+    object["max"] = statistics.and_then(|all| all.max()).map_or(Value::Null, plain);
+    object["mean"] = statistics.and_then(|all| all.mean()).map_or(Value::Null, json_float);
+    object["nan_count"] = statistics.map(|all| all.nan_count()).into();
     // The values are streamed, since as a tree they would take many times the tensor's memory.
     let mut head = object.to_string();
     head.pop();
