@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::container::{Format, lowercase_name};
 use super::detect::Verdict;
 use super::options::OpenOptions;
+use super::paths::is_plain_folder;
 use super::shard::{Opener, Shard};
 use crate::error::{Error, Result};
 use crate::schema::MessageType;
@@ -24,7 +25,7 @@ pub struct Identity {
 impl Identity {
     /// A [`Container`](super::Container) as it displays, `saved-model` for such a folder, `bundle-index` or
     /// `bundle-data` for the files of a checkpoint and `checkpoint` for its prefix or folder,
-    /// or a word for a foreign file, such as `git-lfs` or `tflite`.
+    /// `folder` for any other folder, or a word for a foreign file, such as `git-lfs` or `tflite`.
     pub fn container_name(&self) -> &str {
         &self.container
     }
@@ -58,6 +59,9 @@ impl OpenOptions {
     /// Says what is at `path`. Foreign, spoilt and ambiguous files are answers, not errors.
     pub fn identify(&self, path: impl AsRef<Path>) -> Result<Identity> {
         let path = path.as_ref();
+        if is_plain_folder(path) {
+            return Ok(Identity::untyped("folder", &Error::unsupported("neither a SavedModel nor a checkpoint")));
+        }
         let shard = Opener { options: self, progress: &Arc::default(), is_glance: true }.open(path)?;
         if shard.origin.container.format == Format::Checkpoint {
             return Ok(self.identify_checkpoint(path));

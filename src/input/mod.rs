@@ -40,4 +40,5 @@ pub use open::open;
 pub use options::OpenOptions;
 pub use output::OutputOptions;
 pub use paths::expand;
+pub(crate) use paths::is_plain_folder;
 pub use stream::Input;

@@ -61,12 +61,21 @@ fn missing(reason: String) -> Error {
     Error::new(ErrorKind::Io(io::ErrorKind::NotFound), reason)
 }
 
+/// Whether `path` is a folder that is neither a SavedModel nor a checkpoint.
+pub(crate) fn is_plain_folder(path: &Path) -> bool {
+    path.is_dir() && ModelFolder::at(path).is_none() && !Checkpoint::is_at(path)
+}
+
 /// The file with the messages that `path` leads to, or `None` if it is a checkpoint.
 pub(super) fn message_file(path: &Path) -> Result<Option<PathBuf>> {
     if !path.is_dir() {
         // Looking into a named pipe would take its bytes from the real reader.
         let is_checkpoint =
             if path.is_file() { FileKind::of(path).is_some() } else { !path.exists() && Checkpoint::is_at(path) };
+        if !is_checkpoint && !path.exists() && expand([format!("{}@*", path.display())]).is_ok() {
+            let hint = format!("for the shards of this name, write '{}@*'", path.display());
+            return Err(missing("there is no such file".to_owned()).with_hint(hint));
+        }
         return Ok((!is_checkpoint).then(|| path.to_owned()));
     }
     let model = ModelFolder::at(path).and_then(|folder| folder.message_files().next());
@@ -76,7 +85,7 @@ pub(super) fn message_file(path: &Path) -> Result<Option<PathBuf>> {
     let versions = fs::read_dir(path)?.flatten().map(|entry| entry.path());
     let hint = match versions.filter(|folder| ModelFolder::at(folder).is_some()).max() {
         Some(model) => format!("try {}", model.display()),
-        None => format!("name the files in it, as in '{}'", path.join("*").display()),
+        None => format!("name the files in it, as in '{}'; `tfreflect info` lists them", path.join("*").display()),
     };
     Err(Error::unsupported("this folder is neither a SavedModel nor a checkpoint").with_hint(hint))
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::fact::{Fact, Facts, most_first};
 use super::{LARGEST, Summary};
 use crate::error::{Error, Result};
-use crate::input::{Identity, OpenOptions};
+use crate::input::{Identity, OpenOptions, is_plain_folder};
 use crate::limits::Limits;
 use crate::location::Location;
 use crate::remark::RemarkKind;
@@ -40,7 +40,7 @@ impl Summary {
     pub fn of_folder(folder: impl AsRef<Path>, options: &OpenOptions) -> Result<Self> {
         let (folder, mut summary) = (folder.as_ref(), Summary::new("folder"));
         fs::read_dir(folder).map_err(|error| Error::from(error).in_file(folder))?;
-        if ModelFolder::at(folder).is_some() || Checkpoint::is_at(folder) {
+        if !is_plain_folder(folder) {
             return Summary::of_input(options.open(folder)?);
         }
         let mut files = summary.list(folder);

@@ -24,6 +24,7 @@ mod verify;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 use tfreflect::{Error, ErrorKind, Limits, Result};
 
@@ -67,7 +68,7 @@ impl Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Print or convert, losslessly
+    /// Print or convert, and say what a format cannot carry
     Cat(cat::Args),
     /// Print the values at a path, one a line
     Get(get::Args),
@@ -133,9 +134,24 @@ fn run_with_enough_stack(cli: Cli, progress: Progress) -> Result<Outcome> {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
+/// Has `tfreflect count` suggest `records count`.
+fn with_parent_command(mut error: clap::Error) -> clap::Error {
+    let Some(ContextValue::String(name)) = error.get(ContextKind::InvalidSubcommand) else { return error };
+    let command = Cli::command();
+    let parents = command.get_subcommands().filter(|parent| parent.find_subcommand(name).is_some());
+    let meant: Vec<String> = parents.map(|parent| format!("{} {name}", parent.get_name())).collect();
+    if !meant.is_empty() {
+        error.insert(ContextKind::SuggestedSubcommand, ContextValue::Strings(meant));
+    }
+    error
+}
+
 fn main() -> ExitCode {
     let progress = Progress::new();
-    let result = run_with_enough_stack(Cli::parse(), progress.clone());
+    let result = run_with_enough_stack(
+        Cli::try_parse().unwrap_or_else(|error| with_parent_command(error).exit()),
+        progress.clone(),
+    );
     progress.make_way(|| match result {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Found) => ExitCode::from(1),

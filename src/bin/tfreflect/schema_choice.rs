@@ -4,6 +4,8 @@ use std::path::Path;
 
 use tfreflect::{Error, ErrorKind, Result, Schema};
 
+use crate::common::suggested_format;
+
 /// A release stands alone. The types at any paths join it, or else the embedded schema.
 pub fn load(choices: &[String]) -> Result<Schema> {
     let (releases, paths): (Vec<&String>, Vec<&String>) = choices.iter().partition(|choice| is_release(choice));
@@ -14,6 +16,12 @@ pub fn load(choices: &[String]) -> Result<Schema> {
     };
     if paths.is_empty() {
         return Ok(base.clone());
+    }
+    let is_table =
+        |path: &Path| path.is_file() && matches!(suggested_format(path).as_deref(), Some("parquet" | "arrow"));
+    if let Some(table) = paths.iter().find(|path| is_table(Path::new(path))) {
+        let error = Error::new(ErrorKind::Mismatch, "--schema takes protobuf types, and this is a table");
+        return Err(error.in_file(table).with_hint("`cat --arrow-schema` takes the columns from one"));
     }
     let (schema, left_out) = base.join_paths(paths)?;
     left_out.iter().for_each(|remark| anstream::eprintln!("tfreflect: {remark}"));

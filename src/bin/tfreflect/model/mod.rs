@@ -79,6 +79,9 @@ impl Source {
         let error = match (&graphs[..], model.graphs().next()) {
             ([_, ..], _) => return Ok(graphs),
             (_, None) => Error::new(ErrorKind::NotFound, "the SavedModel has no meta graph"),
+            _ if model.graphs().all(|graph| graph.tags().is_empty()) => {
+                Error::new(ErrorKind::NotFound, "this model has no tags").with_hint("leave out --tags")
+            }
             (_, Some(_)) => Error::new(ErrorKind::NotFound, "no meta graph has just those tags")
                 .with_hint(format!("the tag sets are {}", tag_sets(model.graphs()))),
         };
