@@ -12,6 +12,19 @@ use crate::error::{Error, Result};
 ///
 /// Until then, and if it is dropped or the process dies, whatever had that name stays whole. A file that it replaces
 /// passes on its permissions, a symbolic link is followed, and a device or a pipe is written to directly.
+///
+/// ```
+/// use std::io::Write;
+///
+/// # let scratch = tempfile::tempdir()?;
+/// # let path = scratch.path().join("config.pb");
+/// let mut file = tfreflect::AtomicFile::create(&path)?;
+/// file.write_all(b"\x32\x02\x20\x01")?;
+/// assert!(!path.exists());
+/// file.commit()?;
+/// assert!(path.exists());
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct AtomicFile {
     file: BufWriter<File>,

@@ -13,6 +13,15 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// `Display` gives all of it: the file, the line and column or the record, byte offset and path, then the reason and
 /// a hint. Errors in text and in paths also show the line, with a caret under the place.
+///
+/// ```
+/// use tfreflect::{Document, ErrorKind, Schema};
+///
+/// let error = Document::parse_text(&Schema::tensorflow().message("GraphDef")?, "node { nmae: 'x' }").unwrap_err();
+/// assert_eq!((error.kind(), error.line_column()), (ErrorKind::NotFound, Some((1, 8))));
+/// assert_eq!((error.location().as_str(), error.hint()), ("node[0]", Some("did you mean `name`?")));
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 

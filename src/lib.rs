@@ -23,6 +23,7 @@
 //! | Choose how to parse and print | [`text`], [`json`] |
 //! | Compare | [`diff`] |
 //! | Read and write TFRecords | [`records`] |
+//! | Say what a file holds | [`summary`] |
 //! | Work with tensors, checkpoints, Examples, events and models | [`tf`] |
 
 mod atomic_file;
@@ -72,4 +73,5 @@ pub use {bytes, half, prost, prost_reflect};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/records.md")]
 struct Manual;

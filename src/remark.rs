@@ -63,6 +63,15 @@ impl fmt::Display for Remark {
 }
 
 /// [`Remark`]s in the order that they first came up. Repeats are counted, so any input gives a short list.
+///
+/// ```
+/// use tfreflect::{Document, RemarkKind, Schema, json};
+///
+/// let with_unknown_field = Document::parse(&Schema::tensorflow().message("NodeDef")?, &b"\xa0\x06\x01"[..])?;
+/// let remarks = json::PrintOptions::new().write(with_unknown_field.view(), std::io::sink())?;
+/// assert_eq!(remarks.iter().map(|remark| remark.kind()).collect::<Vec<_>>(), [RemarkKind::Lost]);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use = "remarks tell of what was skipped or lost"]
 pub struct Remarks {

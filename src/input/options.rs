@@ -7,6 +7,15 @@ use super::container::Format;
 use crate::schema::{MessageType, Schema};
 
 /// How to open an [`Input`](super::Input). Whatever is not set is worked out from the content.
+///
+/// ```
+/// use tfreflect::input::{Format, OpenOptions};
+///
+/// let ty = tfreflect::Schema::tensorflow().message("NodeDef")?;
+/// let mut input = OpenOptions::new().with_type(&ty).with_format(Format::Hex).open_reader("node", &b"0a0178"[..])?;
+/// assert_eq!(input.document()?.view().get::<&str>("name")?, "x");
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct OpenOptions {
     schema: Option<Schema>,

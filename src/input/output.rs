@@ -19,6 +19,16 @@ use crate::{json, text};
 ///
 /// Each method gives back what the format could not carry. `out` should have a buffer, as an
 /// [`AtomicFile`](crate::AtomicFile) has.
+///
+/// ```
+/// use tfreflect::input::{self, Format, OutputOptions};
+///
+/// let (mut examples, mut lines) = (input::open("tests/fixtures/input/train@2")?.with_limit(3), Vec::new());
+/// let lost = OutputOptions::new(Format::JsonLines).copy(&mut examples, &mut lines)?;
+/// assert!(lost.is_empty());
+/// assert_eq!(String::from_utf8_lossy(&lines).lines().count(), 3);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OutputOptions {
     format: Format,

@@ -10,6 +10,13 @@ use super::message_type::MessageType;
 use super::tables::{FieldDef, MessageDef, Shape};
 
 /// A field of a [`MessageType`]. It displays as its full name.
+///
+/// ```
+/// let ty = tfreflect::Schema::tensorflow().message("NodeDef")?;
+/// let input = ty.field("input")?;
+/// assert_eq!((input.number(), input.kind(), input.is_list()), (3, tfreflect::Kind::String, true));
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
     pub(crate) schema: &'a Schema,

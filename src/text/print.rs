@@ -13,6 +13,15 @@ use crate::view::{List, Raw, View};
 use crate::wire::{UnknownValue, Writer};
 
 /// How to print text format. The default is byte for byte what `protoc --decode` prints.
+///
+/// ```
+/// use tfreflect::{Document, Schema, text::PrintOptions};
+///
+/// let (node, mut text) = (Document::parse(&Schema::tensorflow().message("NodeDef")?, &b"\x0a\x01x"[..])?, Vec::new());
+/// let lost = PrintOptions::new().with_single_line(true).write(node.view(), &mut text)?;
+/// assert!(lost.is_empty() && text == br#"name: "x""#);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PrintOptions {
     single_line: bool,

@@ -10,7 +10,7 @@ use crate::common::{FormatName, InputFlags, OutputFlags};
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
-#[command(mut_arg("from", FormatName::with_tables), mut_arg("to", FormatName::with_tables))]
+#[command(mut_args(FormatName::with_tables))]
 pub struct Args {
     /// Files, globs, NAME@SHARDS, a SavedModel folder, or - for standard input
     #[arg(required = true, value_name = "INPUT")]

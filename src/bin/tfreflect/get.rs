@@ -17,7 +17,7 @@ pub struct Args {
     /// Files, globs, NAME@SHARDS, a SavedModel folder, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// Put each value's place before it
+    /// Put each value's location before it, as a path
     #[arg(long, short = 'l')]
     locations: bool,
     #[command(flatten)]

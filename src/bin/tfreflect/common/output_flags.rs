@@ -31,8 +31,11 @@ pub enum FormatName {
 }
 
 impl FormatName {
-    /// Has a flag list every format.
+    /// Has `--from` and `--to` list every format.
     pub fn with_tables(flag: Arg) -> Arg {
+        if flag.get_id() != "from" && flag.get_id() != "to" {
+            return flag;
+        }
         let values = Self::value_variants().iter().filter_map(Self::to_possible_value).map(|value| value.hide(false));
         flag.value_parser(PossibleValuesParser::new(values).try_map(|name| Self::from_str(&name, false)))
     }
