@@ -36,7 +36,7 @@ fn every_form_has_json() {
         ("show Features --paths-from Example", "/path", json!("features")),
         ("show Example --dot", "/edges/0/to", json!("tensorflow.Features")),
         ("search grpahdef", "/name", json!("tensorflow.GraphDef")),
-        ("search --field hash_code", "/message", json!("tensorflow.ResourceHandleProto")),
+        ("search --field hash_code", "/name", json!("tensorflow.ResourceHandleProto.hash_code")),
         ("export Example --to json-schema", "/$ref", json!("#/$defs/tensorflow.Example")),
         ("diff tests/fixtures/schema/old tests/fixtures/schema/new", "/breaks", json!(["text", "json"])),
     ] {
