@@ -18,7 +18,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (choice, ty) in (0..).zip(TYPES.iter()) {
         for seed in 0..30 {
             let (message, mut text) = (Message::random(ty, seed)?, Vec::new());
-            PrintOptions::new().with_single_line(true).with_expand_any(true).write(message.view(), &mut text)?;
+            let _ =
+                PrintOptions::new().with_single_line(true).with_expand_any(true).write(message.view(), &mut text)?;
             add("binary", &[&[choice], &message.encode()])?;
             add("text", &[&[choice], &text])?;
             add("json", &[&[choice], message.view().to_json().unwrap_or_default().as_bytes()])?;

@@ -71,7 +71,7 @@ fn check_prints_the_same(
     let (mut first, mut second) = (Vec::new(), Vec::new());
     if accepted(print(document, &mut first)).is_some_and(|remarks| remarks.is_empty()) {
         let again = parse(&first).unwrap();
-        print(&again, &mut second).unwrap();
+        let _ = print(&again, &mut second).unwrap();
         let first = String::from_utf8(first).unwrap();
         assert_eq!(first.as_bytes(), second);
         if !first.contains('/') {

@@ -123,6 +123,7 @@ impl Items {
     }
 
     /// What parsing them had to say.
+    #[cfg(feature = "arrow")]
     pub(crate) fn remarks(&self) -> &Remarks {
         &self.remarks
     }

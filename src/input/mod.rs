@@ -35,6 +35,7 @@ mod stream;
 pub use container::{Container, Format};
 pub use identity::Identity;
 pub use items::Item;
+#[cfg(feature = "arrow")]
 pub(crate) use items::Items;
 pub use open::open;
 pub use options::OpenOptions;
