@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use tfreflect::arrow::TableFormat;
 use tfreflect::input::Format;
 use tfreflect::records::Compression;
 use tfreflect::{Error, ErrorKind, Result};
@@ -18,9 +19,10 @@ pub fn suggested_format(path: &Path) -> Option<String> {
     if inner.to_string_lossy().rsplit_once('@').is_some_and(|(_, count)| count.parse::<u32>().is_ok()) {
         return Some("shards".to_owned());
     }
+    if let Some(table) = TableFormat::for_path(inner) {
+        return Some(if table == TableFormat::Parquet { "parquet" } else { "arrow" }.to_owned());
+    }
     match suffix(inner).as_str() {
-        "parquet" | "pq" => Some("parquet".to_owned()),
-        "arrow" | "arrows" | "feather" => Some("arrow".to_owned()),
         "gv" => Some("dot".to_owned()),
         known if OTHER_FORMATS.split_whitespace().any(|other| other == known) => Some(known.to_owned()),
         _ => Format::for_path(path).map(|format| format.to_string()),
