@@ -12,6 +12,19 @@ use crate::error::{Error, Result};
 ///
 /// Until then, and if it is dropped or the process dies, whatever had that name stays whole. A file that it replaces
 /// passes on its permissions, a symbolic link is followed, and a device or a pipe is written to directly.
+///
+/// ```
+/// use std::io::Write;
+///
+/// # let scratch = tempfile::tempdir()?;
+/// # let path = scratch.path().join("config.pb");
+/// let mut file = tfreflect::AtomicFile::create(&path)?;
+/// file.write_all(b"\x32\x02\x20\x01")?;
+/// assert!(!path.exists());
+/// file.commit()?;
+/// assert!(path.exists());
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct AtomicFile {
     file: BufWriter<File>,
@@ -33,6 +46,12 @@ impl AtomicFile {
         }
         let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        if !folder.try_exists()? {
+            return Err(io::Error::new(
+                io::ErrorKind::NotFound,
+                format!("the folder `{}` does not exist", folder.display()),
+            ));
+        }
         // `File::create_new` gives the usual permissions, where tempfile's own are private.
         let (file, temporary) =
             tempfile::Builder::new().prefix(".tfreflect-").make_in(folder, |path| File::create_new(path))?.into_parts();

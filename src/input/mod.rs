@@ -35,9 +35,11 @@ mod stream;
 pub use container::{Container, Format};
 pub use identity::Identity;
 pub use items::Item;
+#[cfg(feature = "arrow")]
 pub(crate) use items::Items;
 pub use open::open;
 pub use options::OpenOptions;
 pub use output::OutputOptions;
 pub use paths::expand;
+pub(crate) use paths::is_plain_folder;
 pub use stream::Input;
