@@ -53,22 +53,32 @@ impl<'a> Builder<'a> {
     }
 
     fn message(&mut self, view: View<'_>) -> Result<DynamicMessage> {
-        let reflected = view.def().reflected(view.schema());
-        let mut message = DynamicMessage::new(reflected.message.clone());
-        let mut bytes = Self::MESSAGE_BYTES;
+        let mut message = DynamicMessage::new(view.def().reflected(view.schema()).message.clone());
+        self.fill(&mut message, view).map(|()| message)
+    }
+
+    fn fill(&mut self, message: &mut DynamicMessage, view: View<'_>) -> Result<()> {
+        let (reflected, mut bytes) = (view.def().reflected(view.schema()), Self::MESSAGE_BYTES);
         for (field, raw) in view.raw_fields() {
             self.charge(std::mem::take(&mut bytes))?;
-            let value =
-                self.value(field, raw).map_err(|error| error.inside(Location::default().field(&field.path_name())))?;
-            *reflected.fields[field.index as usize].stored_mut(&mut message) = value;
+            // The way in builds a default first, and an empty message is as good a start as a new one.
+            let filled = match (reflected.fields[field.index as usize].stored_mut(message), raw) {
+                (Dynamic::Message(inner), Raw::Message(view)) => self.fill(inner, view),
+                (stored, Raw::Bits(bits)) => {
+                    *stored = number(field.kind, bits);
+                    Ok(())
+                }
+                (stored, _) => self.value(field, raw).map(|value| *stored = value),
+            };
+            filled.map_err(|error| error.inside(Location::default().field(&field.path_name())))?;
         }
         if view.has_unknown_fields() {
             for field in view.unknown_fields() {
                 self.charge(Self::MESSAGE_BYTES / 4)?;
-                add_unknown(view.def(), &mut message, &field)?;
+                add_unknown(view.def(), message, &field)?;
             }
         }
-        Ok(message)
+        Ok(())
     }
 
     /// The whole of `field`, or one of its elements.

@@ -22,15 +22,24 @@ pub(super) mod tag {
     pub const MESSAGE_ENUM: u32 = 4;
     pub const MESSAGE_EXTENSION_RANGE: u32 = 5;
     pub const MESSAGE_EXTENSION: u32 = 6;
+    pub const MESSAGE_OPTIONS: u32 = 7;
     pub const MESSAGE_ONEOF: u32 = 8;
+    pub const MESSAGE_RESERVED_RANGE: u32 = 9;
+    pub const MESSAGE_RESERVED_NAME: u32 = 10;
+    pub const RANGE_START: u32 = 1;
+    pub const RANGE_END: u32 = 2;
     pub const FIELD_EXTENDEE: u32 = 2;
+    pub const FIELD_NUMBER: u32 = 3;
     pub const FIELD_LABEL: u32 = 4;
     pub const FIELD_TYPE: u32 = 5;
     pub const FIELD_TYPE_NAME: u32 = 6;
     pub const FIELD_DEFAULT: u32 = 7;
+    pub const FIELD_OPTIONS: u32 = 8;
     pub const FIELD_ONEOF: u32 = 9;
+    pub const FIELD_JSON_NAME: u32 = 10;
     pub const FIELD_PROTO3_OPTIONAL: u32 = 17;
     pub const ENUM_VALUE: u32 = 2;
+    pub const VALUE_NUMBER: u32 = 2;
     pub const SERVICE_METHOD: u32 = 2;
     pub const OPTION_PACKED: u32 = 2;
     pub const OPTION_MAP_ENTRY: u32 = 7;
@@ -71,8 +80,8 @@ impl Part {
     pub(super) fn options(self) -> Options {
         let (tag, type_name, features_tag) = match self {
             Part::File => (8, "google.protobuf.FileOptions", 50),
-            Part::Message => (7, "google.protobuf.MessageOptions", 12),
-            Part::Field => (8, "google.protobuf.FieldOptions", 21),
+            Part::Message => (tag::MESSAGE_OPTIONS, "google.protobuf.MessageOptions", 12),
+            Part::Field => (tag::FIELD_OPTIONS, "google.protobuf.FieldOptions", 21),
             Part::Oneof => (2, "google.protobuf.OneofOptions", 1),
             Part::ExtensionRange => (3, "google.protobuf.ExtensionRangeOptions", 50),
             Part::Enum => (3, "google.protobuf.EnumOptions", 7),

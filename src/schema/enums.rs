@@ -4,8 +4,6 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use prost_types::EnumDescriptorProto;
-
 use crate::error::{Error, Result};
 
 /// An enum: values by name and by number.
@@ -30,9 +28,7 @@ struct EnumDef {
 }
 
 impl EnumType {
-    pub(super) fn new(full_name: String, is_closed: bool, proto: EnumDescriptorProto) -> Self {
-        let values: Vec<_> =
-            proto.value.into_iter().map(|v| (v.name.unwrap_or_default(), v.number.unwrap_or(0))).collect();
+    pub(super) fn new(full_name: String, is_closed: bool, values: Vec<(String, i32)>) -> Self {
         let mut by_number: Vec<_> = values.iter().map(|value| value.1).zip(0..).collect();
         by_number.sort_unstable();
         by_number.dedup_by_key(|entry| entry.0);

@@ -8,6 +8,8 @@
 //! | export | [`Schema::subset`], [`Schema::write_protos`], [`Schema::descriptor_set`], [`Schema::json_schema`] |
 //! | compare | [`Schema::diff`] |
 
+mod build;
+mod declared;
 mod diff;
 mod dispatch;
 mod encoded;

@@ -2,7 +2,7 @@
 
 use super::View;
 use super::raw::Raw;
-use crate::schema::FieldDef;
+use crate::schema::{FieldDef, Kind};
 use crate::wire::{UnknownField, Writer, push_varint};
 
 impl View<'_> {
@@ -50,7 +50,12 @@ pub(crate) fn write_field(field: &FieldDef, raw: Raw<'_>, out: &mut Writer) {
             Some(run) => out.bytes_field(field, run),
             None => {
                 let run = out.open(field);
-                list.for_each_bits(|bits| out.bits(field.kind, bits));
+                // The kinds that Examples hold get a loop of their own, with no test of the kind inside it.
+                match field.kind {
+                    Kind::Float => list.for_each_bits(|bits| out.bits(Kind::Float, bits)),
+                    Kind::Int64 => list.for_each_bits(|bits| out.bits(Kind::Int64, bits)),
+                    kind => list.for_each_bits(|bits| out.bits(kind, bits)),
+                }
                 out.close(run);
             }
         },

@@ -189,8 +189,16 @@ fn fold_dynamic<'a, B>(
     mut state: B,
     each: &mut impl FnMut(B, (&'a FieldDef, Raw<'a>)) -> B,
 ) -> B {
-    for field in fields {
-        state = each(state, field);
+    let RawFields { view, next } = fields;
+    // Asking costs as much for a field that is unset, and after one case of a oneof the others are.
+    let mut settled = None;
+    for field in view.def.fields.get(next..).unwrap_or_default() {
+        if (field.oneof.is_none() || field.oneof != settled)
+            && let Some(raw) = view.raw(field)
+        {
+            settled = field.oneof.or(settled);
+            state = each(state, (field, raw));
+        }
     }
     state
 }

@@ -4,7 +4,7 @@ use prost_reflect::Value as Dynamic;
 
 use super::encode::write_element;
 use super::home::Home;
-use super::raw::Raw;
+use super::raw::{Raw, number_of_dynamic};
 use super::value::{FromValue, Value};
 use crate::error::Result;
 use crate::schema::{Field, FieldDef};
@@ -96,12 +96,13 @@ impl<'a> List<'a> {
         self.raw_iter().filter_map(Raw::message)
     }
 
-    /// Calls `each` with the bits of every number, in bulk.
+    /// Calls `each` with the bits of every element of a list of numbers, in bulk.
     #[inline]
     pub(crate) fn for_each_bits(&self, mut each: impl FnMut(u64)) {
         match self.items {
             Items::Packed(run) => Packed::new(run, self.field.kind).for_each(each),
-            _ => self.raw_iter().for_each(|raw| each(raw.bits())),
+            Items::Slots(slots) => slots.iter().for_each(|slot| each(slot.bits())),
+            Items::Dynamic(elements) => elements.iter().for_each(|element| each(number_of_dynamic(element))),
         }
     }
 

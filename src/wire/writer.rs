@@ -65,7 +65,7 @@ impl Writer {
     }
 
     /// A number without a tag, as in a packed run.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bits(&mut self, kind: Kind, bits: u64) {
         match kind.fixed_width() {
             Some(4) => self.raw(&(bits as u32).to_le_bytes()),
