@@ -88,7 +88,9 @@ def build_native(prefix: Path) -> Path:
 
 
 def parse_speeds(lines: str) -> Speeds:
-    rows = (line.split("\t") for line in lines.splitlines())
+    """The best of each figure: the highest speed, or the lowest time."""
+    rows = [line.split("\t") for line in lines.splitlines()]
+    rows.sort(key=lambda row: float(row[3]) * (-1 if row[0].endswith("_ns") else 1))
     return {(job, who, workload): float(speed) for job, who, workload, speed in rows}
 
 
@@ -98,12 +100,15 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
     print(flush=True)
 
 
-def codecs(folder: Path, native: Path) -> None:
+def codecs(folder: Path, native: Path, rounds: int) -> None:
     prost = ("--manifest-path", "benches/peers/prost/Cargo.toml", "--target-dir", str(BUILD / "prost"))
-    lines = output_of("cargo", "run", "-q", "--release", *prost, "--", folder)
-    lines += output_of("cargo", "bench", "-q", "--no-default-features", "--bench", "codecs", "--", folder)
-    for file, type_name in WORKLOADS.items():
-        lines += output_of(native, BUILD / "set.binpb", type_name, Path(file).stem, folder / file)
+    lines = ""
+    # Taking turns keeps a slow minute on the host from falling on one side only.
+    for _ in range(rounds):
+        lines += output_of("cargo", "run", "-q", "--release", *prost, "--", folder)
+        lines += output_of("cargo", "bench", "-q", "--no-default-features", "--bench", "codecs", "--", folder)
+        for file, type_name in WORKLOADS.items():
+            lines += output_of(native, BUILD / "set.binpb", type_name, Path(file).stem, folder / file)
     (BUILD / "codecs.tsv").write_text(lines)
     speeds, names, rows = parse_speeds(lines), [Path(file).stem for file in WORKLOADS], []
     for title, ours, theirs, only, target in CODEC_ROWS:
@@ -157,7 +162,12 @@ def processes(folder: Path, native: Path, prefix: Path) -> None:
     tiny.write_bytes(b"\x0a\x03abc")
     model, table = repeated(folder / "saved_model.pb", 10), repeated(folder / "tabular.tfrecord", 60)
     output_of(COMMAND, "cat", model, "-o", text)
-    count, parse = map(float, output_of(sys.executable, "benches/peers/with_tensorflow.py", table).split())
+    output_of(sys.executable, "benches/ragged.py", folder / "tabular.tfrecord", BUILD / "ragged.tfrecord")
+    ragged = repeated(BUILD / "ragged.tfrecord", 60)
+    (count, parse), (_, parse_ragged) = (
+        map(float, output_of(sys.executable, "benches/peers/with_tensorflow.py", file).split())
+        for file in (table, ragged)
+    )
     (upb_speed,) = parse_speeds(
         output_of(native, BUILD / "set.binpb", "tensorflow.Example", "", table, "parse")
     ).values()
@@ -179,7 +189,15 @@ def processes(folder: Path, native: Path, prefix: Path) -> None:
     add("`verify` of tabular × 60, one core", ours, "upb, only parsing", Cost(payload / 1e6 / upb_speed), "1.2×")
     ours = cost(COMMAND, "cat", table, "--to", "arrow")
     add("`cat --to arrow` of it, with inference", ours, "`tf.io.parse_example`", Cost(parse), "3×")
-    add("`records count` of it", cost(COMMAND, "records", "count", table), "`TFRecordDataset`", Cost(count), "3×")
+    ours = cost(COMMAND, "cat", ragged, "--to", "arrow")
+    add("The same, with strings of random lengths", ours, "`tf.io.parse_example`", Cost(parse_ragged), "")
+    add(
+        "`records count` of tabular × 60",
+        cost(COMMAND, "records", "count", table),
+        "`TFRecordDataset`",
+        Cost(count),
+        "3×",
+    )
     for job in (("get", "@label"), ("cat", "--where", "@label == 1", "--to", "tfrecord"), ("cat", "--to", "json")):
         on_two, on_one = (cost(COMMAND, *job, table, cores=cores, runs=3) for cores in (2, 1))
         add(f"`{' '.join(job)}` of it", on_two, "one core", on_one, "1.7×")
@@ -204,6 +222,7 @@ def main() -> None:
     parser.add_argument(
         "--only", choices=("peers", "codecs", "processes", "scaling"), help="one part; peers only builds"
     )
+    parser.add_argument("--rounds", type=int, default=3, help="how often each codec is timed; the best counts")
     args = parser.parse_args()
     BUILD.mkdir(parents=True, exist_ok=True)
     folder, prefix = args.workloads.resolve(), args.protobuf.resolve()
@@ -213,7 +232,7 @@ def main() -> None:
     if args.only in (None, "processes", "scaling"):
         output_of("cargo", "build", "-q", "--release")
     if args.only in (None, "codecs"):
-        codecs(folder, native)
+        codecs(folder, native, args.rounds)
     if args.only in (None, "processes"):
         processes(folder, native, prefix)
     if args.only in (None, "scaling"):

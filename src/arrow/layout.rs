@@ -45,7 +45,7 @@ impl BatchOptions {
     ///
     /// A feature that it lacks is skipped with a remark. One that does not fit its column is an error.
     #[must_use]
-    pub fn with_schema(mut self, schema: SchemaRef) -> Self {
+    pub fn with_arrow_schema(mut self, schema: SchemaRef) -> Self {
         self.schema = Some(schema);
         self
     }
@@ -88,7 +88,9 @@ impl BatchOptions {
             (_, Some(spec)) => features::plan(spec, self.flatten),
             _ => {
                 let error = Error::unsupported(format!("the columns for {ty} depend on the data"));
-                return Err(error.with_hint("give them with `with_spec` or `with_schema`, or let `reader` infer them"));
+                return Err(
+                    error.with_hint("give them with `with_spec` or `with_arrow_schema`, or let `reader` infer them")
+                );
             }
         };
         let fields = self.columns.as_ref().map_or_else(|| Ok(all.clone()), |names| pick_features(&all, names))?;

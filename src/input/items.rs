@@ -66,7 +66,7 @@ impl fmt::Debug for Item<'_> {
     }
 }
 
-/// Some hundreds of kilobytes of messages from one file, not yet parsed: a unit of work for any thread.
+/// Up to a megabyte or so of messages from one file, not yet parsed: a unit of work for any thread.
 pub(crate) struct Items {
     pub(super) chunk: Chunk,
     pub(super) origin: Arc<Origin>,

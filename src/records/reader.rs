@@ -110,7 +110,7 @@ impl<R: Read> Reader<R> {
         Ok(self.current.get(self.position - 1))
     }
 
-    /// The next records, at least one and some hundreds of kilobytes if they are there, or `None` at the end.
+    /// The next records, at least one and up to a megabyte if they are there, or `None` at the end.
     pub(crate) fn next_batch(&mut self) -> Result<Option<Batch>> {
         if self.position < self.current.len() {
             let mut rest = std::mem::take(&mut self.current);

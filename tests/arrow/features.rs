@@ -13,7 +13,7 @@ const TWO: &str = "int64_list { value: [2, -2] }";
 const WORD: &str = "bytes_list { value: 'w' }";
 
 fn given(name: &str, data_type: DataType) -> BatchOptions {
-    BatchOptions::new().with_schema(Arc::new(Schema::new(vec![Field::new(name, data_type, true)])))
+    BatchOptions::new().with_arrow_schema(Arc::new(Schema::new(vec![Field::new(name, data_type, true)])))
 }
 
 #[test]

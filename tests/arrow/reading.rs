@@ -69,7 +69,7 @@ fn the_rows_before_damage_are_delivered() {
     let file = dataset(("late", ""));
     let schema = reader(BatchOptions::new(), &file).unwrap().schema();
     let mut results: Vec<_> =
-        reader(BatchOptions::new().with_schema(schema), &file[..file.len() - 1]).unwrap().collect();
+        reader(BatchOptions::new().with_arrow_schema(schema), &file[..file.len() - 1]).unwrap().collect();
     let error = results.pop().unwrap().unwrap_err();
     let cause = std::error::Error::source(&error).and_then(|cause| cause.downcast_ref::<Error>()).unwrap();
     assert_eq!(cause.kind(), tfreflect::ErrorKind::Truncated);

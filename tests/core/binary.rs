@@ -30,10 +30,43 @@ fn irregular_input_becomes_canonical() {
         ("AttrValue", "0a021801 0a021802", "0a041a020102", "fragments merge"),
         ("Int64List", "0801 0a020203 0a00 0804", "0a0401020304", "runs and elements join"),
         ("Int64List", "0a028000", "0a0100", "varints shrink"),
+        ("Int64List", "0a0501ff800002", "0a03017f02", "in the middle of a run too"),
+        ("Int64List", "0a0a ffffffffffffffffff7f", "0a0affffffffffffffffff01", "and lose their bits past 64"),
+        ("Int64List", "0a0102 0803 0a0104", "0a03020304", "a run may follow an element"),
         ("VersionDef", "08ffffffff0f", "08ffffffffffffffffff01", "an int32 is sign-extended"),
         ("VersionDef", "088080808010", "", "and truncated"),
     ] {
         assert_eq!(recoded(&ty(name), input), canonical, "{why}");
+    }
+}
+
+/// The scan tracks the order of a type's first 62 fields, and has a table for numbers below 256.
+#[test]
+fn a_wide_type_reads_as_in_prost_reflect() {
+    let field = |number: u32| match number % 10 {
+        0 => format!("oneof o{number} {{ int64 f{number} = {number}; int64 g{number} = {}; }}", number + 5),
+        1 => format!("repeated int64 f{number} = {number};"),
+        5 => String::new(),
+        _ => format!("int64 f{number} = {number};"),
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let source = format!("syntax = 'proto3'; message Wide {{ {} }}", String::from_iter((6..270).map(field)));
+    std::fs::write(folder.path().join("wide.proto"), source).unwrap();
+    let mut compiler = protox::Compiler::new([folder.path()]).unwrap();
+    let set = compiler.open_file("wide.proto").unwrap().encode_file_descriptor_set();
+    let wide = Schema::from_descriptor_set(set).unwrap().message("Wide").unwrap();
+
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..3000 {
+        let (mut bytes, near) = (Vec::new(), [10, 55, 60, 250][random.usize(..4)]);
+        for number in std::iter::repeat_with(|| near + random.u32(..12)).take(3).collect::<Vec<_>>() {
+            match random.i64(0..4) {
+                3 if number % 10 == 1 => prost::encoding::int64::encode_packed(number, &[3, 300], &mut bytes),
+                value => prost::encoding::int64::encode(number, &value, &mut bytes),
+            }
+        }
+        let expected = prost_reflect::DynamicMessage::decode(wide.descriptor(), &bytes[..]).unwrap();
+        assert_eq!(recoded(&wide, &hex(&bytes)), hex(&prost::Message::encode_to_vec(&expected)), "{}", hex(&bytes));
     }
 }
 
@@ -52,6 +85,8 @@ fn damage_is_refused_with_its_place() {
         ("Int64List", "0a0b8080808080808080808000", 2, "value"),
         ("FloatList", "0a03000000", 2, "value"),
         ("AttrValue", "0a021880 1805", 3, "list.i"),
+        ("Example", "0a0c 0a0a 0a0178 1205 1a03 0a0180", 13, r#"features.feature["x"].int64_list.value"#),
+        ("Event", "2a0b 0a00 0a07 4a05 0a03 0a01ff", 12, "summary.value[1].metadata.plugin_data.plugin_name"),
     ] {
         let error = Document::parse(&ty(name), unhex(input)).unwrap_err();
         assert_eq!(

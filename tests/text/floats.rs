@@ -44,6 +44,10 @@ fn floats_print_as_in_c_and_read_back() {
     let mut values: Vec<f32> =
         (1..255u32).flat_map(|e| [(e << 23) - 1, e << 23, (e << 23) + 1]).map(f32::from_bits).collect();
     values.extend((0..15_000).flat_map(|_| [f32::from_bits(random.u32(..)), decimal(&mut random) as f32]));
+    // Those printed without an exponent have a path of their own.
+    values.extend((0..10_000).map(|_| f32::from_bits(random.u32(0.9e-4_f32.to_bits()..1.1e6_f32.to_bits()))));
+    let decades = (-5..8).map(|power| (10_f64.powi(power) as f32).to_bits());
+    values.extend(decades.flat_map(|bits| bits - 3..=bits + 3).map(|bits| -f32::from_bits(bits)));
     values.retain(|value| value.is_normal());
     let mut text = String::new();
     for &value in &values {

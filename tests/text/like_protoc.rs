@@ -35,6 +35,18 @@ fn prints_what_protoc_does() {
 }
 
 #[test]
+fn a_run_of_numbers_may_change_its_layout_anywhere() {
+    let text =
+        "value: 1\nvalue: 2\nvalue: 3\nvalue: [4, 5]\nvalue: 0x6\nvalue:  -7; value: 300 #\nvalue: 9 #\nvalue: 1";
+    assert_eq!(hex(&parse("Int64List", text).view().encode()), "0a14010203040506f9ffffffffffffffff01ac020901");
+    let floats = parse("AttrValue", "list { f: [1]f: 2 f: 3f f: inf i: 4 i: 5 f: 6 }");
+    assert_eq!(hex(&floats.view().encode()), "0a1a1a02040522140000803f00000040000040400000807f0000c040");
+
+    let error = Document::parse_text(&ty("Int64List"), "value: 1\nvalue: 2\nvalue: 3\nvalue: 4x\n").unwrap_err();
+    assert_eq!((error.line_column(), error.location().as_str()), (Some((4, 8)), "value[3]"));
+}
+
+#[test]
 fn a_list_of_messages_needs_no_colon() {
     assert_eq!(hex(&parse("GraphDef", r#"node [{name: "a"}]"#).view().encode()), "0a030a0161");
 }

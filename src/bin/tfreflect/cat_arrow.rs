@@ -52,7 +52,7 @@ impl ArrowFlags {
             .fold(BatchOptions::new().with_flatten(self.flatten), BatchOptions::with_max_recursion);
         if let Some(path) = &self.arrow_schema {
             let table = File::open(path).map_err(Error::from).and_then(TableReader::new);
-            options = options.with_schema(table.map_err(|error| error.in_file(path))?.schema().clone());
+            options = options.with_arrow_schema(table.map_err(|error| error.in_file(path))?.schema().clone());
         }
         Ok(if self.columns.is_empty() { options } else { options.with_columns(&self.columns) })
     }
