@@ -62,16 +62,30 @@ impl AtomicFile {
     }
 
     /// Flushes the file and gives it its name.
-    pub fn commit(mut self) -> Result<()> {
-        let committed = self.file.flush().and_then(|()| {
-            let Some(temporary) = self.temporary else { return Ok(()) };
-            // A crash must not leave less than there was. A new file has nothing to lose, and is spared the wait.
-            if self.path.exists() {
-                self.file.get_ref().sync_data()?;
-            }
-            temporary.persist(&self.path).map_err(|failure| failure.error)
-        });
-        committed.map_err(|error| Error::from(error).in_file(&self.path))
+    pub fn commit(self) -> Result<()> {
+        self.close()?.commit()
+    }
+
+    /// Flushes and closes the file, which has yet to get its name.
+    pub(crate) fn close(mut self) -> Result<ClosedFile> {
+        // A crash must not leave less than there was. A new file has nothing to lose, and is spared the wait.
+        let replaces = self.temporary.is_some() && self.path.exists();
+        let flushed = self.file.flush().and_then(|()| if replaces { self.file.get_ref().sync_data() } else { Ok(()) });
+        flushed.map_err(|error| Error::from(error).in_file(&self.path))?;
+        Ok(ClosedFile { temporary: self.temporary, path: self.path })
+    }
+}
+
+/// A whole file that waits for its name. If it is dropped, it is removed.
+pub(crate) struct ClosedFile {
+    temporary: Option<TempPath>,
+    path: PathBuf,
+}
+
+impl ClosedFile {
+    pub(crate) fn commit(self) -> Result<()> {
+        let Some(temporary) = self.temporary else { return Ok(()) };
+        temporary.persist(&self.path).map_err(|failure| Error::from(failure.error).in_file(&self.path))
     }
 }
 

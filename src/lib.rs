@@ -74,4 +74,5 @@ pub use {bytes, half, prost, prost_reflect};
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/library.md")]
 #[doc = include_str!("../docs/records.md")]
+#[cfg_attr(feature = "arrow", doc = include_str!("../docs/arrow.md"))]
 struct Manual;

@@ -83,6 +83,8 @@ impl Router {
                 None => router.features.add(at, column)?,
             }
         }
+        router.features.names.stop_growing();
+        router.lists.names.stop_growing();
         Ok(router)
     }
 

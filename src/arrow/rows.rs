@@ -4,12 +4,14 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use arrow_array::RecordBatch;
 use bytes::Bytes;
 
 use super::encoder::ExampleEncoder;
 use super::table_reader::TableReader;
 use crate::error::{Error, Result};
 use crate::input::{Input, OpenOptions};
+use crate::records::BATCH_RECORDS;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
 
@@ -51,7 +53,8 @@ impl Tables {
         let ty = encoder.message_type().clone();
         let options =
             options.clone().with_type(&ty.schema().with_limits(*options.schema().limits()).message(ty.full_name())?);
-        let mut rows = Rows { tables: self.clone(), at: 0, table, encoder, ty, ready: Vec::new().into_iter() };
+        let mut rows =
+            Rows { tables: self.clone(), at: 0, table, encoder, ty, rest: None, ready: Vec::new().into_iter() };
         let next = move || rows.next().map_err(|error| error.in_file(&rows.tables.paths[rows.at])).transpose();
         Ok(options.open_messages(first, std::iter::from_fn(next)))
     }
@@ -75,6 +78,8 @@ struct Rows {
     table: TableReader,
     encoder: ExampleEncoder,
     ty: MessageType,
+    /// The rows of a batch that have yet to be encoded.
+    rest: Option<RecordBatch>,
     ready: std::vec::IntoIter<Vec<u8>>,
 }
 
@@ -84,9 +89,12 @@ impl Rows {
             if let Some(example) = self.ready.next() {
                 return Ok(Some(example.into()));
             }
-            match self.table.next().transpose()? {
+            match self.rest.take().map(Ok).or_else(|| self.table.next()).transpose()? {
                 Some(batch) => {
-                    self.ready = self.encoder.encode(&batch)?.into_iter();
+                    // Nulls and dictionaries let a few bytes stand for any number of rows.
+                    let rows = batch.num_rows().min(BATCH_RECORDS);
+                    self.rest = (rows < batch.num_rows()).then(|| batch.slice(rows, batch.num_rows() - rows));
+                    self.ready = self.encoder.encode(&batch.slice(0, rows))?.into_iter();
                     self.tables
                         .remarks
                         .lock()

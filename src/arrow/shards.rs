@@ -44,16 +44,29 @@ impl TableFolder {
         self
     }
 
-    /// The files in it whose suffix is a table's, in order of name.
+    /// Its tables, in order of name. Any other file is an error, unless its name starts with `.` or `_`.
     pub fn tables(&self) -> Result<Vec<PathBuf>> {
-        let paths = fs::read_dir(&self.path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut tables: Vec<PathBuf> = paths.map_err(|error| Error::from(error).in_file(&self.path))?;
-        tables.retain(|path| TableFormat::for_path(path).is_some() && path.is_file());
-        tables.sort();
-        Ok(tables)
+        let entries = self.entries()?;
+        match entries.iter().find(|path| !is_table(path)) {
+            Some(other) => Err(Error::mismatch("this is no table, but lies in a folder of them").in_file(other)),
+            None => Ok(entries),
+        }
     }
 
-    /// Writes what `open` gives for each of `shards` as a table with the columns of `builder`, whole or not at all.
+    /// Without the hidden files, and those such as `_SUCCESS` that Spark leaves.
+    fn entries(&self) -> Result<Vec<PathBuf>> {
+        let paths = fs::read_dir(&self.path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<PathBuf> = paths.map_err(|error| Error::from(error).in_file(&self.path))?;
+        let is_hidden =
+            |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(['.', '_']));
+        paths.retain(|path| is_table(path) || !is_hidden(path));
+        paths.sort();
+        Ok(paths)
+    }
+
+    /// Writes what `open` gives for each of `shards` as a table with the columns of `builder`.
+    ///
+    /// The tables get their names only once all are written, so a failure leaves the folder as it was.
     ///
     /// A table has its shard's name, with the format's suffix. If two would have the same, all get a number in front.
     /// It fails at once if the folder holds any other table, which would be read as a part of the dataset.
@@ -72,18 +85,21 @@ impl TableFolder {
             let input = open(&shards[at])?.with_threads(threads.div_ceil(shards.len()));
             let (mut reader, mut file) = (Reader::new(input, builder.fork()), AtomicFile::create(&targets[at])?);
             reader.write(format, &mut file)?;
-            file.commit().map(|()| reader.take_remarks())
+            Ok((file.close()?, reader.take_remarks()))
         };
         let mut remarks = Remarks::new();
         let written = parallel::each(shards.len(), threads, builder.message_type().schema().limits(), write_shard)?;
-        written.into_iter().for_each(|more| remarks.append(more));
+        for (file, more) in written {
+            file.commit()?;
+            remarks.append(more);
+        }
         Ok(remarks)
     }
 
     fn refuse_clashes(&self, shards: &[PathBuf], targets: &[PathBuf]) -> Result<()> {
         let inputs: HashSet<_> = shards.iter().filter_map(|shard| shard.canonicalize().ok()).collect();
         let targets: HashSet<_> = targets.iter().collect();
-        for table in self.tables()? {
+        for table in self.entries()?.into_iter().filter(|path| is_table(path)) {
             let reason = if table.canonicalize().is_ok_and(|table| inputs.contains(&table)) {
                 "this input lies among the output's tables"
             } else if !targets.contains(&table) {
@@ -95,6 +111,10 @@ impl TableFolder {
         }
         Ok(())
     }
+}
+
+fn is_table(path: &Path) -> bool {
+    TableFormat::for_path(path).is_some() && path.is_file()
 }
 
 fn table_names(shards: &[PathBuf], format: TableFormat) -> Vec<PathBuf> {

@@ -2,15 +2,18 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
-use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_ipc::reader::{FileReader, StreamReader, read_footer_length};
 use arrow_schema::{ArrowError, Schema, SchemaRef};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::column::page::PageReader;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
+use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::{from_arrow, from_parquet};
 use crate::error::{Error, ErrorKind, Result};
@@ -61,20 +64,59 @@ impl TableReader {
 }
 
 fn open_parquet(file: File, columns: Option<&[String]>) -> Result<Batches> {
+    let (whole, size) = (Arc::new(file.try_clone()?), file.metadata()?.len());
     let builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(from_parquet)?;
-    let is_negative = |chunk: &ColumnChunkMetaData| {
-        chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()) < 0 || chunk.compressed_size() < 0
-    };
-    if builder.metadata().row_groups().iter().flat_map(|group| group.columns()).any(is_negative) {
-        return Err(Error::malformed("the table is damaged: a column has a negative offset or size"));
-    }
     let picked = columns.map(|names| positions(builder.schema(), names)).transpose()?;
     let mask = picked.map_or(ProjectionMask::all(), |picked| ProjectionMask::roots(builder.parquet_schema(), picked));
+    for group in builder.metadata().row_groups() {
+        let mut wanted = group.columns().iter().enumerate().filter(|&(leaf, _)| mask.leaf_included(leaf));
+        wanted.try_for_each(|(_, chunk)| check_chunk(&whole, size, chunk))?;
+    }
     let rows = rows_per_batch(builder.metadata());
     Ok(Box::new(builder.with_projection(mask).with_batch_size(rows).build().map_err(from_parquet)?))
 }
 
+/// The reader would allocate on the word of these numbers.
+fn check_chunk(file: &Arc<File>, size: u64, chunk: &ColumnChunkMetaData) -> Result<()> {
+    check_span(chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()), chunk.compressed_size(), size)?;
+    let mut pages = SerializedPageReader::new(file.clone(), chunk, 0, None).map_err(from_parquet)?;
+    if pages.peek_next_page().map_err(from_parquet)?.is_some_and(|page| page.is_dict)
+        && let Some(page) = pages.get_next_page().map_err(from_parquet)?
+        && page.num_values() as usize / 8 > page.buffer().len()
+    {
+        return Err(Error::malformed("the table is damaged: a dictionary claims more values than it has"));
+    }
+    Ok(())
+}
+
+/// Likewise for the blocks that an IPC file's footer lists. Other damage to the footer is the reader's to find.
+fn check_footer(mut file: &File) -> Result<()> {
+    let (size, mut trailer) = (file.metadata()?.len(), [0; 10]);
+    let end = file.seek(SeekFrom::Start(size.saturating_sub(10)))?;
+    file.read_exact(&mut trailer)?;
+    let length = read_footer_length(trailer).map_err(from_arrow)?;
+    check_span(0, length as i64, end)?;
+    let mut footer = vec![0; length];
+    file.seek(SeekFrom::Start(end - length as u64))?;
+    file.read_exact(&mut footer)?;
+    let Ok(footer) = arrow_ipc::root_as_footer(&footer) else { return Ok(()) };
+    footer.recordBatches().into_iter().chain(footer.dictionaries()).flatten().try_for_each(|block| {
+        check_span(block.offset(), block.metaDataLength().into(), size)?;
+        check_span(block.offset(), block.bodyLength(), size)
+    })
+}
+
+fn check_span(start: i64, length: i64, size: u64) -> Result<()> {
+    match (u64::try_from(start), u64::try_from(length)) {
+        (Ok(start), Ok(length)) if start + length <= size => Ok(()),
+        _ => Err(Error::malformed("the table is damaged: a part of it lies outside the file")),
+    }
+}
+
 fn open_ipc(file: &File, has_footer: bool, columns: Option<&[String]>) -> Result<Batches> {
+    if has_footer {
+        check_footer(file)?;
+    }
     let open = |picked| -> Result<Batches> {
         let mut file = BufReader::new(file.try_clone()?);
         file.rewind()?;

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use memchr::{memchr, memchr_iter, memmem};
 
 use crate::error::Result;
-use crate::records::Window;
+use crate::records::{BATCH_RECORDS, Window};
 
 /// Starts each message in a stream of text format or hex. To any other reader it is a comment.
 pub(super) const MARKER: &str = "# record ";
@@ -72,8 +72,15 @@ impl<R: Read> Pieces<R> {
     pub(super) fn next_batch(&mut self) -> Result<Option<Vec<Piece>>> {
         let mut pieces = Vec::new();
         loop {
-            while let Some(end) = self.cut.find(self.window.bytes(), self.searched) {
-                self.take(end, &mut pieces);
+            while pieces.len() < BATCH_RECORDS
+                && let Some(end) = self.cut.find(self.window.bytes(), self.searched)
+            {
+                match self.window.check_expansion(end) {
+                    Ok(()) => self.take(end, &mut pieces),
+                    // The next call meets it again.
+                    Err(_) if !pieces.is_empty() => break,
+                    Err(error) => return Err(error.in_record(self.count, self.window.offset())),
+                }
             }
             if !pieces.is_empty() {
                 return Ok(Some(pieces));

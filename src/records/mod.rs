@@ -33,6 +33,7 @@ pub(crate) use compression::{Compressor, Decompressor};
 pub use framing::Framing;
 pub(crate) use framing::{announced_length, find_header, masked_crc};
 pub(crate) use range::snap_to_records;
+pub(crate) use reader::BATCH_RECORDS;
 pub use reader::{ReadOptions, Reader};
 pub use rescue::{Rescue, Salvage};
 pub(crate) use window::Window;

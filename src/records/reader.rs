@@ -11,6 +11,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::wire::read_varint;
 
+/// Bounds a batch of empty records, and what is made of it.
+pub(crate) const BATCH_RECORDS: usize = 8192;
+
 const RESCUE_HINT: &str = "`tfreflect records rescue` saves the sound records";
 
 /// How to read a stream of records.
@@ -89,9 +92,6 @@ pub struct Reader<R> {
 }
 
 impl<R: Read> Reader<R> {
-    /// Bounds a batch of empty records, and what is made of it.
-    const BATCH_RECORDS: usize = 8192;
-
     /// Reads TFRecords with the default [`ReadOptions`].
     pub fn new(source: R) -> Self {
         ReadOptions::new().reader(source)
@@ -122,7 +122,7 @@ impl<R: Read> Reader<R> {
 
     fn read_batch(&mut self) -> Result<Option<Batch>> {
         let (mut spans, mut end) = (Vec::new(), 0);
-        while spans.len() < Self::BATCH_RECORDS {
+        while spans.len() < BATCH_RECORDS {
             match self.span_at(end) {
                 Ok(Some(span)) => {
                     end = span.end as usize + self.options.framing.footer();

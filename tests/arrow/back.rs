@@ -110,3 +110,31 @@ fn a_table_that_is_cut_off_or_is_none_is_an_error() {
     }
     assert!(TableReader::new(std::fs::File::open(fixture("arrow/films.tfrecord")).unwrap()).is_err());
 }
+
+#[test]
+fn a_few_bytes_that_stand_for_billions_of_rows_are_read_a_part_at_a_time() {
+    let nulls = Arc::new(tfreflect::arrow::arrow_array::NullArray::new(i32::MAX as usize)) as ArrayRef;
+    let batch = RecordBatch::try_from_iter([("x", nulls)]).unwrap();
+    let mut writer =
+        TableWriter::new(TableFormat::ArrowStream, batch.schema_ref(), tempfile::NamedTempFile::new().unwrap())
+            .unwrap();
+    writer.write(&batch).unwrap();
+    let file = writer.finish().unwrap();
+    let rows = Tables::new([file.path()]).open(&OpenOptions::new()).unwrap();
+    assert_eq!(rows.take(10_000).filter(|row| row.as_ref().unwrap().as_bytes()[..] == [0x0a, 0]).count(), 10_000);
+}
+
+#[test]
+fn sizes_that_a_table_only_claims_are_refused() {
+    let column = Arc::new(tfreflect::arrow::arrow_array::Int64Array::from_iter_values(0..10_000)) as ArrayRef;
+    let [mut parquet, _, mut ipc] = tables_of(&RecordBatch::try_from_iter([("x", column)]).unwrap());
+    // In Thrift, the dictionary's header and its count of 10,000, which becomes a million.
+    let count = parquet.windows(5).position(|bytes| bytes == b"\x4c\x15\xa0\x9c\x01").unwrap();
+    parquet[count + 4] = 0x7f;
+    assert!(read_back(&parquet).unwrap_err().reason().contains("claims more values"));
+    // The footer's is the last mention of the body's length.
+    let is_length = |bytes: &[u8]| (80_000..82_000).contains(&u64::from_le_bytes(bytes.try_into().unwrap()));
+    let length = ipc.windows(8).rposition(is_length).unwrap();
+    ipc[length + 3] = 0x7f;
+    assert!(read_back(&ipc).unwrap_err().reason().contains("outside the file"));
+}

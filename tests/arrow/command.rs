@@ -61,6 +61,28 @@ fn a_folder_is_written_again_and_read_back_but_never_mixed() {
         assert!(run.status == 2 && run.stdout.is_empty() && run.stderr.contains(words), "{run:?}");
     }
     assert_eq!(cat(&format!("{out} --json"), b""), expected);
+
+    fs::write(folder.path().join("_SUCCESS"), b"").unwrap();
+    assert_eq!(cat(&format!("{out} --json"), b""), expected);
+    fs::copy(FILMS, folder.path().join("more.tfrecord")).unwrap();
+    assert_eq!(tfreflect(&["cat", &out], b"").status, 2);
+}
+
+#[test]
+fn a_failed_shard_leaves_the_whole_folder_as_it_was() {
+    let (folder, films) = (tempfile::tempdir().unwrap(), fs::read(FILMS).unwrap());
+    let root = folder.path().display();
+    let write = |a: &[u8], b: &[u8]| {
+        [("a", a), ("b", b)].iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
+        let args = format!("cat {root}/a {root}/b --arrow-schema {root}/schema.arrows -o {root}/out/");
+        tfreflect(&Vec::from_iter(args.split(' ')), b"").status
+    };
+    cat(&format!("{FILMS} --schema-only -o {root}/schema.arrows"), b"");
+    assert_eq!(write(&films, &films), 0);
+    let before = cat(&format!("{root}/out --json"), b"");
+    assert_eq!(write(&films.repeat(2), &films[..films.len() - 1]), 2);
+    assert_eq!(cat(&format!("{root}/out --json"), b""), before);
+    assert_eq!(fs::read_dir(folder.path().join("out")).unwrap().count(), 2);
 }
 
 #[test]

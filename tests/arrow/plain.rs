@@ -89,3 +89,17 @@ fn the_depth_limit_holds() {
     assert_eq!(spec_within(3).unwrap_err().kind(), ErrorKind::Limit(Limit::Depth));
     assert_eq!(spec_within(4).unwrap(), 2);
 }
+
+#[test]
+fn ever_new_names_leave_the_picked_column_right() {
+    let entry = |name: &str, value: u8| {
+        record(0x0a, &[record(0x0a, name.as_bytes()), record(0x12, &record(0x1a, &[0x0a, 1, value]))].concat())
+    };
+    let example = |row: u8| {
+        let others = (0..100).flat_map(|at| entry(&format!("{row}/{at}"), 0));
+        record(0x0a, &others.chain(entry("id", row)).collect::<Vec<_>>())
+    };
+    let records: Vec<_> = (0..100).map(example).collect();
+    let reader = BatchOptions::new().with_flatten(true).with_columns(["id"]).reader(|| open(&ty("Example"), &records));
+    assert_eq!(crate::reading::ids(&Vec::from_iter(reader.unwrap().map(Result::unwrap))), Vec::from_iter(0..100));
+}

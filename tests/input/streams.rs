@@ -192,6 +192,13 @@ fn one_message_is_held_to_the_limits() {
         refusal(Limits::new().with_max_expansion(1 << 20), bomb.finish().unwrap()),
         ErrorKind::Limit(Limit::Expansion)
     );
+    let mut lines = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    let long = format!("{{\"name\":\"a\"}}\n{{\"name\":\"{}\"}}\n{{}}\n", "a".repeat(3000));
+    std::io::Write::write_all(&mut lines, long.as_bytes()).unwrap();
+    let schema = Schema::tensorflow().with_limits(Limits::new().with_max_expansion(1000));
+    let options = OpenOptions::new().with_type(&schema.message("NodeDef").unwrap()).with_format(Format::JsonLines);
+    let read: Vec<_> = options.open_reader("-", std::io::Cursor::new(lines.finish().unwrap())).unwrap().collect();
+    assert!(matches!(&read[..], [Ok(_), Err(error)] if error.kind() == ErrorKind::Limit(Limit::Expansion)), "{read:?}");
     let graph = read_fixture("types/tensorflow.GraphDef.pb");
     assert_eq!(refusal(Limits::new().with_max_size(graph.len() as u64 - 1), graph), ErrorKind::Limit(Limit::Size));
 }

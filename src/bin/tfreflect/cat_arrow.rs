@@ -71,7 +71,7 @@ impl<'a> Sources<'a> {
     pub fn new(inputs: &[PathBuf], flags: &'a InputFlags, arrow: &ArrowFlags) -> Result<Self> {
         let or_its_tables = |path: PathBuf| {
             let tables = TableFolder::new(&path).tables().unwrap_or_default();
-            if tables.is_empty() || path.join("saved_model.pb").exists() { vec![path] } else { tables }
+            if tables.is_empty() { vec![path] } else { tables }
         };
         let paths = input::expand(inputs)?.into_iter().flat_map(or_its_tables).collect();
         let mut sources = Sources { paths, flags, tables: None, spool: None };

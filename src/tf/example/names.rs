@@ -12,6 +12,8 @@ pub(crate) struct Names {
     numbers: HashMap<Box<[u8]>, usize>,
     /// The name found last.
     last: usize,
+    /// If there is one, the number that names share once all those below it are taken.
+    shared: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,6 +41,12 @@ impl Names {
         self.number(name)
     }
 
+    /// From now on only so many new names are kept, so that a stream of ever new ones takes constant memory.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn stop_growing(&mut self) {
+        self.shared = Some(self.entries.len() + 4096);
+    }
+
     /// In order of number.
     pub(super) fn iter(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().map(|entry| &*entry.name)
@@ -47,8 +55,12 @@ impl Names {
     #[inline(never)]
     fn look_up(&mut self, name: &[u8]) -> Option<usize> {
         let number = self.numbers.get(name).copied().or_else(|| {
-            self.entries.push(Entry { name: str::from_utf8(name).ok()?.into(), follower: 0 });
-            self.numbers.insert(name.into(), self.entries.len() - 1);
+            let entry = Entry { name: str::from_utf8(name).ok()?.into(), follower: 0 };
+            self.entries.truncate(self.shared.unwrap_or(usize::MAX));
+            if self.shared != Some(self.entries.len()) {
+                self.numbers.insert(name.into(), self.entries.len());
+            }
+            self.entries.push(entry);
             Some(self.entries.len() - 1)
         })?;
         self.entries[self.last].follower = number;
