@@ -199,7 +199,8 @@ def processes(folder: Path, native: Path, prefix: Path) -> None:
         "3×",
     )
     for job in (("get", "@label"), ("cat", "--where", "@label == 1", "--to", "tfrecord"), ("cat", "--to", "json")):
-        on_two, on_one = (cost(COMMAND, *job, table, cores=cores, runs=3) for cores in (2, 1))
+        turns = [[cost(COMMAND, *job, table, cores=cores, runs=2) for cores in (2, 1)] for _ in range(5)]
+        on_two, on_one = (min(side, key=lambda turn: turn.seconds) for side in zip(*turns, strict=True))
         add(f"`{' '.join(job)}` of it", on_two, "one core", on_one, "1.7×")
     print_table(["Job", "tfreflect", "Peer", "Ratio", "Target"], rows)
 

@@ -67,3 +67,13 @@ fn a_flag_that_would_do_nothing_is_refused() {
     says(run("schema diff 2.3 2.22 --schema 2.12"), 2, "--schema");
     says(run("diff f/tensor/training/ckpt-1 f/tensor/training/ckpt-2 --ignore bias"), 2, "--ignore");
 }
+
+#[test]
+fn no_values_are_still_a_whole_gzip_stream() {
+    let scratch = crate::scratch();
+    std::fs::write(scratch.path().join("none.tfrecord"), b"").unwrap();
+    crate::run_in(&scratch, "get @x o/none.tfrecord -o o/x.tfrecord.gz").text();
+    let written = std::fs::read(scratch.path().join("x.tfrecord.gz")).unwrap();
+    assert!(written.starts_with(b"\x1f\x8b"));
+    assert_eq!(std::io::read_to_string(flate2::read::GzDecoder::new(&written[..])).unwrap(), "");
+}

@@ -50,3 +50,10 @@ fn an_empty_pipe_holds_no_records() {
         assert_eq!(tfreflect(command, &none.stdout).text(), "");
     }
 }
+
+#[test]
+fn verify_vouches_for_nothing_that_it_has_not_seen() {
+    assert_eq!(tfreflect(&["verify", "-"], b"").status, 1);
+    let filtered = run("verify f/models/tiny --where saved_model_schema_version==9").text().to_owned();
+    assert!(filtered.contains("the rest is not checked"), "{filtered}");
+}

@@ -26,8 +26,11 @@ fn each_report_has_json() {
         r#"node { op: "gone" } library { function { signature { name: "f" } } }"#,
     );
     assert_eq!(functions[0]["reachable"], false);
+    let [present, mut missing] = [0, 1].map(|at| functions[at].as_object().unwrap().clone());
+    assert!(present.keys().eq(missing.keys()));
+    missing.retain(|_, value| !value.is_null());
     assert_eq!(
-        functions[1],
+        json!(missing),
         json!({ "name": "gone", "tags": [], "missing": true, "called_by": [], "called_from": ["graph"] })
     );
     assert_eq!(objects(&["info", TINY], "")[0]["dtypes"], json!({ "float32": 2 }));

@@ -27,7 +27,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    if Path::new(&args.path).exists()
+    if Path::new(&args.path).file_name().is_some()
+        && Path::new(&args.path).exists()
         && !is_stdin(&args.inputs[0])
         && !input::expand(&args.inputs[..1]).is_ok_and(|found| found[0].exists())
     {
@@ -58,6 +59,9 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
                 );
             }
         };
+    } else if options.compression() != Compression::None {
+        // No records are still a whole compressed stream.
+        context.remarks(&options.copy(&mut input, &mut out)?);
     }
     out.finish()?;
     context.remarks(&input.take_remarks());

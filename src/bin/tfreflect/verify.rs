@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use tfreflect::input::{self, Format, Input};
+use tfreflect::records::Compression;
 use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::tf::model::{Model, ModelFolder};
 use tfreflect::{Error, ErrorKind, Location, Result};
@@ -74,6 +75,13 @@ impl Report {
         if input.container().format() == Format::Checkpoint {
             return self.check_tensors(input.path(), context);
         }
+        let container = input.container();
+        if is_stdin(path)
+            && container.compression() == Compression::None
+            && matches!(input.message_type_if_any(), Ok(None))
+        {
+            return Err(Error::new(ErrorKind::Malformed, "the input is empty"));
+        }
         self.ty = input.message_type().ok().map(|ty| ty.full_name().to_owned());
         let (name, file) = (inert(&path.to_string_lossy()).into_owned(), input.path().to_owned());
         let ty = input.message_type().ok().filter(|_| !input.is_stream() && !is_stdin(path));
@@ -99,6 +107,7 @@ impl Report {
                 Ok(())
             },
         );
+        self.is_partial |= !input.is_stream() && all.count == 0 && outcome.is_ok();
         self.records = input.is_stream().then_some(all.count);
         input.take_remarks().iter().for_each(|remark| context.remark(format_args!("{name}: {remark}")));
         all.missing_field

@@ -20,7 +20,7 @@ impl ModelFolder {
     /// out, with a remark; TensorFlow loads a model without one.
     ///
     /// The folder appears whole or not at all. `destination` must be new, an empty folder, or this folder itself, and
-    /// then only the message's file is replaced.
+    /// then only the file that TensorFlow loads is replaced.
     pub fn write(&self, saved_model: &Document, destination: impl AsRef<Path>) -> Result<Remarks> {
         let (source, destination) = (self.path(), destination.as_ref());
         let ty = saved_model.message_type();
@@ -63,20 +63,18 @@ struct Writer<'w> {
 
 impl Writer<'_> {
     fn replace(&mut self) -> Result<()> {
-        let mut files = Vec::new();
-        for &name in self.names {
-            let mut file = AtomicFile::create(self.source.join(name))?;
-            self.write_message(name, &mut file)?;
-            files.push(file);
-        }
+        let Some((&name, others)) = self.names.split_first() else { return Ok(()) };
+        let mut file = AtomicFile::create(self.source.join(name))?;
+        self.write_message(name, &mut file)?;
+        // They may hold another message, which has not been read.
+        others.iter().for_each(|other| self.skip(format!("{other} is left as it was; TensorFlow loads {name}")));
         // The fingerprint goes first: a crash between the two steps leaves a sound model without one.
         let path = self.source.join(FINGERPRINT);
         let fingerprint = path.is_file().then(|| fs::read(&path)).transpose().map_err(about(&path))?;
         if fingerprint.is_some() {
             fs::remove_file(&path).map_err(about(&path))?;
         }
-        // Loaders prefer the binary file, so it changes last.
-        files.into_iter().rev().try_for_each(AtomicFile::commit).inspect_err(|_| {
+        file.commit().inspect_err(|_| {
             if let Some(fingerprint) = fingerprint {
                 let _ = fs::write(&path, fingerprint);
             }

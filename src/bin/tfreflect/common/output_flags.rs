@@ -262,6 +262,9 @@ impl OutputFlags {
     /// Starts the output, unless it would overwrite one of `inputs` or put binary on a terminal.
     pub fn create(&self, options: &OutputOptions, inputs: &[PathBuf], context: &Context) -> Result<Out> {
         let out = self.destination.create(inputs, context)?;
+        if self.destination.path().and_then(ModelFolder::at).is_some_and(|folder| folder.has_fingerprint()) {
+            context.remark("the fingerprint.pb beside the output is that of the model it replaces: remove it");
+        }
         if options.format().is_binary() || options.compression() != Compression::None {
             out.for_binary()
         } else {

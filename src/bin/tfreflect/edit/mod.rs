@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use tfreflect::input::{Format, Input, OutputOptions};
+use tfreflect::records::Compression;
 use tfreflect::tf::model::ModelFolder;
 use tfreflect::{BoundPredicate, Document, Error, ErrorKind, MessageType, Remarks, Result, View};
 
@@ -14,9 +15,9 @@ use crate::context::{Context, Outcome};
 use requests::{Edits, Requests};
 
 #[derive(clap::Args)]
-#[command(mut_arg("filter", |flag| flag.help("Edit only the records that match; the others pass through")))]
-#[command(mut_arg("skip", |flag| flag.help("Leave the first N records that match unedited")))]
-#[command(mut_arg("limit", |flag| flag.help("Edit no more than N records")))]
+#[command(mut_arg("filter", |flag| flag.help("Edit only the records that match; the others pass through").requires("inputs")))]
+#[command(mut_arg("skip", |flag| flag.help("Leave the first N records that match unedited").requires("inputs")))]
+#[command(mut_arg("limit", |flag| flag.help("Edit no more than N records").requires("inputs")))]
 pub struct Args {
     /// Files, globs, NAME@SHARDS, a SavedModel folder, or - [default: the empty message of --type]
     #[arg(value_name = "INPUT", required_unless_present = "ty")]
@@ -42,7 +43,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         let mut input = open(&args, context)?;
         let edits = input.message_type_if_any()?.map(|ty| args.edits.bind(&ty)).transpose()?.unwrap_or_default();
         let written = edit_input(&args, &edits, &mut input, context)?;
-        if written.is_some() && input.container().format() == Format::Text && !input.is_stream() {
+        if written.is_some() && input.container().format() == Format::Text {
             context.remark("the text is printed anew, without any comments that it had");
         }
         context.remarks(&input.take_remarks());
@@ -90,11 +91,13 @@ fn build(args: &Args, edits: &Edits<'_>, ty: &MessageType, context: &Context) ->
     out.finish().map(|()| remarks)
 }
 
-/// The SavedModel folder that is the input. A model's file that is replaced stands for its folder, whose fingerprint
-/// would go stale.
+/// The SavedModel folder that is the input. The file that TensorFlow loads, if it is replaced, stands for its folder,
+/// whose fingerprint would go stale.
 fn model_folder(args: &Args, input: &Input) -> Option<ModelFolder> {
-    let path = args.inputs.first().filter(|_| !input.is_stream())?;
-    ModelFolder::at(path).filter(|folder| path.is_dir() || args.in_place && folder.has_fingerprint())
+    let path = input.paths().first().filter(|_| !input.is_stream())?;
+    let folder = ModelFolder::at(path)?;
+    let is_loaded = folder.message_files().next()?.file_name() == path.file_name();
+    (path.is_dir() || args.in_place && is_loaded && folder.has_fingerprint()).then_some(folder)
 }
 
 /// `None` if nothing was written: an input is not replaced for the sake of no change.
@@ -115,6 +118,10 @@ fn edit_input(args: &Args, edits: &Edits<'_>, input: &mut Input, context: &Conte
     let destination =
         if args.in_place { folder.as_ref().map(ModelFolder::path) } else { args.output.destination.path() };
     if let (Some(folder), Some(destination), None) = (&folder, destination, args.output.format()?) {
+        if args.output.options(OutputOptions::like(input.container()))?.compression() != Compression::None {
+            let error = Error::new(ErrorKind::Unsupported, "a SavedModel's folder cannot be compressed");
+            return Err(error.with_hint("for its message alone, name a file such as model.pb.gz"));
+        }
         if !args.in_place && destination.canonicalize().ok() == Some(folder.path().canonicalize()?) {
             return Err(Error::new(ErrorKind::Unsupported, "the output would overwrite this input")
                 .in_file(folder.path())

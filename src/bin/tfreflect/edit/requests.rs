@@ -138,8 +138,9 @@ impl Edits<'_> {
             let mut kinds: Vec<String> = kinds.iter().map(Kind::to_string).collect();
             kinds.sort();
             if kinds.len() > 1 {
+                let advice = if kinds == ["float", "int64"] { "; for a float, write 5.0 rather than 5" } else { "" };
                 let kinds = kinds.join(" in some records and ");
-                context.remark(format_args!("`{path}` is now {kinds} in others; for a float, write 5.0 rather than 5"));
+                context.remark(format_args!("`{path}` is now {kinds} in others{advice}"));
             }
         }
         context.remark(counted(total as u64, "change"));

@@ -148,8 +148,24 @@ fn write_objects<'a>(graph: &Graph<'a>, calls: &CallGraph<'a>, out: &mut Out, re
     }
     for name in calls.missing() {
         let (called_by, called_from) = callers_apart(calls, name);
-        let object =
-            json!({ "name": name, "tags": tags, "missing": true, "called_by": called_by, "called_from": called_from });
+        let object = json!({
+            "name": name,
+            "tags": tags,
+            "missing": true,
+            "reachable": null,
+            "called_by": called_by,
+            "called_from": called_from,
+            "calls": null,
+            "gradient": null,
+            "nodes": null,
+            "stateful": null,
+            "parameters": null,
+            "arguments": null,
+            "returns": null,
+            "control_returns": null,
+            "attrs": null,
+            "path": null,
+        });
         writeln!(out, "{object}")?;
     }
     Ok(())
