@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -149,6 +150,10 @@ def cost(*command: str | Path, stdin: Path = Path(os.devnull), cores: int = 2, r
     return Cost(best, int(report.stderr.split()[-1]) * 1024 / 1e6)
 
 
+def median(costs: Sequence[Cost]) -> Cost:
+    return sorted(costs, key=lambda each: each.seconds)[len(costs) // 2]
+
+
 def repeated(file: Path, times: int) -> Path:
     target, contents = BUILD / f"{times}x-{file.name}", file.read_bytes()
     with target.open("wb") as out:
@@ -199,8 +204,9 @@ def processes(folder: Path, native: Path, prefix: Path) -> None:
         "3×",
     )
     for job in (("get", "@label"), ("cat", "--where", "@label == 1", "--to", "tfrecord"), ("cat", "--to", "json")):
-        turns = [[cost(COMMAND, *job, table, cores=cores, runs=2) for cores in (2, 1)] for _ in range(5)]
-        on_two, on_one = (min(side, key=lambda turn: turn.seconds) for side in zip(*turns, strict=True))
+        turns = [[cost(COMMAND, *job, table, cores=cores, runs=1) for cores in (2, 1)] for _ in range(15)]
+        # A shared host leaves one core alone more often than both, so the best times would not compare.
+        on_two, on_one = (median(side) for side in zip(*turns, strict=True))
         add(f"`{' '.join(job)}` of it", on_two, "one core", on_one, "1.7×")
     print_table(["Job", "tfreflect", "Peer", "Ratio", "Target"], rows)
 
