@@ -7,6 +7,7 @@ Needs Linux, cargo, g++, micromamba, and TensorFlow in this Python. What it buil
 import argparse
 import math
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -20,6 +21,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 PROJECT = Path(__file__).resolve().parent.parent
 BUILD = PROJECT / "target" / "bench"
 COMMAND = PROJECT / "target" / "release" / "tfreflect"
+NOTHING = Path(os.devnull)
 WORKLOADS = {
     "saved_model.pb": "tensorflow.SavedModel",
     "frozen_graph.pb": "tensorflow.GraphDef",
@@ -133,25 +135,36 @@ class Cost:
         return f"{self.seconds * 1000:,.1f} ms" + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
 
 
-def cost(*command: str | Path, stdin: Path = Path(os.devnull), cores: int = 2, runs: int = 5) -> Cost:
-    """The best wall time and the peak memory of a process whose output is discarded."""
-    everywhere, best = os.sched_getaffinity(0), math.inf
+def finish(command: Sequence[str | Path], stdin: Path, cores: int) -> tuple[float, bytes]:
+    """The wall time and the standard error of a process whose output is discarded."""
+    everywhere = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(everywhere)[:cores])
-    for _ in range(runs):
-        with stdin.open("rb") as source:
-            start = time.perf_counter()
-            subprocess.run(command, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-            best = min(best, time.perf_counter() - start)
-    # A child of this process would start out with this process's own peak.
     with stdin.open("rb") as source:
-        timed = ("time", "-f%M", *command)
-        report = subprocess.run(timed, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+        start = time.perf_counter()
+        done = subprocess.run(command, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+        seconds = time.perf_counter() - start
     os.sched_setaffinity(0, everywhere)
-    return Cost(best, int(report.stderr.split()[-1]) * 1024 / 1e6)
+    return seconds, done.stderr
 
 
-def median(costs: Sequence[Cost]) -> Cost:
-    return sorted(costs, key=lambda each: each.seconds)[len(costs) // 2]
+def peak_megabytes(command: Sequence[str | Path], stdin: Path, cores: int) -> float:
+    # A child of this process would start out with this process's own peak.
+    _, report = finish(("time", "-f%M", *command), stdin, cores)
+    return int(report.split()[-1]) * 1024 / 1e6
+
+
+def cost(*command: str | Path, stdin: Path = NOTHING, cores: int = 2, runs: int = 5) -> Cost:
+    """The best wall time, and the peak memory."""
+    return Cost(min(finish(command, stdin, cores)[0] for _ in range(runs)), peak_megabytes(command, stdin, cores))
+
+
+def cost_by_cores(*command: str | Path) -> dict[int, Cost]:
+    """On two cores and on one, by medians: a shared host leaves one core alone more often than both."""
+    turns = [{cores: finish(command, NOTHING, cores)[0] for cores in (2, 1)} for _ in range(41)]
+    return {
+        cores: Cost(statistics.median(turn[cores] for turn in turns), peak_megabytes(command, NOTHING, cores))
+        for cores in (2, 1)
+    }
 
 
 def repeated(file: Path, times: int) -> Path:
@@ -204,10 +217,8 @@ def processes(folder: Path, native: Path, prefix: Path) -> None:
         "3×",
     )
     for job in (("get", "@label"), ("cat", "--where", "@label == 1", "--to", "tfrecord"), ("cat", "--to", "json")):
-        turns = [[cost(COMMAND, *job, table, cores=cores, runs=1) for cores in (2, 1)] for _ in range(15)]
-        # A shared host leaves one core alone more often than both, so the best times would not compare.
-        on_two, on_one = (median(side) for side in zip(*turns, strict=True))
-        add(f"`{' '.join(job)}` of it", on_two, "one core", on_one, "1.7×")
+        by_cores = cost_by_cores(COMMAND, *job, table)
+        add(f"`{' '.join(job)}` of it", by_cores[2], "one core", by_cores[1], "1.7×")
     print_table(["Job", "tfreflect", "Peer", "Ratio", "Target"], rows)
 
 
