@@ -1,11 +1,12 @@
 //! A view's fields, one at a time and all in turn.
 
+use super::home::Home;
 use super::list::List;
 use super::map::Map;
 use super::raw::{Key, Raw};
 use super::value::Value;
 use super::{Node, View};
-use crate::schema::{Field, FieldDef, Kind, Shape};
+use crate::schema::{Field, FieldDef, Kind, MessageDef, Shape};
 use crate::wire::Slot;
 
 impl<'a> View<'a> {
@@ -71,9 +72,20 @@ impl<'a> View<'a> {
     /// The value of this map entry, or its default.
     #[inline(always)]
     pub(crate) fn entry_value(&self) -> Raw<'a> {
+        match self.written_entry() {
+            Some([_, (value, slot)]) => Raw::from_slot(self.home, value, slot),
+            None => self.entry_part(1),
+        }
+    }
+
+    /// The key and the value of an indexed map entry that has both and nothing else, as nearly all do.
+    #[inline(always)]
+    pub(super) fn written_entry(&self) -> Option<[(&'a FieldDef, Slot); 2]> {
         match (self.node, &self.def.fields[..]) {
-            (Node::Indexed([_, slot]), [_, value]) if slot.field() == 1 => Raw::from_slot(self.home, value, *slot),
-            _ => self.entry_part(1),
+            (Node::Indexed(&[first, second]), [key, value]) if second.field() == 1 => {
+                Some([(key, first), (value, second)])
+            }
+            _ => None,
         }
     }
 
@@ -168,8 +180,17 @@ impl<'a> Iterator for RawFields<'a> {
     /// A loop for indexes alone, so that no value has to meet one from a `DynamicMessage` in memory.
     #[inline(always)]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut each: F) -> B {
-        let RawFields { view, next } = self;
-        let Node::Indexed(slots) = view.node else { return fold_dynamic(self, state, &mut each) };
+        let RawFields { view: View { home, def, node }, next } = self;
+        let slots = match node {
+            Node::Indexed(slots) => slots,
+            Node::Dynamic(message) => {
+                return fold_dynamic(home, def, move || Node::Dynamic(message), next, state, &mut each);
+            }
+            Node::DynamicEntry(key, value) => {
+                return fold_dynamic(home, def, move || Node::DynamicEntry(key, value), next, state, &mut each);
+            }
+        };
+        let view = View { home, def, node: Node::Indexed(slots) };
         let mut rest = slots.get(next..).unwrap_or_default();
         while let Some((&slot, field)) = rest.first().and_then(|slot| Some((slot, view.def.fields.get(slot.field())?)))
         {
@@ -183,13 +204,18 @@ impl<'a> Iterator for RawFields<'a> {
     }
 }
 
+/// The view comes in parts that fit registers. A whole one is copied to the stack first, for indexes too, and that
+/// copy stalls on the caller's stores.
 #[inline(never)]
 fn fold_dynamic<'a, B>(
-    fields: RawFields<'a>,
+    home: &'a Home,
+    def: &'a MessageDef,
+    node: impl FnOnce() -> Node<'a>,
+    next: usize,
     mut state: B,
     each: &mut impl FnMut(B, (&'a FieldDef, Raw<'a>)) -> B,
 ) -> B {
-    let RawFields { view, next } = fields;
+    let view = View { home, def, node: node() };
     // Asking costs as much for a field that is unset, and after one case of a oneof the others are.
     let mut settled = None;
     for field in view.def.fields.get(next..).unwrap_or_default() {

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use super::View;
 use super::list::{List, ListIter};
 use super::map::{Entries, Map};
+use super::raw::Raw;
 use super::value::Value;
 
 /// The keys and values of a [`Map`], in order of key.
@@ -14,9 +16,20 @@ impl<'a> Iterator for MapIter<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let entry = self.0.next()?;
-        let fields = &entry.def.fields;
-        Some((entry.entry_key().raw().into_value(&fields[0]), entry.entry_value().into_value(&fields[1])))
+        self.0.next().map(key_and_value)
+    }
+
+    /// Usual entries have a call of their own, so that their values stay in registers.
+    #[inline]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut each: F) -> B {
+        for entry in self.0 {
+            let value = |(field, slot)| Raw::from_slot(entry.home, field, slot).into_value(field);
+            state = match entry.written_entry() {
+                Some([key, held]) => each(state, (value(key), value(held))),
+                None => each(state, key_and_value(entry)),
+            };
+        }
+        state
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -25,6 +38,12 @@ impl<'a> Iterator for MapIter<'a> {
 }
 
 impl ExactSizeIterator for MapIter<'_> {}
+
+#[inline]
+fn key_and_value(entry: View<'_>) -> (Value<'_>, Value<'_>) {
+    let fields = &entry.def.fields;
+    (entry.entry_key().raw().into_value(&fields[0]), entry.entry_value().into_value(&fields[1]))
+}
 
 macro_rules! iterable {
     ($($collection:ident => $iter:ident),*) => {$(

@@ -34,6 +34,23 @@ fn lists_and_maps_go_in_for_loops() -> Result<()> {
 }
 
 #[test]
+fn a_map_folds_as_it_steps() -> Result<()> {
+    // z: 1, a key alone, a value alone, z again with its value first, and m: 4 beside an unknown field.
+    let entries = "22060a017a120131 22030a0161 2203120132 22061201330a017a 22080a016d1201341801";
+    let function = Document::parse(&ty("FunctionDef"), unhex(&entries.replace(' ', "")))?;
+    let map: Map = function.view().get("ret")?;
+    let expected = [("", "2"), ("a", ""), ("m", "4"), ("z", "3")].map(|(key, value)| (key.into(), value.into()));
+    for skipped in 0..=expected.len() {
+        let mut folded = Vec::new();
+        map.iter().skip(skipped).for_each(|entry| folded.push(entry));
+        assert_eq!(folded, expected[skipped..]);
+    }
+    let mut steps = map.iter();
+    assert_eq!(Vec::from_iter(std::iter::from_fn(|| steps.next())), expected);
+    Ok(())
+}
+
+#[test]
 fn names_parse_as_they_display() -> Result<()> {
     assert_eq!("jsonl".parse::<Format>()?, Format::JsonLines);
     assert_eq!("gzip".parse::<Compression>()?, Compression::Gzip);
