@@ -38,13 +38,14 @@ fn plan_constant(
 ) -> Result<Plan> {
     let path = path.resolve(view)?;
     // One value serves all the targets that have the same field at the same depth.
-    let mut checked: HashMap<(TypeId, u32, u32), u32> = HashMap::default();
+    let mut checked: HashMap<(TypeId, u32, u32, bool), u32> = HashMap::default();
     let mut plan = Plan::default();
-    path.visit(view, Mode::Create { must_match: path.is_single() }, &mut |target| {
+    let mode = Mode::Create { must_match: path.is_single(), switches_case: path.is_single() };
+    path.visit(view, mode, &mut |target| {
         located(target, || {
             let (field, hops) = place_of(target)?;
             let (extent, action) = place(target)?;
-            let key = (field.owner, field.index, target.depth);
+            let key = (field.owner, field.index, target.depth, target.is_new_feature);
             let id = match checked.get(&key) {
                 Some(&id) => id,
                 None => plan.add_value(Sink::check(view.field(field), extent, target, value)?),
@@ -63,7 +64,7 @@ pub(crate) fn plan_modify<'a, T: FromValue<'a>, U: ToValue>(
     mut change: impl FnMut(T) -> U,
 ) -> Result<Plan> {
     let path = path.resolve(view)?;
-    let mode = if path.is_single() { Mode::Create { must_match: true } } else { Mode::Present };
+    let mode = if path.is_single() { Mode::Create { must_match: true, switches_case: false } } else { Mode::Present };
     let mut plan = Plan::default();
     path.visit(view, mode, &mut |target| {
         let value = change(target.read(view)?);

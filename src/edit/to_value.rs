@@ -41,6 +41,15 @@ pub trait ToValue {
     fn is_absent(&self) -> bool {
         false
     }
+
+    /// The kind of feature that a list of these is, even an empty one.
+    #[doc(hidden)]
+    fn feature_kind() -> Option<Kind>
+    where
+        Self: Sized,
+    {
+        None
+    }
 }
 
 /// How much of its field a value stands for.
@@ -62,6 +71,8 @@ pub struct Sink<'s> {
     /// The type of the messages that go here: the field's, or the one that its bytes are read as.
     message: Option<&'s MessageDef>,
     depth: u32,
+    /// If so, each kind of feature is offered in turn, and only the value's own is to take it.
+    is_new_feature: bool,
     out: &'s mut Writer,
 }
 
@@ -75,8 +86,9 @@ impl Sink<'_> {
     ) -> Result<Document> {
         let mut out = Writer::default();
         let message = target.raw.message().map(|view| view.def()).or(field.child());
-        value.write_to(&mut Sink { field, extent, message, depth: target.depth, out: &mut out })?;
-        let checked = Document::parse_at(field.schema, field.owner(), out.finish().into(), target.depth)?;
+        let Target { depth, is_new_feature, .. } = *target;
+        value.write_to(&mut Sink { field, extent, message, depth, is_new_feature, out: &mut out })?;
+        let checked = Document::parse_at(field.schema, field.owner(), out.finish().into(), depth)?;
         match (extent, checked.view().raw_or_default(field.def)) {
             (Extent::One, Raw::List(list)) if list.len() != 1 => {
                 Err(Error::mismatch(format!("one element of {field} cannot be set to {} values", list.len())))
@@ -96,6 +108,10 @@ impl Sink<'_> {
 
     pub(crate) fn value(&mut self, value: Value<'_>) -> Result<()> {
         let (field, kind) = (self.field.def, self.field.kind());
+        self.check_feature_kind(match value {
+            Value::List(list) => feature_kind_of(list.field().kind()),
+            _ => value.integer().map(|_| Kind::Int64),
+        })?;
         let raw = match (value, self.field.enum_type()) {
             (Value::List(list), _) => return self.sequence(list.iter()),
             (Value::Map(map), _) => return self.sequence(map.iter()),
@@ -121,7 +137,17 @@ impl Sink<'_> {
         Ok(())
     }
 
-    fn sequence(&mut self, elements: impl IntoIterator<Item = impl ToValue>) -> Result<()> {
+    fn check_feature_kind(&self, kind: Option<Kind>) -> Result<()> {
+        match kind {
+            Some(kind) if self.is_new_feature && kind != self.field.kind() => {
+                Err(self.refuse("values of another kind"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn sequence<T: ToValue>(&mut self, elements: impl IntoIterator<Item = T>) -> Result<()> {
+        self.check_feature_kind(T::feature_kind())?;
         if self.extent == Extent::One {
             return Err(self.refuse("a list"));
         }
@@ -135,13 +161,18 @@ impl Sink<'_> {
         let entry = self.out.open(self.field.def);
         for (field, part) in [(key_field, key), (value_field, value)] {
             let (extent, depth) = (Extent::One, self.depth + 1);
-            part.write_to(&mut Sink { field, extent, message: field.child(), depth, out: self.out })?;
+            part.write_to(&mut Sink { field, extent, message: field.child(), depth, out: self.out, ..*self })?;
         }
         self.out.close(entry);
         Ok(())
     }
 
     fn text(&mut self, text: &str) -> Result<()> {
+        // An integer beyond int64 would be rounded into a float.
+        let is_integers = text.bytes().all(|byte| byte.is_ascii_digit() || b"[,-] \t\r\n".contains(&byte));
+        if self.is_new_feature && is_integers && self.field.kind() != Kind::Int64 {
+            return Err(Error::mismatch(format!("a new feature of integers holds int64, so it cannot take {text}")));
+        }
         match self.message.filter(|_| self.field.kind() == Kind::Bytes) {
             Some(def) => {
                 let fields = text.trim().strip_prefix('{').and_then(|text| text.strip_suffix('}')).unwrap_or(text);
@@ -151,6 +182,14 @@ impl Sink<'_> {
             }
             None => crate::text::write_value(self.field, text, self.depth, self.out),
         }
+    }
+}
+
+fn feature_kind_of(kind: Kind) -> Option<Kind> {
+    match kind {
+        Kind::Float | Kind::Double => Some(Kind::Float),
+        Kind::String | Kind::Bytes => Some(Kind::Bytes),
+        _ => kind.integer_range().map(|_| Kind::Int64),
     }
 }
 
@@ -172,29 +211,35 @@ fn number_bits(kind: Kind, value: Value<'_>) -> Option<u64> {
 }
 
 macro_rules! to_value {
-    ($([$($generics:tt)*] $ty:ty: |$this:ident, $sink:ident| $write:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty $(as $kind:ident)?: |$this:ident, $sink:ident| $write:expr;)*) => {$(
         impl<$($generics)*> ToValue for $ty {
             fn write_to(&self, $sink: &mut Sink<'_>) -> Result<()> {
                 let $this = self;
                 $write
             }
+
+            $(fn feature_kind() -> Option<Kind> {
+                Some(Kind::$kind)
+            })?
         }
     )*};
-    ($($ty:ty),*) => { to_value!($([] $ty: |this, sink| sink.value((*this).into());)*); };
+    ($($ty:ty $(as $kind:ident)?),*) => { to_value!($([] $ty $(as $kind)?: |this, sink| sink.value((*this).into());)*); };
 }
 
-to_value!(bool, i32, i64, u32, u64, f32, f64, EnumValue<'_>, View<'_>, List<'_>, Map<'_>);
+to_value!(i32 as Int64, i64 as Int64, u32 as Int64, u64 as Int64, f32 as Float, f64 as Float);
+to_value!(bool, EnumValue<'_>, View<'_>, List<'_>, Map<'_>);
+// Slices come by reference, since only a sized type can say its kind without a value.
 to_value! {
     [] Value<'_>: |this, sink| sink.value(*this);
-    [] usize: |this, sink| sink.value(Value::U64(*this as u64));
-    [] str: |this, sink| sink.value(Value::String(this));
-    [] String: |this, sink| sink.value(Value::String(this));
-    [] [u8]: |this, sink| sink.value(Value::Bytes(this));
-    [] Vec<u8>: |this, sink| sink.value(Value::Bytes(this));
-    [const N: usize] [u8; N]: |this, sink| sink.value(Value::Bytes(this));
+    [] usize as Int64: |this, sink| sink.value(Value::U64(*this as u64));
+    [] &str as Bytes: |this, sink| sink.value(Value::String(this));
+    [] String as Bytes: |this, sink| sink.value(Value::String(this));
+    [] &[u8] as Bytes: |this, sink| sink.value(Value::Bytes(this));
+    [] Vec<u8> as Bytes: |this, sink| sink.value(Value::Bytes(this));
+    [const N: usize] [u8; N] as Bytes: |this, sink| sink.value(Value::Bytes(this));
     [] Document: |this, sink| sink.value(Value::Message(this.view()));
     [] Text<'_>: |this, sink| sink.text(this.0);
-    [T: ToValue] [T]: |this, sink| sink.sequence(this);
+    [T: ToValue] &[T]: |this, sink| sink.sequence(*this);
     [T: ToValue] Vec<T>: |this, sink| sink.sequence(this);
     [T: ToValue, const N: usize] [T; N]: |this, sink| sink.sequence(this);
     [K: ToValue, V: ToValue] (K, V): |this, sink| sink.entry(&this.0, &this.1);
@@ -202,7 +247,21 @@ to_value! {
     [K: ToValue, V: ToValue] BTreeMap<K, V>: |this, sink| sink.sequence(this);
 }
 
-impl<T: ToValue + ?Sized> ToValue for &T {
+impl<T: ToValue> ToValue for &T {
+    fn write_to(&self, sink: &mut Sink<'_>) -> Result<()> {
+        (**self).write_to(sink)
+    }
+
+    fn is_absent(&self) -> bool {
+        (**self).is_absent()
+    }
+
+    fn feature_kind() -> Option<Kind> {
+        T::feature_kind()
+    }
+}
+
+impl ToValue for &dyn ToValue {
     fn write_to(&self, sink: &mut Sink<'_>) -> Result<()> {
         (**self).write_to(sink)
     }
@@ -220,6 +279,10 @@ impl<T: ToValue> ToValue for Option<T> {
     fn is_absent(&self) -> bool {
         self.as_ref().is_none_or(T::is_absent)
     }
+
+    fn feature_kind() -> Option<Kind> {
+        T::feature_kind()
+    }
 }
 
 impl<T: ToValue> ToValue for Result<T> {
@@ -229,5 +292,9 @@ impl<T: ToValue> ToValue for Result<T> {
 
     fn is_absent(&self) -> bool {
         self.as_ref().is_ok_and(T::is_absent)
+    }
+
+    fn feature_kind() -> Option<Kind> {
+        T::feature_kind()
     }
 }

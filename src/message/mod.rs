@@ -143,7 +143,8 @@ impl Message {
 
     /// Replaces each value at `path` with what `change` makes of it, and gives the number of places.
     ///
-    /// A path to one place gives `change` the default if that place is unset.
+    /// A path to one place gives `change` the default if that place is unset. It fails if a oneof on the way holds
+    /// another case, which would be lost.
     ///
     /// ```
     /// # let ty = tfreflect::Schema::tensorflow().message("GraphDef")?;

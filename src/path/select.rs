@@ -18,7 +18,8 @@ pub(crate) enum Mode {
     /// It goes on through defaults. A missing element or key is an error.
     Defaults,
     /// It goes on through defaults, missing keys and empty `Any`s, which an edit then creates.
-    Create { must_match: bool },
+    /// A oneof that holds another case counts as missing, unless the edit `switches_case`.
+    Create { must_match: bool, switches_case: bool },
 }
 
 /// A value that a path has reached.
@@ -32,12 +33,15 @@ pub(crate) struct Target<'a, 't> {
     pub(crate) depth: u32,
     /// If an edit has to create an `Any` on the way, the number of hops to the outermost such.
     pub(crate) new_any: Option<u32>,
+    /// Whether this is in a feature that an edit creates, so that the value decides its kind.
+    pub(crate) is_new_feature: bool,
     pub(crate) trail: Trail<'t>,
 }
 
 impl<'a, 't> Target<'a, 't> {
     fn root(view: View<'a>) -> Self {
-        Target { raw: Raw::Message(view), field: None, is_set: true, depth: 0, new_any: None, trail: Trail::default() }
+        let (raw, trail) = (Raw::Message(view), Trail::default());
+        Target { raw, field: None, is_set: true, depth: 0, new_any: None, is_new_feature: false, trail }
     }
 
     #[inline]
@@ -56,7 +60,8 @@ impl<'a, 't> Target<'a, 't> {
 
     #[inline]
     fn part<'n>(&'n self, hop: Hop<'n>, raw: Raw<'a>, is_set: bool) -> Target<'a, 'n> {
-        Target { raw, is_set, trail: self.trail.then(hop), field: self.field, depth: self.depth, new_any: self.new_any }
+        let Target { field, depth, new_any, is_new_feature, .. } = *self;
+        Target { raw, is_set, trail: self.trail.then(hop), field, depth, new_any, is_new_feature }
     }
 }
 
@@ -147,8 +152,12 @@ impl<'a> Selection<'_, '_, 'a> {
                 return Ok(true);
             }
             // `attr[*].value.type` must not turn a tensor into a type.
-            None if self.mode == (Mode::Create { must_match: false }) && holds_other_case(view, field) => {
-                return Ok(true);
+            None if matches!(self.mode, Mode::Create { switches_case: false, .. })
+                && let Some(case) = other_case(view, field) =>
+            {
+                return self.missing(at, || {
+                    format!("`{}` is set, not `{}`", view.field(case).name(), view.field(field).name())
+                });
             }
             None => (view.default_of(field), in_entry),
         };
@@ -162,18 +171,21 @@ impl<'a> Selection<'_, '_, 'a> {
         if let Some(&case) = cases.iter().find(|case| view.raw(&view.def().fields[case.0]).is_some()) {
             return self.field(view, case, at);
         }
-        let mut outcome = Ok(true);
-        if is_feature && matches!(self.mode, Mode::Create { .. }) && view.raw_fields().next().is_none() {
-            // A new feature is of the first kind that takes the value: int64, then float, then bytes.
-            for &case in cases.iter().rev() {
-                outcome = self.field(view, case, at);
-                if !matches!(&outcome, Err(error) if matches!(error.kind(), ErrorKind::Mismatch | ErrorKind::Malformed))
-                {
-                    break;
+        if !is_feature || !matches!(self.mode, Mode::Create { .. }) || view.raw_fields().next().is_some() {
+            return Ok(true);
+        }
+        // A new feature is of the first kind that takes the value: int64, then float, then bytes.
+        let mut refusal: Option<Error> = None;
+        for &case in cases.iter().rev() {
+            match self.field(view, case, &Target { is_new_feature: true, ..*at }) {
+                Err(error) if matches!(error.kind(), ErrorKind::Mismatch | ErrorKind::Malformed) => {
+                    // A value is best explained by the first kind, and text by the last, since it often lacks quotes.
+                    refusal = refusal.filter(|earlier| earlier.kind() == ErrorKind::Mismatch).or(Some(error));
                 }
+                outcome => return outcome,
             }
         }
-        outcome
+        refusal.map_or(Ok(true), Err)
     }
 
     /// A feature of a sequence is created in the context only if the feature lists lack it.
@@ -239,7 +251,7 @@ impl<'a> Selection<'_, '_, 'a> {
 
     fn missing(&self, at: &Target<'a, '_>, reason: impl FnOnce() -> String) -> Result<bool> {
         match self.mode {
-            Mode::Present | Mode::Remove | Mode::Create { must_match: false } => Ok(true),
+            Mode::Present | Mode::Remove | Mode::Create { must_match: false, .. } => Ok(true),
             _ => Err(Error::not_found(reason()).inside(at.trail.location())),
         }
     }
@@ -306,8 +318,10 @@ impl<'a> Selection<'_, '_, 'a> {
     }
 }
 
-fn holds_other_case(view: View<'_>, unset: &FieldDef) -> bool {
-    unset.oneof.is_some() && view.raw_fields().any(|(field, _)| field.oneof == unset.oneof)
+/// The case that is set in the oneof of `unset`.
+fn other_case<'a>(view: View<'a>, unset: &FieldDef) -> Option<&'a FieldDef> {
+    let oneof = unset.oneof?;
+    view.raw_fields().map(|(field, _)| field).find(|field| field.oneof == Some(oneof))
 }
 
 fn suggest_key(error: Error, map: Map<'_>, key: Key<'_>) -> Error {

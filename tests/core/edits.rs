@@ -40,6 +40,34 @@ fn lists_and_maps() {
 }
 
 #[test]
+fn a_new_feature_has_the_kind_of_its_value() {
+    let feature = |kind: &str| format!("features {{ feature {{ key: 'x' value {{ {kind} {{}} }} }} }}");
+    let floats = document("FloatList", "");
+    check!("Example", "", set("@x", Vec::<i64>::new()) => 1, &feature("int64_list"));
+    check!("Example", "", set("@x", Vec::<f32>::new()) => 1, &feature("float_list"));
+    check!("Example", "", push("@x", &[0.5f64][..0]) => 1, &feature("float_list"));
+    check!("Example", "", set("@x", floats.view().get::<tfreflect::List>("value")) => 1, &feature("float_list"));
+    check!("Example", "", set("@x", Vec::<&str>::new()) => 1, &feature("bytes_list"));
+    check!("Example", "", set("@x", Vec::<Vec<u8>>::new()) => 1, &feature("bytes_list"));
+    check!("Example", &feature("float_list"), push("@x", 2) => 1, &feature("float_list").replace("{}", "{ value: 2 }"));
+    let values: [&dyn tfreflect::ToValue; 4] = [&[1u64 << 63], &[u64::MAX], &Text("[18446744073709551615]"), &1];
+    for value in values {
+        let error = message("Example", "").set("@x", value).unwrap_err();
+        assert!(error.reason().contains("int64"), "{error}");
+    }
+}
+
+#[test]
+fn modify_replaces_no_other_case_of_a_oneof() {
+    check!("AttrValue", "", modify("i", |i: i64| i + 1) => 1, "i: 1");
+    for path in ["i", "tensor.version_number"] {
+        let error = document("AttrValue", "f: 2.5").modify(path, |i: i64| i).unwrap_err();
+        assert!(error.kind() == ErrorKind::NotFound && error.reason().starts_with("`f` is set"), "{error}");
+        assert!(message("AttrValue", "f: 2.5").modify(path, |i: i64| i).is_err());
+    }
+}
+
+#[test]
 fn matches_inside_matches() {
     check!("FullTypeDef", "args { args { s: 'x' } }", clear("..args") => 2, "");
     check!("FullTypeDef", "args { args { s: 'a' } } args { s: 'b' }", set("..args[*].type_id", 1) => 3,
