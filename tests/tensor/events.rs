@@ -41,6 +41,14 @@ fn tensors_and_simple_values_read_alike() {
 }
 
 #[test]
+fn records_of_another_type_are_an_error_beside_a_sound_log() {
+    let logs = Logs::new().with_path(fixture("input/train.tfrecord.gz")).unwrap();
+    let mut lines = Vec::new();
+    assert!(logs.with_path(fixture("events/validation")).unwrap().read(note(&mut lines)).unwrap().is_empty());
+    assert_eq!((lines[0].as_str(), lines.len()), ("Mismatch", 5));
+}
+
+#[test]
 fn metadata_decides_what_is_a_scalar() {
     let mut run = Run::new("run");
     let mut read = |value: &str| {

@@ -15,6 +15,7 @@ use crate::location::Location;
 use crate::records::{ReadOptions, Reader};
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::Schema;
+use crate::tf::tensor::named::Named;
 use crate::view::Document;
 
 type Source = Box<dyn Read + Send>;
@@ -73,7 +74,7 @@ impl Logs {
         self
     }
 
-    /// Calls `each` with every scalar, and with an error for each file that is damaged, after its sound scalars.
+    /// Calls `each` with every scalar, and with an error for each file that is no log, or is damaged after its scalars.
     ///
     /// If `each` returns the error, reading ends; if not, it goes on with the next file. A cut-off tail, which a
     /// log that is being written often has, is only a remark.
@@ -147,6 +148,10 @@ impl Logs {
 fn next_event(reader: &mut Reader<Source>, event: &mut Document) -> Result<bool> {
     let Some(record) = reader.next_record()? else { return Ok(false) };
     event.reparse(record.bytes().clone()).map_err(|error| record.locate(error))?;
+    // Other messages often parse as an event whose fields are all unknown. Every writer of logs gives the time.
+    if record.number() == 0 && event.view().has_unknown_fields() && event.view().raw_named("wall_time").is_none() {
+        return Err(record.locate(Error::mismatch("this is not an event log, but records of another type")));
+    }
     Ok(true)
 }
 
