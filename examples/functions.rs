@@ -14,7 +14,7 @@ fn main() -> ExitCode {
 
 pub(crate) fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
     let [path] = args else { return tool::usage("functions MODEL") };
-    let model = input::open(path)?.document()?;
+    let model = input::open(path)?.read_document()?;
     for graph in Model::new(model.view())?.graphs() {
         let calls = graph.call_graph();
         for function in graph.functions() {

@@ -19,7 +19,7 @@ pub(crate) fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
         [path, ty] => (path, OpenOptions::new().with_type(&schema.message(ty)?)),
         _ => return tool::usage("resource_handles INPUT [TYPE]"),
     };
-    let document = options.open(path)?.document()?;
+    let document = options.open(path)?.read_document()?;
     for hit in document.view().find_all(&schema.message("ResourceHandleProto")?) {
         let handle: View = hit.value().to()?;
         writeln!(out, "{}: {:?} on {:?}", hit.location(), handle.get::<&str>("name")?, handle.get::<&str>("device")?)?;

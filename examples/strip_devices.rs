@@ -16,7 +16,7 @@ fn main() -> ExitCode {
 pub(crate) fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
     let [from, to] = args else { return tool::usage("strip_devices INPUT OUTPUT") };
     let mut input = input::open(from)?;
-    let mut model = input.document()?;
+    let mut model = input.read_document()?;
     let count = model.clear("..device")?;
     let remarks = match ModelFolder::at(from) {
         Some(folder) => folder.write(&model, to)?,

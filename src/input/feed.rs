@@ -18,6 +18,8 @@ pub(super) struct Feed {
     pub(super) shard: Option<Shard>,
     /// Whether the open file's type has not been looked at.
     is_suspect: bool,
+    /// A batch that was partly read, whose rest comes first.
+    pub(super) returned: Option<Items>,
     rest: std::vec::IntoIter<PathBuf>,
     bytes_read: Arc<AtomicU64>,
     pub(super) on_progress: Option<Box<dyn Fn(u64) + Send>>,
@@ -30,6 +32,7 @@ impl Feed {
             options: opener.options.clone(),
             shard: Some(shard),
             is_suspect: opener.options.ty.is_some(),
+            returned: None,
             rest: Vec::from(rest).into_iter(),
             bytes_read: opener.progress.clone(),
             on_progress: None,
@@ -47,6 +50,10 @@ impl Feed {
     }
 
     fn read(&mut self, decoder: &Arc<Decoder>) -> Result<Option<Items>> {
+        if let Some(items) = self.returned.take().filter(|items| items.unread < items.chunk.len()) {
+            let wanted = items.unread..items.chunk.len();
+            return Ok(Some(Items { decoder: decoder.clone(), wanted, matches: None, ..items }));
+        }
         loop {
             if let Some(shard) = &mut self.shard
                 && let Some(chunk) = shard.next_chunk()?
@@ -59,6 +66,7 @@ impl Feed {
                     decoder,
                     wanted,
                     matches: None,
+                    unread: 0,
                     is_suspect,
                     remarks: Remarks::new(),
                 }));

@@ -74,6 +74,8 @@ pub(crate) struct Items {
     /// The part of the chunk, or once there are `matches` of those, that is wanted.
     pub(super) wanted: Range<usize>,
     pub(super) matches: Option<Vec<usize>>,
+    /// The place in the chunk after the last message that [`Items::pop_document`] took.
+    pub(super) unread: usize,
     /// Whether the first message should be looked at for signs of another type.
     pub(super) is_suspect: bool,
     pub(super) remarks: Remarks,
@@ -178,6 +180,7 @@ impl Items {
     pub(super) fn pop_document(&mut self) -> Result<Option<Document>> {
         while let Some(position) = self.wanted.next() {
             let index = self.index_at(position);
+            self.unread = index + 1;
             let mut document = Document::new(self.decoder.ty.as_ref().map_err(Error::clone)?);
             self.parse(index, &mut document)?;
             if self.passes(document.view()).map_err(|error| self.chunk.locate(index, &self.origin, error))? {

@@ -9,7 +9,7 @@
 //! let text = r#"node { name: "x" op: "Placeholder" }"#;
 //! let mut input = OpenOptions::new().open_reader("graph", text.as_bytes())?;
 //! assert_eq!(input.container().to_string(), "text");
-//! assert_eq!(input.document()?.message_type().full_name(), "tensorflow.GraphDef");
+//! assert_eq!(input.read_document()?.message_type().full_name(), "tensorflow.GraphDef");
 //! # Ok::<(), tfreflect::Error>(())
 //! ```
 
@@ -27,6 +27,7 @@ mod output;
 pub(crate) mod parallel;
 mod paths;
 mod pieces;
+mod quota;
 mod shard;
 mod sniff;
 mod spec;

@@ -13,7 +13,7 @@ use crate::schema::{MessageType, Schema};
 ///
 /// let ty = tfreflect::Schema::tensorflow().message("NodeDef")?;
 /// let mut input = OpenOptions::new().with_type(&ty).with_format(Format::Hex).open_reader("node", &b"0a0178"[..])?;
-/// assert_eq!(input.document()?.view().get::<&str>("name")?, "x");
+/// assert_eq!(input.read_document()?.view().get::<&str>("name")?, "x");
 /// # Ok::<(), tfreflect::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]

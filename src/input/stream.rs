@@ -13,6 +13,7 @@ use super::detect::Verdict;
 use super::feed::{Feed, refuse_checkpoint};
 use super::items::{Item, Items, unparsed};
 use super::parallel;
+use super::quota::Quota;
 use super::shard::{Opener, Origin, Shard};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
@@ -23,7 +24,8 @@ use crate::view::{Document, View};
 /// One message, or a stream of them from any number of files, read in constant memory.
 ///
 /// A single message counts as a stream of one, so [`Input::process`] and the iterator suit any input. The filter
-/// applies first, then the skip, then the limit. Every message before an error is delivered.
+/// applies first, then the skip, then the limit, each to the messages that are left when it is given. Every message
+/// before an error is delivered.
 pub struct Input {
     feed: Feed,
     first: Arc<Origin>,
@@ -38,26 +40,6 @@ pub struct Input {
     current: Option<Items>,
     failure: Option<Error>,
     pub(super) remarks: Remarks,
-}
-
-/// How many messages are still to be skipped, and then delivered.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Quota {
-    skip: u64,
-    limit: u64,
-}
-
-impl Quota {
-    const ALL: Quota = Quota { skip: 0, limit: u64::MAX };
-
-    fn narrow(&mut self, items: &mut Items) {
-        let skipped = self.skip.min(items.wanted.len() as u64);
-        let kept = self.limit.min(items.wanted.len() as u64 - skipped);
-        self.skip -= skipped;
-        self.limit -= if self.limit == u64::MAX { 0 } else { kept };
-        items.wanted.start += skipped as usize;
-        items.wanted.end = items.wanted.start + kept as usize;
-    }
 }
 
 impl Input {
@@ -80,29 +62,38 @@ impl Input {
     }
 
     /// Keeps only the messages that `filter` accepts, such as a [`BoundPredicate`](crate::BoundPredicate)'s matches.
+    ///
+    /// Of several filters, all must accept.
     #[must_use]
     pub fn with_filter(mut self, filter: impl Fn(View<'_>) -> Result<bool> + Send + Sync + 'static) -> Self {
-        self.filter = Some(Arc::new(filter));
+        self.put_back();
+        self.filter = Some(match self.filter.take() {
+            Some(earlier) => Arc::new(move |view| Ok(earlier(view)? && filter(view)?)),
+            None => Arc::new(filter),
+        });
         self
     }
 
-    /// Passes over the first `count` messages. Without a filter they are not parsed.
+    /// Passes over `count` more messages. Without a filter they are not parsed.
     #[must_use]
     pub fn with_skip(mut self, count: u64) -> Self {
-        self.quota.skip = count;
+        self.put_back();
+        self.quota.skip = self.quota.skip.saturating_add(count);
         self
     }
 
-    /// Ends after `count` messages, and reports no damage beyond them.
+    /// Ends after `count` messages, or at a lower limit given before, and reports no damage beyond them.
     #[must_use]
     pub fn with_limit(mut self, count: u64) -> Self {
-        self.quota.limit = count;
+        self.put_back();
+        self.quota.limit = self.quota.limit.min(count);
         self
     }
 
     /// Sets whether binary records are parsed even if no filter needs it. Counting and copying are faster without.
     #[must_use]
     pub fn with_parsing(mut self, parses: bool) -> Self {
+        self.put_back();
         self.parses_records = parses;
         self
     }
@@ -177,8 +168,8 @@ impl Input {
         std::mem::take(&mut self.remarks)
     }
 
-    /// The input's only message. It is an error if there is none, or more.
-    pub fn document(&mut self) -> Result<Document> {
+    /// Reads the input to its end, for its only message. It is an error if there is none, or more.
+    pub fn read_document(&mut self) -> Result<Document> {
         let path = self.path().to_owned();
         let wrong_count = |reason| Error::mismatch(reason).in_file(&path);
         let document = self.next().ok_or_else(|| wrong_count("one message is needed, but there is none"))??;
@@ -321,6 +312,16 @@ impl Input {
     /// Whether the only file has no bytes, which may be an empty message or no records.
     pub(super) fn is_blank(&self) -> bool {
         self.feed.shard.as_ref().is_some_and(Shard::is_blank)
+    }
+
+    /// Returns the rest of the iterator's batch to the feed, so that a new setting reaches it too.
+    fn put_back(&mut self) {
+        let Some(mut items) = self.current.take() else { return };
+        self.remarks.append(std::mem::take(&mut items.remarks));
+        self.quota.refund(&items);
+        // It came from this batch's filter, which runs again.
+        self.failure = None;
+        self.feed.returned = Some(items);
     }
 
     fn must_count_matches(&self) -> bool {

@@ -65,7 +65,7 @@ impl Summary {
         let sizes = if input.is_stream() {
             summary.read_stream(&mut input)?
         } else {
-            let (document, mut sizes) = (input.document()?, Sizes::new());
+            let (document, mut sizes) = (input.read_document()?, Sizes::new());
             sizes.add(&document);
             summary.ty = Some(document.message_type());
             summary.facts.add_message(document.view());

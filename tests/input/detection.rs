@@ -36,7 +36,7 @@ fn what_tensorflow_wrote_is_named_or_at_least_listed_first() {
 #[test]
 fn a_name_breaks_a_tie_and_nothing_more() {
     let summary = read_fixture("types/tensorflow.Summary.pb");
-    let error = open_bytes(&summary[..]).unwrap().document().unwrap_err();
+    let error = open_bytes(&summary[..]).unwrap().read_document().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Ambiguous);
     assert!(error.reason().contains("tensorflow.Summary, tensorflow.serving.Classifications"), "{error}");
     assert_eq!(named("summary.pb", summary).message_type(), Some(&ty("Summary")));
@@ -88,7 +88,7 @@ fn a_text_with_a_mistake_keeps_its_type_so_that_the_parser_can_point_at_it() {
         r#"{"node": [{"nmae": "a", "op": "A"}]}"#,
     ] {
         assert_eq!(type_of(text), Some(ty("GraphDef")), "{text}");
-        assert!(open_bytes(text).unwrap().document().unwrap_err().line_column().is_some());
+        assert!(open_bytes(text).unwrap().read_document().unwrap_err().line_column().is_some());
     }
 }
 
@@ -99,9 +99,9 @@ fn text_as_editors_save_it_reads_the_same() {
         let marked = format!("\u{feff}\n{clean}").replace('\n', "\r\n");
         let little: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let big: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
-        let expected = open_bytes(clean).unwrap().document().unwrap();
+        let expected = open_bytes(clean).unwrap().read_document().unwrap();
         for variant in [marked.into_bytes(), little, big] {
-            assert_eq!(open_bytes(variant).unwrap().document().unwrap(), expected);
+            assert_eq!(open_bytes(variant).unwrap().read_document().unwrap(), expected);
         }
     }
 }
@@ -111,7 +111,7 @@ fn binary_that_looks_like_something_else_is_binary() {
     let read = |name, bytes: &[u8]| {
         let mut input = OpenOptions::new().with_type(&ty(name)).open_reader("f", Cursor::new(bytes.to_vec())).unwrap();
         assert_eq!(input.container().to_string(), "binary", "{}", bytes.escape_ascii());
-        input.document().unwrap()
+        input.read_document().unwrap()
     };
     // Every length that is printable, among them `#`, `{` and a line feed.
     for length in 1..128 {
@@ -137,7 +137,7 @@ fn damage_does_not_hide_the_type() {
     for hurt in 0..12 {
         let mut file = read_fixture("train-00000-of-00002");
         file[hurt] ^= 0x40;
-        let error = open_bytes(file).unwrap().document().unwrap_err();
+        let error = open_bytes(file).unwrap().read_document().unwrap_err();
         assert_eq!((error.kind(), error.record()), (ErrorKind::Malformed, Some(0)), "{error}");
     }
 }

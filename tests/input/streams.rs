@@ -59,6 +59,48 @@ fn filter_then_skip_then_limit_in_order_on_any_threads() {
 }
 
 #[test]
+fn a_setting_given_after_some_reading_applies_to_all_that_is_left() {
+    type Setting = (fn(Input) -> Input, fn(Vec<i64>) -> Vec<i64>);
+    let settings: [Setting; 5] = [
+        (|input| input, |all| all),
+        (thirds, |all| all.into_iter().filter(|step| step % 3 == 0).collect()),
+        (|input| input.with_skip(5), |all| all.into_iter().skip(5).collect()),
+        (|input| input.with_limit(200), |all| all.into_iter().take(200).collect()),
+        (|input| input.with_parsing(true), |all| all),
+    ];
+    let file = tfrecord(&EVENTS[..600], Compression::None);
+    let step = |event: tfreflect::Result<tfreflect::Document>| event.unwrap().view().get::<i64>("step").unwrap();
+    for (read, (before, model_before)) in [1, 70].into_iter().flat_map(|read| settings.map(|first| (read, first))) {
+        for (index, (after, model_after)) in settings.into_iter().enumerate() {
+            let open = || {
+                let mut input = before(in_batches(&file, 2));
+                assert_eq!(input.by_ref().take(read).count(), read);
+                after(input)
+            };
+            let left = model_before((0..600).collect()).split_off(read);
+            // An earlier limit still counts last.
+            let is_limited = left.len() == 200 - read && left[0] == read as i64;
+            let expected = match is_limited {
+                true => model_after((read as i64..600).collect()).into_iter().take(left.len()).collect(),
+                false => model_after(left),
+            };
+            assert_eq!(open().map(step).collect::<Vec<_>>(), expected, "{read} {index}");
+            assert!(matches!(steps(open()), (found, None) if found == expected), "{read} {index}");
+        }
+    }
+}
+
+#[test]
+fn settings_given_twice_combine_and_revive_nothing() {
+    let file = tfrecord(&EVENTS[..600], Compression::None);
+    let evens = thirds(in_batches(&file, 1)).with_filter(|view| Ok(view.get::<i64>("step")? % 2 == 0));
+    assert_eq!(steps(evens.with_skip(1).with_skip(2).with_limit(2).with_limit(9)).0, [18, 24]);
+    let mut ended = in_batches(&file, 1).with_limit(1);
+    assert_eq!(ended.by_ref().count(), 1);
+    assert_eq!(ended.with_limit(5).count(), 0);
+}
+
+#[test]
 fn all_before_damage_is_delivered_and_damage_past_the_limit_is_not_seen() {
     let mut events = EVENTS.clone();
     events[2000] = b"\x2a\x05".to_vec();
@@ -127,20 +169,20 @@ fn shards_may_be_empty_or_differ_in_container_but_not_in_type() {
 fn folders_and_checkpoints_open() {
     let mut model = input::open(fixture("models/tiny")).unwrap();
     assert_eq!(model.path(), fixture("models/tiny/saved_model.pb"));
-    assert_eq!(model.document().unwrap().message_type(), ty("SavedModel"));
+    assert_eq!(model.read_document().unwrap().message_type(), ty("SavedModel"));
     for name in ["tensor/dtypes", "tensor/dtypes.index", "tensor/v1.ckpt", "models/tiny/variables"] {
         let mut checkpoint = input::open(fixture(name)).unwrap();
         assert_eq!(checkpoint.container().format(), Format::Checkpoint);
-        assert_eq!(checkpoint.document().unwrap_err().kind(), ErrorKind::Unsupported);
+        assert_eq!(checkpoint.read_document().unwrap_err().kind(), ErrorKind::Unsupported);
     }
 }
 
 #[test]
 fn document_needs_exactly_one_message() {
     let open = || input::open(fixture("input/train@2")).unwrap();
-    assert_eq!(open().document().unwrap_err().kind(), ErrorKind::Mismatch);
-    assert_eq!(open().with_skip(12).document().unwrap_err().kind(), ErrorKind::Mismatch);
-    assert_eq!(open().with_skip(11).document().unwrap().view().get::<i64>("@label[0]").unwrap(), 3);
+    assert_eq!(open().read_document().unwrap_err().kind(), ErrorKind::Mismatch);
+    assert_eq!(open().with_skip(12).read_document().unwrap_err().kind(), ErrorKind::Mismatch);
+    assert_eq!(open().with_skip(11).read_document().unwrap().view().get::<i64>("@label[0]").unwrap(), 3);
 }
 
 #[test]
@@ -168,15 +210,15 @@ fn a_wrong_type_is_told_the_right_one() {
     let open =
         |name, file| OpenOptions::new().with_type(&ty(name)).open_reader("f", Cursor::new(read_fixture(file))).unwrap();
     for file in ["types/tensorflow.MetaGraphDef.pb", "types/tensorflow.MetaGraphDef.pbtxt"] {
-        let error = open("GraphDef", file).document().unwrap_err();
+        let error = open("GraphDef", file).read_document().unwrap_err();
         assert!(error.hint().unwrap().contains("--type tensorflow.MetaGraphDef"), "{error}");
     }
     let mut parses_anyway = open("FingerprintDef", "types/tensorflow.GraphDef.pb");
-    parses_anyway.document().unwrap();
+    parses_anyway.read_document().unwrap();
     let remarks = parses_anyway.take_remarks();
     assert!(remarks.iter().any(|remark| remark.kind() == RemarkKind::Doubt && remark.text().contains("GraphDef")));
     let mut wider = open("SequenceExample", "types/tensorflow.Example.pb");
-    wider.document().unwrap();
+    wider.read_document().unwrap();
     assert!(wider.take_remarks().is_empty());
 }
 
@@ -184,7 +226,7 @@ fn a_wrong_type_is_told_the_right_one() {
 fn one_message_is_held_to_the_limits() {
     let refusal = |limits, bytes: Vec<u8>| {
         let options = OpenOptions::new().with_schema(&Schema::tensorflow().with_limits(limits));
-        options.open_reader("f", Cursor::new(bytes)).and_then(|mut input| input.document()).unwrap_err().kind()
+        options.open_reader("f", Cursor::new(bytes)).and_then(|mut input| input.read_document()).unwrap_err().kind()
     };
     let mut bomb = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     std::io::Write::write_all(&mut bomb, &vec![b' '; 3 << 20]).unwrap();

@@ -56,7 +56,7 @@ fn text_stays_text() {
     let copy = scratch.path().join("copy");
     assert!(ModelFolder::at(&model).unwrap().write(&edited, &copy).unwrap().is_empty());
     assert!(contents(&copy).keys().eq(contents(&model).keys()));
-    assert_eq!(input::open(&copy).unwrap().document().unwrap().view(), edited.view());
+    assert_eq!(input::open(&copy).unwrap().read_document().unwrap().view(), edited.view());
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn parse(ty: &str, text: &str) -> Document {
 }
 
 fn load(name: &str) -> Document {
-    input::open(support::fixture("models").join(name)).unwrap().document().unwrap()
+    input::open(support::fixture("models").join(name)).unwrap().read_document().unwrap()
 }
 
 fn first_graph(document: &Document) -> Graph<'_> {

@@ -76,7 +76,7 @@ fn show_type() {
 #[test]
 fn strip_devices() {
     let scratch = tempfile::tempdir().unwrap();
-    let has_device = |path: &str| input::open(path).unwrap().document().unwrap().view().has("..device").unwrap();
+    let has_device = |path: &str| input::open(path).unwrap().read_document().unwrap().view().has("..device").unwrap();
     for (name, said) in [("frozen.pb", "8 devices removed\n"), ("tiny", "fingerprint.pb is left out")] {
         let (from, to) = (fixture(&format!("models/{name}")), scratch.path().join(name));
         assert!(printed(strip_devices::run, &[&from, to.to_str().unwrap()]).contains(said), "{name}");

@@ -28,7 +28,7 @@ const ASSET_NAMES: [&str; 2] = [
 /// # let scratch = tempfile::tempdir()?;
 /// # let copy = scratch.path().join("copy");
 /// let folder = ModelFolder::at("tests/fixtures/models/tiny").unwrap();
-/// let mut model = tfreflect::input::open(folder.path())?.document()?;
+/// let mut model = tfreflect::input::open(folder.path())?.read_document()?;
 /// model.clear("..device")?;
 /// for remark in folder.write(&model, &copy)? {
 ///     eprintln!("{remark}");

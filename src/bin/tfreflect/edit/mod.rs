@@ -108,7 +108,7 @@ fn edit_input(args: &Args, edits: &Edits<'_>, input: &mut Input, context: &Conte
     let picker = Picker { flags: &args.input, predicate: args.input.predicate(input)?, matches: AtomicU64::new(0) };
     let is_needless = || args.in_place && edits.count() == 0;
     let edited = |input: &mut Input| {
-        let mut document = input.document()?;
+        let mut document = input.read_document()?;
         if picker.picks(document.view(), context)? {
             edits.apply(&mut document).map_err(|error| error.in_file(input.path()))?;
         }

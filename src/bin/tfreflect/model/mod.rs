@@ -64,7 +64,7 @@ impl Source {
         let ty = input.message_type()?;
         // A stream of anything else should hear that it is no model, not that it has too many messages.
         Model::new(Document::new(&ty).view()).map_err(|error| error.in_file(input.path()))?;
-        let document = input.document();
+        let document = input.read_document();
         context.remarks(&input.take_remarks());
         document
     }

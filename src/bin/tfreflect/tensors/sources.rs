@@ -37,7 +37,7 @@ impl Sources {
             context.remark(format_args!("the type is unsure; reading it as {TENSOR}, which fits best"));
             input = flags.open(&[path], context)?;
         }
-        let (message, file) = (input.document()?, input.path().to_owned());
+        let (message, file) = (input.read_document()?, input.path().to_owned());
         context.remarks(&input.take_remarks());
         if message.message_type().full_name() == "tensorflow.CheckpointState" && !is_stdin(path) {
             let latest: &str = message.view().get("model_checkpoint_path")?;
