@@ -1,11 +1,17 @@
 //! Work on all cores, with its results in order.
 
-use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::{Mutex, MutexGuard};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use crate::error::Result;
 use crate::limits::Limits;
+
+/// Results that may wait besides two for each thread, so that a core that is held up does not stop the others.
+const SLACK: usize = 12;
+/// A few times as long as pulling a task takes.
+const PATIENCE: Duration = Duration::from_millis(1);
 
 /// Gives `sink`, on this thread, the `work` of each of `tasks` in order, until it returns `false` or fails.
 ///
@@ -25,15 +31,15 @@ pub(super) fn in_order<T, U: Send>(
             return Ok(());
         }
     }
-    let (threads, tasks) = (threads(), Mutex::new(tasks));
+    let (threads, tasks, line) = (threads(), Mutex::new(tasks), Mutex::new(()));
     let is_done = threads > 1
         && thread::scope(|scope| -> Result<bool> {
-            let (queue, results) = sync_channel::<Receiver<U>>(2 * threads);
+            let (queue, results) = sync_channel::<Receiver<U>>(2 * threads + SLACK);
             let mut has_workers = false;
             for _ in 0..threads {
-                let (queue, tasks, work) = (queue.clone(), &tasks, &work);
+                let (queue, tasks, line, work) = (queue.clone(), &tasks, &line, &work);
                 let next = move || {
-                    let mut tasks = tasks.lock().ok()?;
+                    let mut tasks = take_turn(tasks, line)?;
                     let (sender, receiver) = sync_channel(1);
                     // The place in the queue comes first: once the sink has gone, nothing more is read.
                     queue.send(receiver).ok()?;
@@ -63,6 +69,18 @@ pub(super) fn in_order<T, U: Send>(
         }
     }
     Ok(())
+}
+
+/// Locks `shared`. The first in `line` stays awake for a while, since waking a core can take longer than the wait.
+fn take_turn<'a, T>(shared: &'a Mutex<T>, line: &Mutex<()>) -> Option<MutexGuard<'a, T>> {
+    let (_first, start) = (line.lock().ok()?, Instant::now());
+    while start.elapsed() < PATIENCE {
+        if let Ok(turn) = shared.try_lock() {
+            return Some(turn);
+        }
+        thread::yield_now();
+    }
+    shared.lock().ok()
 }
 
 /// The `work` of each number below `tasks`, for a few long ones. After an error no more are started.
