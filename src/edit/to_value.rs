@@ -169,8 +169,8 @@ impl Sink<'_> {
 
     fn text(&mut self, text: &str) -> Result<()> {
         // An integer beyond int64 would be rounded into a float.
-        let is_integers = text.bytes().all(|byte| byte.is_ascii_digit() || b"[,-] \t\r\n".contains(&byte));
-        if self.is_new_feature && is_integers && self.field.kind() != Kind::Int64 {
+        let is_integers = || text.bytes().all(|byte| byte.is_ascii_digit() || b"[,-] \t\r\n".contains(&byte));
+        if self.is_new_feature && self.field.kind() != Kind::Int64 && is_integers() {
             return Err(Error::mismatch(format!("a new feature of integers holds int64, so it cannot take {text}")));
         }
         match self.message.filter(|_| self.field.kind() == Kind::Bytes) {

@@ -205,11 +205,8 @@ impl Input {
 
     /// The next messages, for a caller that shares out the work itself.
     pub(crate) fn next_items(&mut self) -> Result<Option<Items>> {
-        if let Some(mut items) = self.current.take() {
-            self.remarks.append(std::mem::take(&mut items.remarks));
-            if !items.wanted.is_empty() {
-                return Ok(Some(items));
-            }
+        if let Some(items) = self.take_current().filter(|items| !items.wanted.is_empty()) {
+            return Ok(Some(items));
         }
         let decoder = self.decoder()?;
         while self.quota.limit > 0 {
@@ -314,10 +311,16 @@ impl Input {
         self.feed.shard.as_ref().is_some_and(Shard::is_blank)
     }
 
+    /// The iterator's batch. Its remarks stay with the input.
+    fn take_current(&mut self) -> Option<Items> {
+        let mut items = self.current.take()?;
+        self.remarks.append(std::mem::take(&mut items.remarks));
+        Some(items)
+    }
+
     /// Returns the rest of the iterator's batch to the feed, so that a new setting reaches it too.
     fn put_back(&mut self) {
-        let Some(mut items) = self.current.take() else { return };
-        self.remarks.append(std::mem::take(&mut items.remarks));
+        let Some(items) = self.take_current() else { return };
         self.quota.refund(&items);
         // It came from this batch's filter, which runs again.
         self.failure = None;
