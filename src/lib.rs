@@ -29,6 +29,7 @@
 mod atomic_file;
 mod edit;
 mod error;
+mod index;
 mod limits;
 mod location;
 mod message;
@@ -56,13 +57,9 @@ pub use location::Location;
 pub use message::Message;
 pub use path::{BoundPath, BoundPredicate, FieldPath, Match, Predicate, Selector};
 pub use remark::{Remark, RemarkKind, Remarks};
-pub use schema::enums::{EnumType, EnumValue};
-pub use schema::field::{Field, Oneof};
-pub use schema::kind::Kind;
-pub use schema::message_type::MessageType;
-pub use schema::types::Schema;
+pub use schema::model::{EnumType, EnumValue, Field, MessageType, Oneof, Schema};
 pub use view::{Document, FromValue, List, ListIter, Map, MapIter, Value, View};
-pub use wire::{UnknownField, UnknownValue};
+pub use wire::{Kind, UnknownField, UnknownValue};
 
 // The crates whose types are in signatures, so that a caller can name the same versions.
 #[cfg(feature = "ndarray")]

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};
 
-use super::Schema;
-use super::enums::EnumType;
-use super::field::Field;
-use super::kind::Kind;
-use super::message_type::MessageType;
-use super::tables::MessageDef;
 use crate::error::Result;
 use crate::location::drives_terminals;
+use crate::schema::Kind;
+use crate::schema::Schema;
+use crate::schema::model::enums::EnumType;
+use crate::schema::model::field::Field;
+use crate::schema::model::message_type::MessageType;
+use crate::schema::tables::MessageDef;
 
 impl Schema {
     /// A JSON Schema that accepts the JSON of any of these message types, as this crate prints it under any options.

@@ -8,37 +8,18 @@
 //! | export | [`Schema::subset`], [`Schema::write_protos`], [`Schema::descriptor_set`], [`Schema::json_schema`] |
 //! | compare | [`Schema::diff`] |
 
-mod build;
-mod declared;
 mod diff;
-mod dispatch;
-mod encoded;
-pub(crate) mod enums;
+mod explore;
 mod export;
-pub(crate) mod field;
 mod json_schema;
-pub(crate) mod kind;
 mod load;
-mod lookup;
-pub(crate) mod message_type;
-mod packed;
-mod print;
-mod reflected;
-mod releases;
-mod search;
-mod symbol;
+pub(crate) mod model;
 mod tables;
-pub(crate) mod types;
-mod unfold;
-mod usage;
 
+pub(crate) use crate::wire::Kind;
 pub use diff::{Breaks, Change, ChangeKind};
-pub(crate) use dispatch::{Action, Dispatch};
-pub(crate) use enums::{EnumType, EnumValue};
-pub(crate) use field::Field;
-pub(crate) use kind::Kind;
-pub(crate) use message_type::MessageType;
-pub use symbol::{Symbol, SymbolKind};
+pub use explore::symbol::{Symbol, SymbolKind};
+pub use explore::unfold::{Fold, TreeRow, TypeGraph};
+pub(crate) use model::{EnumType, EnumValue, Field, MessageType, Schema};
+pub(crate) use tables::dispatch::{Action, Dispatch};
 pub(crate) use tables::{FieldDef, MessageDef, Shape, Tables, TypeId, types_reaching};
-pub(crate) use types::Schema;
-pub use unfold::{Fold, TreeRow, TypeGraph};

@@ -7,8 +7,8 @@ use bytes::Bytes;
 use super::home::Home;
 use super::{Node, View};
 use crate::error::Result;
+use crate::index;
 use crate::schema::{MessageDef, MessageType, Schema, TypeId};
-use crate::wire;
 
 /// A message as its encoded bytes and one flat index: the fast way to read, and the form that can hold any message.
 ///
@@ -63,7 +63,7 @@ impl Document {
     fn index(&mut self, bytes: Bytes, depth: u32) -> Result<()> {
         let home = &mut self.home;
         home.forget_embedded();
-        let indexed = wire::index(&home.schema, home.schema.def(self.ty), &bytes, depth, &mut home.slots);
+        let indexed = index::index(&home.schema, home.schema.def(self.ty), &bytes, depth, &mut home.slots);
         let outcome;
         (self.root_slots, home.bytes, outcome) = match indexed {
             Ok(root_slots) => (root_slots, bytes, Ok(())),

@@ -6,8 +6,8 @@ use super::map::Map;
 use super::raw::{Key, Raw};
 use super::value::Value;
 use super::{Node, View};
+use crate::index::Slot;
 use crate::schema::{Field, FieldDef, Kind, MessageDef, Shape};
-use crate::wire::Slot;
 
 impl<'a> View<'a> {
     /// The fields that are set, by number.

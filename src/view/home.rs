@@ -6,8 +6,9 @@ use once_cell::sync::OnceCell;
 
 use super::document::Document;
 use crate::error::Result;
+use crate::index::Slot;
 use crate::schema::{MessageDef, Schema, TypeId};
-use crate::wire::{Records, Slot};
+use crate::wire::Records;
 
 /// Indexes of messages that lie in bytes fields, by the bytes' address and length, the type and the depth.
 type Embedded = FrozenMap<(usize, usize, TypeId, u32), Box<Document>>;

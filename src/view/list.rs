@@ -7,8 +7,9 @@ use super::home::Home;
 use super::raw::{Raw, number_of_dynamic};
 use super::value::{FromValue, Value};
 use crate::error::Result;
+use crate::index::Slot;
 use crate::schema::{Field, FieldDef};
-use crate::wire::{Packed, Slot, Writer};
+use crate::wire::{Packed, Writer};
 
 /// The elements of a repeated field, borrowed.
 ///

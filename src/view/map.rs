@@ -10,8 +10,8 @@ use super::iter::MapIter;
 use super::raw::Key;
 use super::value::Value;
 use super::{Node, View};
+use crate::index::Slot;
 use crate::schema::{Field, FieldDef, Kind, MessageDef};
-use crate::wire::Slot;
 
 /// The entries of a map field, borrowed. Of entries with the same key, the last one counts.
 ///

@@ -29,8 +29,9 @@ pub(crate) use value::Sealed;
 pub use value::{FromValue, Value};
 
 use crate::error::{Error, Result};
+use crate::index::Slot;
 use crate::schema::{Field, FieldDef, MessageDef, MessageType, Schema};
-use crate::wire::{Records, Slot, UnknownField, Writer};
+use crate::wire::{Records, UnknownField, Writer};
 
 /// A message to read, borrowed from a [`Document`] or a [`Message`](crate::Message).
 ///

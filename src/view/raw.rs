@@ -7,9 +7,9 @@ use super::list::List;
 use super::map::Map;
 use super::value::Value;
 use super::{Node, View};
+use crate::index::Slot;
 use crate::location::Quoted;
 use crate::schema::{FieldDef, Kind};
-use crate::wire::Slot;
 
 /// A value that its field's [`Kind`] gives meaning to.
 ///

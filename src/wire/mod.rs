@@ -1,23 +1,17 @@
-//! The binary format: varints, the indexing parser, unknown fields and the writer.
+//! The binary format, as far as it needs no schema: varints, records, packed runs, unknown fields and the writer.
 
-mod careful;
-mod index;
-mod normalize;
+mod kind;
 mod packed;
 mod record;
-mod scan;
-mod slot;
 mod unknown;
 mod varint;
 mod writer;
 
-pub(crate) use index::index;
+pub use kind::Kind;
 pub(crate) use packed::{Packed, are_whole_varints};
-pub(crate) use record::Records;
-pub(crate) use scan::take_delimited;
-pub(crate) use slot::Slot;
+pub(crate) use record::{Records, any_value, damage, pack_range, read_tag, unpack_range};
 pub use unknown::{UnknownField, UnknownValue};
-pub(crate) use varint::{push_varint, read_varint};
+pub(crate) use varint::{HIGH_BITS, push_varint, read_long_varint, read_varint};
 pub(crate) use writer::{Open, Writer};
 
 pub(crate) const VARINT: u32 = 0;

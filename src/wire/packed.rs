@@ -1,7 +1,7 @@
 //! Packed runs: checked when indexed, decoded when read.
 
+use super::kind::Kind;
 use super::varint::{HIGH_BITS, read_varint, squeeze};
-use crate::schema::Kind;
 
 /// Whether `run` is whole varints of at most ten bytes.
 #[inline]

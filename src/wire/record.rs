@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::unknown::{UnknownField, UnknownValue};
 use super::varint::read_varint;
-use super::{FIXED32, FIXED64, GROUP_END, GROUP_START, LEN, Slot, VARINT};
+use super::{FIXED32, FIXED64, GROUP_END, GROUP_START, LEN, VARINT};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 
 #[cold]
-pub(super) fn damage(at: usize, reason: impl Into<String>) -> Error {
+pub(crate) fn damage(at: usize, reason: impl Into<String>) -> Error {
     Error::malformed(reason).at_offset(at as u64)
 }
 
@@ -25,7 +25,7 @@ fn varint(bytes: &[u8], at: usize) -> Result<(u64, usize)> {
 
 /// Like a length, a tag has five bytes at most.
 #[inline]
-pub(super) fn read_tag(bytes: &[u8], at: usize) -> Result<(u32, usize)> {
+pub(crate) fn read_tag(bytes: &[u8], at: usize) -> Result<(u32, usize)> {
     let (tag, next) = varint(bytes, at)?;
     match u32::try_from(tag) {
         Ok(tag) if next - at <= 5 => Ok((tag, next)),
@@ -59,10 +59,10 @@ fn fixed<const N: usize>(bytes: &[u8], at: usize) -> Result<[u8; N]> {
     }
 }
 
-/// The value of the record whose `tag` lies in `tag_range`, as a slot's payload, and the offset after the record.
+/// The value of the record whose `tag` lies in `tag_range`, as a number or a packed range, and the offset after the record.
 ///
 /// A group is checked to its end; `depth` is that of the message that holds it.
-pub(super) fn any_value(
+pub(crate) fn any_value(
     bytes: &[u8],
     tag: u32,
     tag_range: Range<usize>,
@@ -75,14 +75,14 @@ pub(super) fn any_value(
         VARINT => varint(bytes, at),
         FIXED64 => Ok((u64::from_le_bytes(fixed(bytes, at)?), at + 8)),
         FIXED32 => Ok((u32::from_le_bytes(fixed(bytes, at)?).into(), at + 4)),
-        LEN => delimited(bytes, at).map(|range| (Slot::pack(range.clone()), range.end)),
+        LEN => delimited(bytes, at).map(|range| (pack_range(range.clone()), range.end)),
         GROUP_START => {
             limits.check_depth(depth.saturating_add(1)).map_err(|error| error.at_offset(start as u64))?;
             let mut end = at;
             while end < bytes.len() {
                 let (inner, next) = read_tag(bytes, end)?;
                 if inner == tag + 1 {
-                    return Ok((Slot::pack(at..end), next));
+                    return Ok((pack_range(at..end), next));
                 }
                 end = any_value(bytes, inner, end..next, depth + 1, limits)?.1;
             }
@@ -93,18 +93,29 @@ pub(super) fn any_value(
     }
 }
 
-impl Slot {
-    /// What an unknown field's slot stands for.
-    pub(crate) fn to_unknown(self, bytes: &[u8]) -> UnknownField<'_> {
-        let contents = || bytes[self.range()].into();
-        let value = match self.origin {
-            VARINT => UnknownValue::Varint(self.payload),
-            FIXED64 => UnknownValue::Fixed64(self.payload),
-            FIXED32 => UnknownValue::Fixed32(self.payload as u32),
+/// A range of offsets below 4 GiB as one number.
+#[inline(always)]
+pub(crate) fn pack_range(range: Range<usize>) -> u64 {
+    range.start as u64 | (range.end as u64) << 32
+}
+
+#[inline(always)]
+pub(crate) fn unpack_range(payload: u64) -> Range<usize> {
+    payload as u32 as usize..(payload >> 32) as usize
+}
+
+impl<'a> UnknownField<'a> {
+    /// The record of `bytes` for which [`any_value`] gave `payload`.
+    pub(crate) fn from_payload(bytes: &'a [u8], number: u32, wire_type: u32, payload: u64) -> Self {
+        let contents = || bytes[unpack_range(payload)].into();
+        let value = match wire_type {
+            VARINT => UnknownValue::Varint(payload),
+            FIXED64 => UnknownValue::Fixed64(payload),
+            FIXED32 => UnknownValue::Fixed32(payload as u32),
             LEN => UnknownValue::Bytes(contents()),
             _ => UnknownValue::Group(contents()),
         };
-        UnknownField::checked(self.key & !Slot::UNKNOWN, value)
+        UnknownField::checked(number, value)
     }
 }
 
@@ -142,7 +153,7 @@ impl<'a> Iterator for Records<'a> {
             let (tag, at) = read_tag(self.bytes, start)?;
             let (payload, end) = any_value(self.bytes, tag, start..at, 0, &self.limits)?;
             self.at = end;
-            Ok(Slot::unknown(tag >> 3, tag & 7, payload).to_unknown(self.bytes))
+            Ok(UnknownField::from_payload(self.bytes, tag >> 3, tag & 7, payload))
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Base-128 integers.
 
-pub(super) const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
+pub(crate) const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
 
 /// The varint at `at` and the offset after it, unless it is cut off or longer than ten bytes.
 #[inline(always)]
@@ -15,7 +15,7 @@ pub(crate) fn read_varint(bytes: &[u8], at: usize) -> Option<(u64, usize)> {
 }
 
 #[inline(never)]
-pub(super) fn read_long_varint(bytes: &[u8], at: usize) -> Option<(u64, usize)> {
+pub(crate) fn read_long_varint(bytes: &[u8], at: usize) -> Option<(u64, usize)> {
     let mut value = 0;
     for (i, &byte) in bytes.get(at..)?.iter().take(10).enumerate() {
         value |= u64::from(byte & 0x7f) << (7 * i);

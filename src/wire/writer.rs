@@ -1,8 +1,8 @@
 //! Writes binary in one pass, in time linear in its size whatever the depth.
 
+use super::kind::Kind;
 use super::varint::{push_any_varint, push_varint, varint_len};
 use super::{GROUP_END, GROUP_START, LEN};
-use crate::schema::{FieldDef, Kind};
 
 /// A length is known only after its contents, so each gets one byte for now. Those that need more are noted, and
 /// [`Writer::finish`] makes room for all of them with one backward move.
@@ -74,26 +74,7 @@ impl Writer {
         }
     }
 
-    /// One record of a numeric field.
-    #[inline]
-    pub(crate) fn bits_field(&mut self, field: &FieldDef, bits: u64) {
-        self.tag(field.number, field.kind.wire_type());
-        self.bits(field.kind, bits);
-    }
-
-    /// One record of a string or bytes field.
-    #[inline]
-    pub(crate) fn bytes_field(&mut self, field: &FieldDef, bytes: &[u8]) {
-        self.tag(field.number, LEN);
-        self.delimited(bytes);
-    }
-
-    /// Starts one record of a field: a group if it is one, else a message, string, bytes or packed run.
-    #[inline]
-    pub(crate) fn open(&mut self, field: &FieldDef) -> Open {
-        self.open_numbered(field.number, field.kind)
-    }
-
+    /// Starts a group if `kind` is one, else a record with a length.
     #[inline]
     pub(crate) fn open_numbered(&mut self, number: u32, kind: Kind) -> Open {
         if kind == Kind::Group {

@@ -10,8 +10,8 @@ use tfreflect::arrow::{BatchOptions, ExampleEncoder, TableFormat, TableReader, T
 use tfreflect::input::OpenOptions;
 use tfreflect::{Document, RemarkKind, Result};
 
+use super::{batch_of, example, records};
 use crate::support::{fixture, ty};
-use crate::{batch_of, example, records};
 
 /// The last row of one column, as an Example.
 fn last_row(column: impl Array + 'static) -> Result<Document> {

@@ -4,8 +4,8 @@ use std::path::Path;
 use tfreflect::arrow::TableReader;
 use tfreflect::arrow::arrow_array::RecordBatch;
 
-use crate::columns;
-use crate::reading::{dataset, ids};
+use super::columns;
+use super::reading::{dataset, ids};
 use crate::support::{fixture, tfreflect};
 
 const FILMS: &str = "tests/fixtures/arrow/films.tfrecord";

@@ -5,8 +5,8 @@ use tfreflect::arrow::arrow_schema::{DataType, Field, Schema};
 use tfreflect::tf::example::Spec;
 use tfreflect::{Document, RemarkKind};
 
+use super::{batch_of, columns, example, records};
 use crate::support::{ty, unhex};
-use crate::{batch_of, columns, example, records};
 
 const ONE: &str = "int64_list { value: 1 }";
 const TWO: &str = "int64_list { value: [2, -2] }";

@@ -3,8 +3,8 @@ use tfreflect::arrow::arrow_schema::DataType;
 use tfreflect::arrow::{BatchOptions, TableFormat, TableWriter};
 use tfreflect::{Document, Message, RemarkKind, Schema};
 
+use super::{batch_of, columns};
 use crate::support::{compile, ty, unhex};
-use crate::{batch_of, columns};
 
 fn text(name: &str, text: &str) -> Document {
     Document::parse_text(&ty(name), text).unwrap()

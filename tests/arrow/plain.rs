@@ -8,8 +8,8 @@ use tfreflect::records::Writer;
 use tfreflect::tf::example::Spec;
 use tfreflect::{Document, ErrorKind, Limit, Limits, MessageType, Result, Schema};
 
+use super::{batch_of, columns};
 use crate::support::ty;
-use crate::{batch_of, columns};
 
 fn record(tag: u8, contents: &[u8]) -> Vec<u8> {
     let mut bytes = vec![tag];
@@ -101,5 +101,5 @@ fn ever_new_names_leave_the_picked_column_right() {
     };
     let records: Vec<_> = (0..100).map(example).collect();
     let reader = BatchOptions::new().with_flatten(true).with_columns(["id"]).reader(|| open(&ty("Example"), &records));
-    assert_eq!(crate::reading::ids(&Vec::from_iter(reader.unwrap().map(Result::unwrap))), Vec::from_iter(0..100));
+    assert_eq!(super::reading::ids(&Vec::from_iter(reader.unwrap().map(Result::unwrap))), Vec::from_iter(0..100));
 }

@@ -8,7 +8,7 @@ use tfreflect::input::OpenOptions;
 use tfreflect::records::Writer;
 use tfreflect::{Error, Result};
 
-use crate::example;
+use super::example;
 use crate::support::ty;
 
 const COUNT: i64 = 400;

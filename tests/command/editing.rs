@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use super::{run, run_in, says, scratch};
 use crate::support::fixture;
-use crate::{run, run_in, says, scratch};
 
 #[test]
 fn flags_pick_what_to_edit_and_the_rest_passes_through() {

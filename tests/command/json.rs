@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::run;
+use super::run;
 
 fn objects(line: &str) -> Vec<Value> {
     let run = run(&format!("{line} --json"));

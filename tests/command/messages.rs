@@ -1,6 +1,6 @@
 //! Mistakes get a message that says what to try.
 
-use crate::{run, run_in, says, scratch};
+use super::{run, run_in, says, scratch};
 
 #[test]
 fn each_says_what_to_try() {

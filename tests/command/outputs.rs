@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::{run, run_in, says, scratch};
+use super::{run, run_in, says, scratch};
 
 #[test]
 fn a_name_that_promises_what_cannot_be_written_is_refused() {
@@ -70,9 +70,9 @@ fn a_flag_that_would_do_nothing_is_refused() {
 
 #[test]
 fn no_values_are_still_a_whole_gzip_stream() {
-    let scratch = crate::scratch();
+    let scratch = super::scratch();
     std::fs::write(scratch.path().join("none.tfrecord"), b"").unwrap();
-    crate::run_in(&scratch, "get @x o/none.tfrecord -o o/x.tfrecord.gz").text();
+    super::run_in(&scratch, "get @x o/none.tfrecord -o o/x.tfrecord.gz").text();
     let written = std::fs::read(scratch.path().join("x.tfrecord.gz")).unwrap();
     assert!(written.starts_with(b"\x1f\x8b"));
     assert_eq!(std::io::read_to_string(flate2::read::GzDecoder::new(&written[..])).unwrap(), "");

@@ -2,8 +2,8 @@
 
 use std::process::{Command, Stdio};
 
+use super::{run, run_in, says, scratch};
 use crate::support::tfreflect;
-use crate::{run, run_in, says, scratch};
 
 #[test]
 fn a_closed_pipe_keeps_the_verdict() {

@@ -2,7 +2,7 @@
 
 use tfreflect::{Document, ErrorKind, Limit, Limits, Message, MessageType, Result, Schema, Value};
 
-use crate::old;
+use super::old;
 use crate::support::{hex, ty, unhex};
 
 fn recoded(ty: &MessageType, input: &str) -> String {

@@ -3,7 +3,7 @@
 use prost_reflect::{DynamicMessage, Value as Dynamic};
 use tfreflect::{ErrorKind, Limit, Message, Result, Schema, Text, UnknownField, UnknownValue};
 
-use crate::message;
+use super::message;
 use crate::support::{hex, ty};
 
 #[test]
@@ -41,7 +41,7 @@ fn a_wrong_value_is_refused_and_changes_nothing() {
     assert!(tensor.set("dtype", "DT_FLAOT").unwrap_err().to_string().contains("did you mean `DT_FLOAT`?"));
     assert!(tensor.view().is_empty());
     assert!(other.clone().set("name", b"\xff").is_err());
-    assert!(Message::new(&crate::old()).set("closed", 7).is_err());
+    assert!(Message::new(&super::old()).set("closed", 7).is_err());
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn equality_is_by_content_even_across_schemas() -> Result<()> {
     touched.clear("attr['c']")?;
     assert_eq!(touched, Message::new(&ty("NodeDef")));
     assert_ne!(touched, Message::new(&ty("OpDef")));
-    assert_eq!(Message::parse_text(&crate::old(), "id: 1")?, Message::parse_text(&crate::old(), "id: 1")?);
+    assert_eq!(Message::parse_text(&super::old(), "id: 1")?, Message::parse_text(&super::old(), "id: 1")?);
     assert!(format!("{:?}", Message::new(&ty("AttrValue"))).len() < 40);
     Ok(())
 }
@@ -94,8 +94,8 @@ fn dynamic_messages_are_checked_on_the_way_in() -> Result<()> {
     let histogram = message("HistogramProto", "min: -0 bucket: [1, 2]");
     assert_eq!(Message::from_dynamic(&histogram.message_type(), histogram.as_dynamic())?, histogram);
     for seed in 0..20 {
-        let random = Message::random(&crate::old(), seed)?;
-        assert_eq!(Message::from_dynamic(&crate::old(), &random.clone().into())?, random);
+        let random = Message::random(&super::old(), seed)?;
+        assert_eq!(Message::from_dynamic(&super::old(), &random.clone().into())?, random);
     }
 
     let node = ty("NodeDef");

@@ -3,7 +3,7 @@
 use tfreflect::Document;
 use tfreflect::diff::CompareOptions;
 
-use crate::document;
+use super::document;
 use crate::support::{ty, unhex};
 
 fn lines(options: &CompareOptions, old: &Document, new: &Document) -> String {

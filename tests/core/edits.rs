@@ -2,8 +2,8 @@
 
 use tfreflect::{Document, Error, ErrorKind, Limit, Limits, Message, Result, Schema, Text};
 
+use super::{document, message};
 use crate::support::{hex, ty, unhex};
-use crate::{document, message};
 
 /// Applies one call to both forms of a message, and expects its count and the result.
 macro_rules! check {

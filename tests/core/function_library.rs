@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tfreflect::{Document, Map, Message, Result, Text, Value, View};
 
-use crate::fixture_bytes;
+use super::fixture_bytes;
 use crate::support::{hex, ty};
 
 fn library() -> Result<Message> {

@@ -17,7 +17,7 @@ fn rich_types() -> impl Iterator<Item = MessageType> {
         "MetaGraphDef",
         "ConfigProto",
     ];
-    names.into_iter().map(ty).chain([crate::old()])
+    names.into_iter().map(ty).chain([super::old()])
 }
 
 fn samples(seeds: u64) -> impl Iterator<Item = Message> {
@@ -30,7 +30,7 @@ fn every_type_survives_every_format_through_both_forms() -> Result<()> {
     assert_eq!(types.iter().filter(|ty| !ty.file_name().starts_with("google/protobuf/")).count(), 1370);
     let mut bytes_seen = 0;
     for (ty, seed) in
-        types.iter().chain([&crate::old()]).zip(0..).flat_map(|(ty, n)| (0..3).map(move |i| (ty, 3 * n + i)))
+        types.iter().chain([&super::old()]).zip(0..).flat_map(|(ty, n)| (0..3).map(move |i| (ty, 3 * n + i)))
     {
         let message = Message::random(ty, seed)?;
         let bytes = message.encode();

@@ -2,7 +2,7 @@
 
 use tfreflect::{Document, ErrorKind, FieldPath, Limit, Message, Predicate, Result, Value};
 
-use crate::document;
+use super::document;
 use crate::support::ty;
 
 const GRAPH: &str = r#"

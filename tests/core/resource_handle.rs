@@ -6,7 +6,7 @@ use prost::Message as _;
 use prost_types::{DescriptorProto, FileDescriptorProto};
 use tfreflect::{EnumValue, FieldPath, Message, Result, Text, UnknownField, UnknownValue, View};
 
-use crate::fixture_bytes;
+use super::fixture_bytes;
 use crate::support::{hex, ty};
 
 fn handle() -> Result<Message> {
@@ -121,7 +121,7 @@ fn enums_keep_numbers_that_have_no_name() -> Result<()> {
 fn one_path_works_on_every_type_with_the_field() -> Result<()> {
     let name = FieldPath::parse("name")?;
     assert_eq!(handle()?.get::<&str>(&name)?, "weights");
-    assert_eq!(crate::message("OpDef", "name: 'Mul'").get::<&str>(&name)?, "Mul");
+    assert_eq!(super::message("OpDef", "name: 'Mul'").get::<&str>(&name)?, "Mul");
     assert!(Message::new(&ty("GradientDef")).get::<&str>(&name).is_err());
     Ok(())
 }
@@ -162,7 +162,7 @@ fn delimited() -> Result<()> {
 #[test]
 fn eq_ord_hash_and_show() -> Result<()> {
     let (a, b) =
-        (crate::message("ResourceHandleProto", "name: 'a'"), crate::message("ResourceHandleProto", "name: 'b'"));
+        (super::message("ResourceHandleProto", "name: 'a'"), super::message("ResourceHandleProto", "name: 'b'"));
     assert!(Message::new(&a.message_type()) < a && a < b);
     #[allow(clippy::mutable_key_type, reason = "a message's caches are no part of its hash")]
     let set = HashSet::from([a.clone(), b, a.clone()]);

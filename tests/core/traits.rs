@@ -10,8 +10,8 @@ use tfreflect::{
     Result, Schema, Value, View, tf,
 };
 
+use super::{document, message};
 use crate::support::{ty, unhex};
-use crate::{document, message};
 
 /// Checked by the compiler.
 const _: () = {

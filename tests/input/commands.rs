@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 use tfreflect::records::Compression;
 
+use super::{event, read_fixture, tfrecord};
 use crate::support::{Run, tfreflect};
-use crate::{event, read_fixture, tfrecord};
 
 const TRAIN: &str = "tests/fixtures/input/train@2";
 const DAMAGED: &str = "tests/fixtures/input/damaged.tfrecord";

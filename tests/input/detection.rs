@@ -6,8 +6,8 @@ use tfreflect::input::{Identity, OpenOptions};
 use tfreflect::records::Compression;
 use tfreflect::{Document, ErrorKind, Message, MessageType};
 
+use super::{event, open_bytes, read_fixture, tfrecord};
 use crate::support::{fixture, ty, unhex};
-use crate::{event, open_bytes, read_fixture, tfrecord};
 
 fn named(name: &str, bytes: impl Into<Vec<u8>>) -> Identity {
     OpenOptions::new().identify_reader(name, Cursor::new(bytes.into())).unwrap()

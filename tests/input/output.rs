@@ -4,8 +4,8 @@ use tfreflect::input::{self, Format, OpenOptions, OutputOptions};
 use tfreflect::records::{Compression, Reader};
 use tfreflect::{Document, ErrorKind, Schema};
 
+use super::{open_bytes, read_fixture, tfrecord, trickle};
 use crate::support::{fixture, ty, unhex};
-use crate::{open_bytes, read_fixture, tfrecord, trickle};
 
 fn copied(mut input: input::Input, options: &OutputOptions) -> Vec<u8> {
     let mut out = Vec::new();

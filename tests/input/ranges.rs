@@ -5,7 +5,7 @@ use std::io::Cursor;
 use tfreflect::records::{Compression, ReadOptions, Reader};
 use tfreflect::{ErrorKind, Result};
 
-use crate::tfrecord;
+use super::tfrecord;
 
 /// The offsets of the records in the two ranges that meet at `split`.
 fn halves(file: &[u8], split: u64) -> Result<[Vec<u64>; 2]> {

@@ -6,8 +6,8 @@ use std::io::{Read, Write};
 use tfreflect::records::{Compression, Framing, ReadOptions, Reader, WriteOptions};
 use tfreflect::{Error, ErrorKind, Limit, Limits};
 
+use super::{read_fixture, tfrecord, trickle};
 use crate::support::unhex;
-use crate::{read_fixture, tfrecord, trickle};
 
 const ALL: [Compression; 3] = [Compression::None, Compression::Gzip, Compression::Zlib];
 

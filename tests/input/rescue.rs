@@ -5,7 +5,7 @@ use std::ops::Range;
 use tfreflect::ErrorKind;
 use tfreflect::records::{Compression, ReadOptions, Salvage};
 
-use crate::{tfrecord, trickle};
+use super::{tfrecord, trickle};
 
 /// A thousand records of 20 bytes each, whose payloads count up.
 fn thousand() -> Vec<u8> {

@@ -8,8 +8,8 @@ use tfreflect::input::{self, Format, Input, OpenOptions};
 use tfreflect::records::Compression;
 use tfreflect::{Error, ErrorKind, Limit, Limits, RemarkKind, Schema};
 
+use super::{event, open_bytes, read_fixture, tfrecord, trickle};
 use crate::support::{fixture, ty};
-use crate::{event, open_bytes, read_fixture, tfrecord, trickle};
 
 const COUNT: i64 = 3000;
 static EVENTS: Lazy<Vec<Vec<u8>>> = Lazy::new(|| (0..COUNT as u64).map(event).collect());

@@ -1,7 +1,7 @@
 use tfreflect::Document;
 
+use super::{refusal, test_type};
 use crate::support::ty;
-use crate::{refusal, test_type};
 
 #[test]
 fn an_error_shows_the_line_the_place_and_the_fix() {

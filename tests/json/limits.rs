@@ -5,7 +5,7 @@ use std::io;
 use tfreflect::json::{ParseOptions, PrintOptions};
 use tfreflect::{Document, ErrorKind, Limit, Limits};
 
-use crate::{all, canonical, refusal, test_type};
+use super::{all, canonical, refusal, test_type};
 
 const TOO_DEEP: ErrorKind = ErrorKind::Limit(Limit::Depth);
 

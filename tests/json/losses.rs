@@ -1,8 +1,8 @@
 use tfreflect::json::ParseOptions;
 use tfreflect::{Document, RemarkKind, Remarks};
 
+use super::{binary, one_line, print, refusal, test_type};
 use crate::support::ty;
-use crate::{binary, one_line, print, refusal, test_type};
 
 fn places(remarks: &Remarks) -> Vec<(RemarkKind, &str)> {
     remarks.iter().map(|remark| (remark.kind(), remark.location().as_str())).collect()
@@ -50,6 +50,6 @@ fn lenient_reading_skips_unknown_names_and_lists_them() {
 
 #[test]
 fn a_missing_required_field_is_reported() {
-    let missing = crate::all(r#"{"old":{}}"#).view().missing_required();
+    let missing = super::all(r#"{"old":{}}"#).view().missing_required();
     assert_eq!(missing.iter().map(|place| place.as_str()).collect::<Vec<_>>(), ["old.id"]);
 }

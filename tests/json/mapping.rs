@@ -1,8 +1,8 @@
 use tfreflect::Document;
 use tfreflect::json::PrintOptions;
 
+use super::{all, binary, canonical, one_line, print, refusal, test_type};
 use crate::support::{hex, ty};
-use crate::{all, binary, canonical, one_line, print, refusal, test_type};
 
 #[test]
 fn each_kind_has_its_canonical_form_and_its_binary() {

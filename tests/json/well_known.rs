@@ -1,7 +1,7 @@
 use tfreflect::ErrorKind;
 
+use super::{all, binary, canonical, refusal, test_type};
 use crate::support::hex;
-use crate::{all, binary, canonical, refusal, test_type};
 
 #[test]
 fn canonical_forms_come_back_unchanged() {

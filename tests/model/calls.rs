@@ -1,6 +1,6 @@
 use tfreflect::tf::model::Caller;
 
-use crate::{first_graph, load, parse};
+use super::{first_graph, load, parse};
 
 fn function(name: &str, body: &str) -> String {
     format!("function {{ signature {{ name: {name:?} }} {body} }}")

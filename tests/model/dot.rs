@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use tfreflect::tf::model::DotOptions;
 use tfreflect::{Document, ErrorKind, RemarkKind};
 
-use crate::{first_graph, graph_of, load, parse};
+use super::{first_graph, graph_of, load, parse};
 
 fn source(document: &Document, options: &DotOptions) -> String {
     let mut dot = Vec::new();

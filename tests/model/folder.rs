@@ -6,7 +6,7 @@ use tempfile::TempDir;
 use tfreflect::tf::model::{Model, ModelFolder};
 use tfreflect::{Document, ErrorKind, input};
 
-use crate::load;
+use super::load;
 use crate::support::fixture;
 
 /// Each file's bytes, by its path from `root`.
@@ -94,7 +94,7 @@ fn links_are_copied_as_their_contents_unless_they_loop_or_dangle() {
 #[test]
 fn assets_are_looked_for_wherever_they_are_named() {
     let folder = ModelFolder::at(fixture("models/tiny/saved_model.pb")).unwrap();
-    let model = crate::parse(
+    let model = super::parse(
         "SavedModel",
         "meta_graphs { asset_file_def { filename: 'words.txt' } asset_file_def { filename: 'new.txt' } }
          meta_graphs { collection_def { key: 'saved_model_assets' value { any_list { value {

@@ -1,7 +1,7 @@
 use tfreflect::tf::model::{Resource, ResourceKind};
 use tfreflect::{Document, FieldPath};
 
-use crate::{first_graph, load, parse};
+use super::{first_graph, load, parse};
 
 fn resources(document: &Document) -> Vec<Resource> {
     let resources = first_graph(document).resources().unwrap();

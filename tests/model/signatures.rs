@@ -1,6 +1,6 @@
 use tfreflect::tf::model::{Encoding, Model, Port};
 
-use crate::{first_graph, graph_of, load, parse};
+use super::{first_graph, graph_of, load, parse};
 
 fn described(ports: &[Port<'_>]) -> Vec<String> {
     ports.iter().map(|port| format!("{} {} {}", port.key(), port.tensor_type(), port.tensors().join(","))).collect()

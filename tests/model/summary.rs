@@ -4,7 +4,7 @@ use tfreflect::input::{self, OpenOptions};
 use tfreflect::summary::{Fact, Summary};
 use tfreflect::{ErrorKind, FieldPath, records};
 
-use crate::parse;
+use super::parse;
 use crate::support::{fixture, ty, unhex};
 
 fn of_path(name: &str) -> Summary {

@@ -1,8 +1,8 @@
 use tfreflect::tf::model::{DotOptions, Model};
 use tfreflect::{Document, ErrorKind, FieldPath, Message, Schema, View};
 
+use super::{load, parse};
 use crate::support::ty;
-use crate::{load, parse};
 
 const FUNCTION: &str = r#"signature { name: "f" } node_def { name: "a" op: "Add" } node_def { name: "b" op: "Mul" }"#;
 

@@ -4,17 +4,18 @@ use std::fs;
 
 use regex::Regex;
 
-use crate::files_under;
+use super::files_under;
 use crate::support::in_project;
 
-const ORDER: [&str; 19] = [
+const ORDER: &[&str] = &[
     "location",
     "error",
     "limits",
     "remark",
     "atomic_file",
-    "schema",
     "wire",
+    "schema",
+    "index",
     "view",
     "text",
     "json",

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::files_under;
+use super::files_under;
 use crate::support::{in_project, tfreflect};
 
 fn is_blessing() -> bool {

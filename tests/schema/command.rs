@@ -52,7 +52,7 @@ fn diff_exits_with_one_if_anything_differs() {
 
 #[test]
 fn an_export_is_a_schema_again() {
-    let out = crate::folder(&[]);
+    let out = super::folder(&[]);
     let [sources, set] = ["sources", "set.binpb"].map(|name| out.path().join(name).to_str().unwrap().to_owned());
     for path in [&sources, &set] {
         assert_eq!(tfreflect(&["schema", "export", "SavedModel", "-o", path], b"").text(), "");
@@ -63,7 +63,7 @@ fn an_export_is_a_schema_again() {
 
 #[test]
 fn an_export_does_not_overwrite_its_sources() {
-    let folder = crate::folder(&[("m.proto", "message  M {}")]);
+    let folder = super::folder(&[("m.proto", "message  M {}")]);
     let path = folder.path().to_str().unwrap();
     let run = tfreflect(&["--schema", path, "schema", "export", ".M", "--to", "proto", "-o", path], b"");
     assert!(run.status == 2 && run.stderr.contains("would overwrite an input"), "{run:?}");

@@ -4,7 +4,7 @@ use tfreflect::schema::Change;
 use tfreflect::{Document, Message, Schema};
 
 fn schema(source: &str) -> Schema {
-    Schema::from_paths([crate::folder(&[("m.proto", source)])]).unwrap()
+    Schema::from_paths([super::folder(&[("m.proto", source)])]).unwrap()
 }
 
 fn assert_changes(syntax: &str, cases: &[(&str, &str, &[&str])]) {
@@ -29,7 +29,7 @@ fn from_the_oldest_release_to_the_newest() {
 
 #[test]
 fn a_type_that_only_changes_files_has_not_changed() {
-    let moved = Schema::from_paths([crate::folder(&[("elsewhere.proto", "message M {}")])]).unwrap();
+    let moved = Schema::from_paths([super::folder(&[("elsewhere.proto", "message M {}")])]).unwrap();
     assert_eq!(schema("message M {}").diff(&moved), []);
 }
 

@@ -11,7 +11,7 @@ fn load(name: &str) -> Result<Schema> {
 #[test]
 fn open_enums_and_checked_strings_become_proto3() {
     let schema = load("schema/editions.binpb").unwrap();
-    crate::assert_tables_agree_with_pool(&schema);
+    super::assert_tables_agree_with_pool(&schema);
     let expected = "\
 // Has an exact proto3 form.
 message Open {

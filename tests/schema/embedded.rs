@@ -49,9 +49,9 @@ fn the_trusted_sets_pass_the_checks_that_they_skip() {
     for release in Schema::releases().map(|version| Schema::release(version).unwrap()) {
         let checked = Schema::from_descriptor_set(release.descriptor_set()).unwrap();
         assert_eq!(release.diff(&checked), []);
-        crate::assert_tables_agree_with_pool(release);
+        super::assert_tables_agree_with_pool(release);
     }
-    crate::assert_tables_agree_with_pool(&Schema::from_descriptor_set(crate::kitchen_set()).unwrap());
+    super::assert_tables_agree_with_pool(&Schema::from_descriptor_set(super::kitchen_set()).unwrap());
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn packed_descriptors_decode_as_the_pool_has_them() {
 
 #[test]
 fn packed_descriptors_keep_custom_options() {
-    let schema = Schema::from_descriptor_set(crate::kitchen_set()).unwrap();
+    let schema = Schema::from_descriptor_set(super::kitchen_set()).unwrap();
     let sink = schema.message("Sink").unwrap();
     let text = |name, bytes| tfreflect::Document::parse(&schema.message(name).unwrap(), bytes).unwrap().to_string();
     assert!(text("DescriptorProto", sink.packed_descriptor()).contains("[kitchen.options.tags]: \"b\""));

@@ -73,7 +73,7 @@ fn paths_reach_fields_enums_extensions_and_the_root_itself() {
     assert_eq!(paths(symbol("Dim.size"), ty("TensorShapeProto")), ["dim[*].size"]);
     assert_eq!(paths(symbol("DataType"), ty("ResourceHandleProto")), ["dtypes_and_shapes[*].dtype"]);
     assert_eq!(paths(symbol("AttrValue"), ty("AttrValue")), [".", "func.attr[*].value", "list.func[*].attr[*].value"]);
-    let kitchen = Schema::from_descriptor_set(crate::kitchen_set()).unwrap();
+    let kitchen = Schema::from_descriptor_set(super::kitchen_set()).unwrap();
     let sink = kitchen.message("kitchen.Sink").unwrap();
     assert_eq!(paths(kitchen.symbol("Between").unwrap(), sink.clone()), ["(kitchen.betweens)[*]"]);
     assert!(FieldPath::parse("(kitchen.betweens)[*]").unwrap().bind(&sink).is_ok());

@@ -144,7 +144,7 @@ fn whatever_loads_after_random_damage_can_be_used() {
             }
         };
         loaded += 1;
-        crate::assert_tables_agree_with_pool(&schema);
+        super::assert_tables_agree_with_pool(&schema);
         assert!(schema.list(SymbolKind::File, "").unwrap().iter().all(|file| file.source().contains("syntax")));
         for ty in schema.messages() {
             assert!(!ty.packed_descriptor().is_empty());

@@ -2,7 +2,7 @@
 
 use tfreflect::{Document, Result, Schema};
 
-use crate::folder;
+use super::folder;
 use crate::support::fixture;
 
 fn joined(files: &[(&str, &str)]) -> Result<(Schema, Vec<String>)> {
@@ -116,7 +116,7 @@ fn errors_name_the_file_and_the_place() {
 
 #[test]
 fn printed_sources_compile_to_the_same_descriptors() {
-    let (schema, out) = (Schema::from_descriptor_set(crate::kitchen_set()).unwrap(), folder(&[]));
+    let (schema, out) = (Schema::from_descriptor_set(super::kitchen_set()).unwrap(), folder(&[]));
     assert!(schema.write_protos(&out).unwrap().is_empty());
     let again = Schema::from_paths([&out]).unwrap();
     let file_type = schema.message("FileDescriptorProto").unwrap();

@@ -1,5 +1,5 @@
-//! What the test programs share.
-#![allow(dead_code, reason = "each program uses a part")]
+//! What the tests share.
+#![allow(dead_code, reason = "some are for tests that need a feature")]
 
 use std::path::{Path, PathBuf};
 

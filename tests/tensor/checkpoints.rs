@@ -8,9 +8,9 @@ use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::tf::tensor::Tensor;
 use tfreflect::{ErrorKind, Limits};
 
-use crate::expected::{assert_as_tensorflow_reads, bytes, document};
+use super::expected::{assert_as_tensorflow_reads, bytes, document};
+use super::table::{block, checksum, encode, first_block, table};
 use crate::support::fixture;
-use crate::table::{block, checksum, encode, first_block, table};
 
 const BIAS: &str = "bias/.ATTRIBUTES/VARIABLE_VALUE";
 

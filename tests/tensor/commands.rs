@@ -7,9 +7,9 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 use tfreflect::records::WriteOptions;
 
-use crate::expected::bytes;
+use super::expected::bytes;
+use super::table::encode;
 use crate::support::{Run, tfreflect};
-use crate::table::encode;
 
 const MODEL: &str = "tests/fixtures/tensor/model";
 const DTYPES: &str = "tests/fixtures/tensor/dtypes";

@@ -4,9 +4,9 @@ use bytes::Bytes;
 use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::{ErrorKind, Limit, Limits, Result};
 
-use crate::expected::bytes;
+use super::expected::bytes;
+use super::table::{block, checksum, encode, first_block, table};
 use crate::support::unhex;
-use crate::table::{block, checksum, encode, first_block, table};
 
 const SPECIMENS: [&[&str]; 5] = [
     &["dtypes.index", "dtypes.data-00000-of-00001"],

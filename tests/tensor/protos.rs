@@ -6,7 +6,7 @@ use tfreflect::tf::catalog::Catalog;
 use tfreflect::tf::tensor::{DataType, Tensor};
 use tfreflect::{Document, ErrorKind, Limit, Limits, Message, Schema};
 
-use crate::expected::{assert_as_tensorflow_reads, document, parse};
+use super::expected::{assert_as_tensorflow_reads, document, parse};
 use crate::support::ty;
 
 #[test]

@@ -3,7 +3,7 @@
 use tfreflect::text::{ParseOptions, PrintOptions};
 use tfreflect::{Document, ErrorKind, Limit, Limits};
 
-use crate::SAMPLE;
+use super::SAMPLE;
 use crate::support::ty;
 
 const TOO_DEEP: ErrorKind = ErrorKind::Limit(Limit::Depth);

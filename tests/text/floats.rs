@@ -2,7 +2,7 @@
 
 use tfreflect::Value;
 
-use crate::{decode, parse};
+use super::{decode, parse};
 
 fn percent_g(value: f64, precision: i32) -> String {
     let trimmed = |text: &str| {

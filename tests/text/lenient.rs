@@ -3,8 +3,8 @@
 use tfreflect::RemarkKind;
 use tfreflect::text::ParseOptions;
 
+use super::{SAMPLE, parse};
 use crate::support::ty;
-use crate::{SAMPLE, parse};
 
 #[test]
 fn lenient_parsing_skips_and_lists_them() {

@@ -2,8 +2,8 @@
 
 use tfreflect::Document;
 
+use super::{SAMPLE, parse};
 use crate::support::{fixture, hex, ty, unhex};
-use crate::{SAMPLE, parse};
 
 /// The rows for which `ours` does not give the second column.
 fn departures(table: &str, ours: impl Fn(&str) -> Option<String>) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::io;
 use tfreflect::text::PrintOptions;
 use tfreflect::{Document, ErrorKind, RemarkKind};
 
-use crate::{SAMPLE, decode, parse};
+use super::{SAMPLE, decode, parse};
 
 fn print(options: PrintOptions, document: &Document) -> (String, Vec<String>) {
     let mut out = Vec::new();

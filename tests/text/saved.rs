@@ -2,7 +2,7 @@
 
 use tfreflect::Document;
 
-use crate::parse;
+use super::parse;
 use crate::support::{hex, ty};
 
 const CLEAN: &str = "# A node.\nname: \"é😀\"\nop: \"Add\"\n";

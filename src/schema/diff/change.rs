@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::BitOr;
 
-use crate::schema::symbol::SymbolKind;
+use crate::schema::explore::symbol::SymbolKind;
 
 /// A difference between two schemas, from [`Schema::diff`](crate::Schema::diff).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

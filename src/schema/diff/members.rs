@@ -3,7 +3,7 @@
 use super::change::{Breaks, Change, ChangeKind};
 use super::retype;
 use crate::location::Quoted;
-use crate::schema::symbol::SymbolKind;
+use crate::schema::explore::symbol::SymbolKind;
 use crate::schema::tables::{FieldDef, MessageDef, Shape, TypeId, qualified};
 use crate::schema::{EnumType, Field, Kind, Schema};
 

@@ -9,9 +9,9 @@ use foldhash::{HashMap, HashSet};
 pub use change::{Breaks, Change, ChangeKind};
 use members::{Differ, Found};
 
-use super::Schema;
-use super::symbol::SymbolKind;
-use super::tables::MessageDef;
+use crate::schema::Schema;
+use crate::schema::explore::symbol::SymbolKind;
+use crate::schema::tables::MessageDef;
 
 impl Schema {
     /// What changed from this schema to `new`, in order of name.

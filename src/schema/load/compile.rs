@@ -10,7 +10,7 @@ use prost_types::FileDescriptorProto;
 use super::file::{File, invalid, point_at};
 use crate::error::{Error, Result};
 use crate::schema::Schema;
-use crate::schema::export::is_plain_relative;
+use crate::schema::export::subset::is_plain_relative;
 
 /// protox's parser recurses. protoc allows messages 32 deep.
 const MAX_NESTING: usize = 64;

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use prost_types::field_descriptor_proto::{Label, Type};
 
-use crate::schema::encoded::{Encoded, Part, tag};
+use super::encoded::{Encoded, Part, tag};
 use crate::schema::tables::{last_part, qualified, scope_of};
 
 /// 2023 and 2024, which have the same defaults for every feature that bears on data.

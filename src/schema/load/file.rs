@@ -7,8 +7,8 @@ use bytes::Bytes;
 use prost::Message as _;
 use prost_types::{DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto, FileDescriptorSet};
 
+use super::encoded::{Encoded, tag};
 use crate::error::{Error, ErrorKind, Result};
-use crate::schema::encoded::{Encoded, tag};
 use crate::schema::tables::qualified;
 
 pub(super) struct File {

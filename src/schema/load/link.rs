@@ -7,13 +7,13 @@ use foldhash::{HashMap, HashSet};
 use prost_reflect::{DescriptorPool, FileDescriptor};
 
 use super::check::check;
+use super::encoded::{Encoded, tag};
 use super::file::{Contents, File, invalid};
 use super::{editions, references};
 use crate::error::Result;
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::Schema;
-use crate::schema::encoded::{Encoded, tag};
 use crate::schema::tables::{qualified, scope_of};
 
 /// What a user's files are given beside themselves.

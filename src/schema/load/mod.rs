@@ -4,19 +4,21 @@ mod check;
 #[cfg(feature = "compiler")]
 mod compile;
 mod editions;
+pub(super) mod encoded;
 mod file;
 mod link;
 mod references;
+pub(super) mod releases;
 
 use std::fs;
 use std::path::Path;
 
 use bytes::Bytes;
 
-use super::Schema;
-use super::tables::Tables;
 use crate::error::{Error, Result};
 use crate::remark::Remarks;
+use crate::schema::Schema;
+use crate::schema::tables::Tables;
 use file::{File, read_set};
 use link::{Base, link};
 

@@ -5,8 +5,9 @@
 
 use super::feature::{Example, FeatureKind};
 use super::names::{Names, same};
+use crate::index::take_delimited;
 use crate::schema::{FieldDef, Kind, MessageType};
-use crate::wire::{LEN, Packed, are_whole_varints, take_delimited};
+use crate::wire::{LEN, Packed, are_whole_varints};
 
 /// Reads the plain `Example`s of one stream, with one set of [`Names`].
 #[derive(Clone, Debug)]

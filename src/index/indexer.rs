@@ -1,0 +1,166 @@
+//! The only binary parser: one validating pass that leaves a flat index.
+//!
+//! Each message is scanned to its end before any below it, so that its slots are contiguous.
+
+use std::ops::Range;
+
+use super::slot::Slot;
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::location::{Location, Quoted};
+use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape};
+use crate::wire::{Records, UnknownValue};
+
+/// Indexes `bytes` into `slots`, and gives the range of the outermost message's.
+///
+/// `depth` is that of the outermost message: more than 0 for one that lies in another's bytes.
+#[inline]
+pub(crate) fn index(
+    schema: &Schema,
+    def: &MessageDef,
+    bytes: &[u8],
+    depth: u32,
+    slots: &mut Vec<Slot>,
+) -> Result<Range<usize>> {
+    let limits = schema.limits();
+    limits.check_size(bytes.len() as u64)?;
+    let mut indexer = Indexer {
+        bytes,
+        types: &schema.tables().messages,
+        limits,
+        max_depth: limits.max_depth(),
+        slots: std::mem::take(slots),
+        fragments: Vec::new(),
+    };
+    indexer.slots.clear();
+    let root = indexer.message(def, 0..bytes.len(), depth);
+    *slots = indexer.slots;
+    root
+}
+
+pub(super) struct Indexer<'a> {
+    pub(super) bytes: &'a [u8],
+    pub(super) types: &'a [MessageDef],
+    pub(super) limits: &'a Limits,
+    pub(super) max_depth: u32,
+    pub(super) slots: Vec<Slot>,
+    /// The byte ranges of submessages that came in several records. Their slots hold a range of these.
+    pub(super) fragments: Vec<Range<usize>>,
+}
+
+/// A message that is being indexed.
+#[derive(Clone, Copy)]
+pub(super) struct Pending<'a> {
+    pub(super) def: &'a MessageDef,
+    /// The slot that stands for it. That holds its range of bytes, and in the end its range of slots.
+    pub(super) holder: usize,
+    /// Where its own slots start.
+    pub(super) first: usize,
+    pub(super) depth: u32,
+}
+
+impl<'a> Indexer<'a> {
+    /// Indexes a message that no slot stands for yet, and all below it. Gives the range of its own slots.
+    #[inline]
+    pub(super) fn message(&mut self, def: &'a MessageDef, bytes: Range<usize>, depth: u32) -> Result<Range<usize>> {
+        let (holder, slot) = (self.slots.len(), Slot { key: 0, origin: 0, payload: Slot::pack(bytes) });
+        self.slots.push(slot);
+        self.expand(def, holder, slot, depth)?;
+        Ok(self.slots[holder].range())
+    }
+
+    /// Indexes the message that `slot`, which is at `holder`, stands for, and all below it.
+    #[inline(always)]
+    fn expand(&mut self, def: &'a MessageDef, holder: usize, slot: Slot, depth: u32) -> Result<()> {
+        let mut inner = Pending { def, holder, first: self.slots.len(), depth };
+        let is_whole = slot.origin != Slot::NO_RECORD;
+        let indexed = match if is_whole { self.scan(&mut inner, slot.range().start, slot.range().end) } else { None } {
+            Some(false) => return Ok(()),
+            Some(true) => self.descend(inner.def, inner.first, inner.depth),
+            None => self.irregular(inner.def, inner.holder, inner.first, inner.depth),
+        };
+        indexed.map_err(|error| self.locate_in_chain(error, def, holder, inner.holder))
+    }
+
+    /// Ends the message's own slots here.
+    #[inline(always)]
+    pub(super) fn finish(&mut self, message: &Pending<'_>) {
+        self.slots[message.holder].payload = Slot::pack(message.first..self.slots.len());
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn irregular(&mut self, def: &'a MessageDef, holder: usize, first: usize, depth: u32) -> Result<()> {
+        self.slots.truncate(first);
+        let slot = self.slots[holder];
+        let is_merged = slot.origin == Slot::NO_RECORD;
+        for part in if is_merged { slot.range() } else { 0..1 } {
+            let bytes = if is_merged { self.fragments[part].clone() } else { slot.range() };
+            self.limits.check_depth(depth).map_err(|error| error.at_offset(bytes.start as u64))?;
+            self.read_records(def, bytes, depth)?;
+        }
+        self.normalize(def, first, depth)?;
+        self.finish(&Pending { def, holder, first, depth });
+        self.descend(def, first, depth)
+    }
+
+    /// Indexes the submessages among the slots from `first` on. Their scan is inlined here.
+    fn descend(&mut self, def: &'a MessageDef, first: usize, depth: u32) -> Result<()> {
+        for at in first..self.slots.len() {
+            let slot = self.slots[at];
+            let Some(child) = def.fields.get(slot.field()).and_then(|field| field.message) else { continue };
+            if let Err(error) = self.expand(&self.types[child as usize], at, slot, depth + 1) {
+                return Err(self.locate(error, def, first, at));
+            }
+        }
+        Ok(())
+    }
+
+    /// For an error in the message at `inner`, which a scan reached from the one at `holder` through last fields.
+    #[cold]
+    #[inline(never)]
+    fn locate_in_chain(&self, error: Error, mut def: &'a MessageDef, mut holder: usize, inner: usize) -> Error {
+        let mut links = Vec::new();
+        while holder != inner {
+            let own = self.slots[holder].range();
+            holder = own.end - 1;
+            links.push((def, own.start, holder));
+            def = &self.types[def.fields[self.slots[holder].field()].message.unwrap_or(def.id) as usize];
+        }
+        links.into_iter().rev().fold(error, |error, (def, first, at)| self.locate(error, def, first, at))
+    }
+
+    /// Puts the submessage at slot `at` in front of an error from inside it.
+    #[cold]
+    #[inline(never)]
+    fn locate(&self, error: Error, def: &MessageDef, first: usize, at: usize) -> Error {
+        let slot = self.slots[at];
+        let field = &def.fields[slot.field()];
+        let place = Location::default().field(&field.path_name());
+        match field.shape {
+            Shape::List => {
+                error.inside(place.index(self.slots[first..at].iter().filter(|s| s.key == slot.key).count()))
+            }
+            Shape::Map => match self.entry_key(field, slot) {
+                Some(key) => error.inside_entry(place, &key),
+                None => error.inside(place.subscript('*')),
+            },
+            Shape::Implicit | Shape::Explicit => error.inside(place),
+        }
+    }
+
+    /// The key of a damaged map entry as a literal, if it can be read.
+    fn entry_key(&self, map: &FieldDef, entry: Slot) -> Option<String> {
+        let kind = self.types[map.message? as usize].fields.first()?.kind;
+        let entry = Records::trusted(&self.bytes[entry.record_start()?..]).next()?;
+        let UnknownValue::Bytes(contents) = entry.value() else { return None };
+        let records = Records::new(contents, 0).map_while(Result::ok);
+        let key = records.filter(|record| record.number() == 1 && record.wire_type() == kind.wire_type()).last()?;
+        Some(match key.value() {
+            UnknownValue::Bytes(text) if kind == Kind::String => Quoted(text).to_string(),
+            &UnknownValue::Varint(wire) | &UnknownValue::Fixed64(wire) => kind.key_literal(kind.bits_from_wire(wire)),
+            &UnknownValue::Fixed32(wire) => kind.key_literal(kind.bits_from_wire(wire.into())),
+            _ => return None,
+        })
+    }
+}

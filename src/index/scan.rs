@@ -1,0 +1,160 @@
+//! The hot loop: the records of regular messages to slots.
+//!
+//! It gives no reasons and mends nothing, which keeps its state in registers. Whatever it gives up on, `careful` reads.
+
+use super::indexer::{Indexer, Pending};
+use super::slot::Slot;
+use crate::schema::{Action, Dispatch};
+use crate::wire::{FIXED32, FIXED64, HIGH_BITS, LEN, are_whole_varints, read_long_varint};
+
+/// Among the places that are closed: a submessage has been left for later.
+const HAS_CHILDREN: u64 = 1 << Dispatch::SPARE_PLACE;
+
+impl<'a> Indexer<'a> {
+    /// Gives `message` its slots, and says whether it has submessages that still lack theirs.
+    ///
+    /// If its only submessage with contents is its last record, it is complete there, and `message` moves on to that
+    /// one. Most of TensorFlow's small messages are such chains, which thus cost no call.
+    ///
+    /// `None`, with some slots appended, unless it is sound, has only known fields, and needs no normalizing.
+    #[inline(always)]
+    pub(super) fn scan(&mut self, message: &mut Pending<'a>, mut at: usize, end: usize) -> Option<bool> {
+        let bytes = self.bytes.get(..end)?;
+        'chain: loop {
+            message.first = self.slots.len();
+            if message.depth >= self.max_depth {
+                return None;
+            }
+            let (table, mut closed) = (message.def.dispatch(self.types), Dispatch::CLOSED_AT_FIRST);
+            while at < bytes.len() {
+                let (origin, mut tag) = (at as u32, usize::from(bytes[at]));
+                if tag >= 0x80 {
+                    at += 1;
+                    // The table ends before tags of three bytes begin, so they miss it.
+                    tag = tag & 0x7f | usize::from(*bytes.get(at)?) << 7;
+                }
+                let (field, head) = (table.get(tag)?, *bytes.get(at + 1)?);
+                if closed >> (field.place & 63) & 1 != 0 {
+                    return None;
+                }
+                closed |= field.closes;
+                let key = u32::from(field.index);
+                if tag as u32 & 7 != LEN {
+                    let wire;
+                    (wire, at) = match tag as u32 & 7 {
+                        FIXED32 => (u32::from_le_bytes(*bytes.get(at + 1..)?.first_chunk()?).into(), at + 5),
+                        FIXED64 => (u64::from_le_bytes(*bytes.get(at + 1..)?.first_chunk()?), at + 9),
+                        _ => varint(bytes, head, at + 1)?,
+                    };
+                    let payload = match field.action {
+                        Action::Verbatim => wire,
+                        Action::Signed32 => wire as i32 as u64,
+                        _ => message.def.fields.get(key as usize)?.kind.bits_from_wire(wire),
+                    };
+                    if payload == 0 && field.drops_zero {
+                        return None;
+                    }
+                    self.slots.push(Slot { key, origin, payload });
+                    continue;
+                }
+                let start;
+                (start, at) = delimited(bytes, head, at + 1)?;
+                let mut slot = Slot { key, origin, payload: Slot::pack(start..at) };
+                if start == at {
+                    if field.drops_zero {
+                        return None;
+                    }
+                    // As a range of bytes or of slots, this is empty.
+                    slot.payload = 0;
+                } else if field.child != Dispatch::NO_CHILD {
+                    if at == bytes.len() && closed & HAS_CHILDREN == 0 {
+                        self.slots.push(slot);
+                        self.finish(message);
+                        message.def = self.types.get(field.child as usize)?;
+                        (message.holder, message.depth, at) = (self.slots.len() - 1, message.depth + 1, start);
+                        continue 'chain;
+                    }
+                    closed |= HAS_CHILDREN;
+                } else if field.action == Action::Utf8 {
+                    ends_in_utf8(bytes.get(..at)?, at - start).then_some(())?;
+                } else if field.action != Action::Bytes {
+                    is_whole_run(field.action, bytes.get(start..at)?).then_some(())?;
+                    slot.origin |= Slot::PACKED;
+                }
+                self.slots.push(slot);
+            }
+            self.finish(message);
+            return Some(closed & HAS_CHILDREN != 0);
+        }
+    }
+}
+
+/// The varint at `at`, whose first byte is `head`, and the offset after it.
+#[inline(always)]
+fn varint(bytes: &[u8], head: u8, at: usize) -> Option<(u64, usize)> {
+    if head < 0x80 {
+        return Some((head.into(), at + 1));
+    }
+    match *bytes.get(at + 1)? {
+        second @ ..0x80 => Some((u64::from(head & 0x7f) | u64::from(second) << 7, at + 2)),
+        _ => read_long_varint(bytes, at),
+    }
+}
+
+/// Where the contents start and end whose length is at `at`, and starts with the byte `head`.
+#[inline(always)]
+fn delimited(bytes: &[u8], head: u8, at: usize) -> Option<(usize, usize)> {
+    let (start, end) = if head < 0x80 {
+        (at + 1, at + 1 + usize::from(head))
+    } else {
+        let (length, start) = varint(bytes, head, at).filter(|&(_, start)| start - at <= 5)?;
+        (start, start.checked_add(length.try_into().ok()?)?)
+    };
+    (end <= bytes.len()).then_some((start, end))
+}
+
+/// Takes a record off `rest` if it has this one-byte tag and is whole, and gives its contents.
+#[inline(always)]
+pub(crate) fn take_delimited<'a>(rest: &mut &'a [u8], tag: u8) -> Option<&'a [u8]> {
+    let contents;
+    (contents, *rest) = match **rest {
+        [first, length @ ..0x80, ref tail @ ..] if first == tag => tail.split_at_checked(length.into())?,
+        [first, head, ..] if first == tag => {
+            let (start, end) = delimited(rest, head, 1)?;
+            (rest.get(start..end)?, rest.get(end..)?)
+        }
+        _ => return None,
+    };
+    Some(contents)
+}
+
+/// Whether the last `length` of `bytes` are UTF-8. Most strings are short ASCII, which one load shows.
+#[inline(always)]
+fn ends_in_utf8(bytes: &[u8], length: usize) -> bool {
+    /// The high bits of the last 0 to 16 bytes.
+    static LAST: [u128; 17] = {
+        let (mut masks, mut count) = ([0; 17], 1);
+        while count <= 16 {
+            masks[count] = ((HIGH_BITS as u128) << 64 | HIGH_BITS as u128) << (8 * (16 - count));
+            count += 1;
+        }
+        masks
+    };
+    #[inline(never)]
+    fn check_all(bytes: &[u8], length: usize) -> bool {
+        let text = &bytes[bytes.len() - length..];
+        text.is_ascii() || simdutf8::basic::from_utf8(text).is_ok()
+    }
+    bytes.last_chunk().zip(LAST.get(length)).is_some_and(|(window, mask)| u128::from_le_bytes(*window) & mask == 0)
+        || check_all(bytes, length)
+}
+
+/// False too for an action that is not that of a plain packed run.
+#[inline(always)]
+pub(super) fn is_whole_run(action: Action, run: &[u8]) -> bool {
+    match action {
+        Action::Packed32 => run.len().is_multiple_of(4),
+        Action::Packed64 => run.len().is_multiple_of(8),
+        _ => action == Action::PackedVarints && are_whole_varints(run),
+    }
+}

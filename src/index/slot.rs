@@ -1,0 +1,74 @@
+//! One entry of the index.
+
+use std::ops::Range;
+
+use crate::wire::{UnknownField, pack_range, unpack_range};
+
+/// One value, packed run or unknown field of a message.
+///
+/// A finished message's slots are contiguous and obey these rules, on which readers rely:
+/// - known fields come first, by number, then unknown ones in wire order;
+/// - a singular field has one slot, and none if it is unset or lost its oneof;
+/// - a list is one non-empty packed run, or one slot for each element; a map is its entries in wire order.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Slot {
+    /// The field's index in its type, or `UNKNOWN` with the field's number.
+    pub(super) key: u32,
+    /// The offset of the record's tag, with `PACKED` for a run; for an unknown field, its wire type.
+    pub(super) origin: u32,
+    /// A number's bits, a range of bytes, or a message's range of slots.
+    pub(super) payload: u64,
+}
+
+impl Slot {
+    pub(super) const UNKNOWN: u32 = 1 << 31;
+    pub(super) const PACKED: u32 = 1 << 31;
+    /// The origin of a value that no single record holds: one merged from fragments, or taken out of a run.
+    pub(super) const NO_RECORD: u32 = Self::PACKED - 1;
+
+    #[inline(always)]
+    pub(super) fn pack(range: Range<usize>) -> u64 {
+        pack_range(range)
+    }
+
+    pub(super) fn unknown(number: u32, wire_type: u32, payload: u64) -> Slot {
+        Slot { key: Self::UNKNOWN | number, origin: wire_type, payload }
+    }
+
+    /// What an unknown field's slot stands for.
+    pub(crate) fn to_unknown(self, bytes: &[u8]) -> UnknownField<'_> {
+        UnknownField::from_payload(bytes, self.key & !Self::UNKNOWN, self.origin, self.payload)
+    }
+
+    /// The field's index in its type. Unknown fields give an index past every type's last.
+    #[inline(always)]
+    pub(crate) fn field(self) -> usize {
+        self.key as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn bits(self) -> u64 {
+        self.payload
+    }
+
+    #[inline(always)]
+    pub(crate) fn range(self) -> Range<usize> {
+        unpack_range(self.payload)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_unknown(self) -> bool {
+        self.key >= Self::UNKNOWN
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_packed(self) -> bool {
+        self.origin >= Self::PACKED
+    }
+
+    /// The offset of the one record that holds this known field's value.
+    #[inline]
+    pub(crate) fn record_start(self) -> Option<usize> {
+        Some(self.origin & !Self::PACKED).filter(|&start| start != Self::NO_RECORD).map(|start| start as usize)
+    }
+}

@@ -1,0 +1,176 @@
+//! Descriptors as `.proto` source that protoc compiles back to the same descriptors.
+
+mod message;
+mod names;
+mod options;
+mod page;
+
+use prost_reflect::{DescriptorPool, FileDescriptor};
+use prost_types::{EnumDescriptorProto, FileDescriptorProto, MethodDescriptorProto, ServiceDescriptorProto};
+
+use crate::location::Quoted;
+use crate::remark::Remarks;
+use crate::schema::load::encoded::tag;
+use crate::schema::tables::{qualified, scope_of};
+pub(in crate::schema) use names::Names;
+use options::Options;
+use page::{Page, Place};
+
+/// Prints one file, or one declaration in it.
+pub(in crate::schema) struct Printer<'a> {
+    pool: &'a DescriptorPool,
+    file: &'a FileDescriptorProto,
+    names: &'a Names,
+    options: Options<'a>,
+    page: Page<'a>,
+}
+
+impl<'a> Printer<'a> {
+    pub(in crate::schema) fn new(file: &'a FileDescriptor, names: &'a Names) -> Self {
+        let proto = file.file_descriptor_proto();
+        Printer {
+            pool: file.parent_pool(),
+            file: proto,
+            names,
+            options: Options::of(file, names),
+            page: Page::new(proto),
+        }
+    }
+
+    /// The source of what has the source path `path`: the file itself if that is empty.
+    pub(in crate::schema) fn print(mut self, path: &[i32]) -> (String, Remarks) {
+        let file = self.file;
+        let root = Place::root(file.package());
+        match *path {
+            [] => self.whole_file(&root),
+            [list, index, ref rest @ ..] => {
+                let (list, index) = (list as u32, index as usize);
+                match list {
+                    tag::FILE_MESSAGE => {
+                        let message = &file.message_type[index];
+                        self.inside_message(message, &root.child(list, index, message.name()), rest);
+                    }
+                    tag::FILE_ENUM => self.inside_enum(&file.enum_type[index], &root, list, index, rest),
+                    tag::FILE_SERVICE => {
+                        let service = &file.service[index];
+                        let place = root.child(list, index, service.name());
+                        match *rest {
+                            [_, method] => self.method(&service.method[method as usize], &place, method as usize),
+                            _ => self.service(service, &place),
+                        }
+                    }
+                    _ => self.extend(&self.file_scope(&root), index..index + 1),
+                }
+            }
+            [_] => {}
+        }
+        (self.page.finish(), self.options.remarks)
+    }
+
+    fn whole_file(&mut self, root: &Place) {
+        let file = self.file;
+        let syntax = file.syntax.as_deref().unwrap_or("proto2");
+        self.page.statement(&[tag::FILE_SYNTAX as i32], format_args!("syntax = \"{syntax}\";"));
+        self.page.gap();
+        if !file.package().is_empty() {
+            self.page.statement(&[tag::FILE_PACKAGE as i32], format_args!("package {};", file.package()));
+        }
+        self.page.gap();
+        for (import, index) in file.dependency.iter().zip(0..) {
+            let manner = match (file.public_dependency.contains(&index), file.weak_dependency.contains(&index)) {
+                (true, _) => "public ",
+                (_, true) => "weak ",
+                _ => "",
+            };
+            let path = [tag::FILE_IMPORT as i32, index];
+            self.page.statement(&path, format_args!("import {manner}{};", Quoted(import.as_bytes())));
+        }
+        self.page.gap();
+        self.option_statements(root);
+        self.declarations(&self.file_scope(root));
+        for (index, service) in file.service.iter().enumerate() {
+            self.service(service, &root.child(tag::FILE_SERVICE, index, service.name()));
+        }
+    }
+
+    fn option_statements(&mut self, place: &Place) {
+        let options = self.options.at(place);
+        options.iter().for_each(|option| self.page.line(format_args!("option {option};")));
+        if !options.is_empty() {
+            self.page.gap();
+        }
+    }
+
+    /// A type's name as it is written at `place`.
+    fn type_name(&self, full_name: &str, place: &Place) -> String {
+        self.names.relative(full_name.trim_start_matches('.'), &place.name, Some(self.file.package()))
+    }
+
+    fn inside_enum(&mut self, ty: &EnumDescriptorProto, parent: &Place, list: u32, index: usize, path: &[i32]) {
+        let place = parent.child(list, index, ty.name());
+        if let [_, value] = *path {
+            return self.enum_value(ty, &place, value as usize);
+        }
+        self.page.open(&place.path, format_args!("enum {}", ty.name()));
+        self.option_statements(&place);
+        (0..ty.value.len()).for_each(|value| self.enum_value(ty, &place, value));
+        let ranges = ty.reserved_range.iter().map(|range| number_range(range.start(), range.end(), i32::MAX));
+        self.reserved(ranges.collect(), &ty.reserved_name);
+        self.page.close();
+    }
+
+    fn enum_value(&mut self, ty: &EnumDescriptorProto, parent: &Place, index: usize) {
+        let value = &ty.value[index];
+        let mut place = parent.child(tag::ENUM_VALUE, index, value.name());
+        place.name = qualified(scope_of(&parent.name), value.name());
+        let options = bracketed(self.options.at(&place));
+        self.page.statement(&place.path, format_args!("{} = {}{options};", value.name(), value.number()));
+    }
+
+    fn reserved(&mut self, ranges: Vec<String>, names: &[String]) {
+        let names: Vec<String> = names.iter().map(|name| Quoted(name.as_bytes()).to_string()).collect();
+        if !(ranges.is_empty() && names.is_empty()) {
+            self.page.gap();
+        }
+        for list in [ranges, names] {
+            self.page.wrapped("reserved", &list);
+        }
+    }
+
+    fn service(&mut self, service: &ServiceDescriptorProto, place: &Place) {
+        self.page.open(&place.path, format_args!("service {}", service.name()));
+        self.option_statements(place);
+        service.method.iter().enumerate().for_each(|(index, method)| self.method(method, place, index));
+        self.page.close();
+    }
+
+    fn method(&mut self, method: &MethodDescriptorProto, service: &Place, index: usize) {
+        let place = service.child(tag::SERVICE_METHOD, index, method.name());
+        let side = |is_stream, ty| format!("{}{}", if is_stream { "stream " } else { "" }, self.type_name(ty, service));
+        let input = side(method.client_streaming(), method.input_type());
+        let output = side(method.server_streaming(), method.output_type());
+        let head = format!("rpc {}({input}) returns ({output})", method.name());
+        match (&method.options, self.options.at(&place)) {
+            (None, _) => self.page.statement(&place.path, format_args!("{head};")),
+            (_, options) if options.is_empty() => self.page.statement(&place.path, format_args!("{head} {{}}")),
+            (_, options) => {
+                self.page.open(&place.path, head);
+                options.iter().for_each(|option| self.page.line(format_args!("option {option};")));
+                self.page.close();
+            }
+        }
+    }
+}
+
+/// Both ends are included.
+fn number_range(first: i32, last: i32, max: i32) -> String {
+    match last {
+        _ if last == first => first.to_string(),
+        _ if last == max => format!("{first} to max"),
+        _ => format!("{first} to {last}"),
+    }
+}
+
+fn bracketed(options: Vec<String>) -> String {
+    if options.is_empty() { String::new() } else { format!(" [{}]", options.join(", ")) }
+}

@@ -1,0 +1,64 @@
+//! A schema, or a part of it, for other tools.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Component, Path};
+
+use foldhash::HashSet;
+
+use super::print::{Names, Printer};
+use crate::atomic_file::AtomicFile;
+use crate::error::{Error, Result};
+use crate::remark::Remarks;
+use crate::schema::Schema;
+use crate::schema::load::encoded::{Encoded, tag};
+use crate::schema::tables::Tables;
+
+impl Schema {
+    /// A schema of just these files and all that they import.
+    pub fn subset<'a>(&self, files: impl IntoIterator<Item = &'a str>) -> Result<Schema> {
+        let names = &self.tables.files;
+        let mut needed: HashSet<String> = files.into_iter().map(str::to_owned).collect();
+        if let Some(stranger) = needed.iter().find(|name| !names.contains(name)) {
+            return Err(Error::not_found(format!("the schema has no file `{stranger}`"))
+                .suggesting(stranger, names.iter().map(String::as_str)));
+        }
+        // A file comes after its imports, so one pass from the end finds them all.
+        let files: Vec<Encoded> = self.tables.encoded_files().into_iter().map(Encoded::new).collect();
+        for (file, name) in files.iter().zip(names).rev() {
+            if needed.contains(name) {
+                needed.extend(file.list(tag::FILE_IMPORT).map(|import| String::from_utf8_lossy(import).into_owned()));
+            }
+        }
+        let mut set = Encoded::default();
+        set.set_messages(tag::SET_FILE, files.into_iter().zip(names).filter(|f| needed.contains(f.1)).map(|f| f.0));
+        Ok(Schema::new(Tables::from_trusted(set.to_bytes())).with_limits(self.limits))
+    }
+
+    /// Writes every file as `.proto` source under `folder`, which protoc compiles to the same descriptors.
+    ///
+    /// The remarks name options that have no declaration, and so no source form.
+    pub fn write_protos(&self, folder: impl AsRef<Path>) -> Result<Remarks> {
+        if let Some(name) = self.tables.files.iter().find(|name| !is_plain_relative(name) || !name.ends_with(".proto"))
+        {
+            return Err(Error::unsupported(format!("the file name `{name}` is not a relative path to a .proto file"))
+                .with_hint("export a descriptor set instead"));
+        }
+        let (names, mut remarks) = (Names::of(self.pool()), Remarks::new());
+        for file in self.pool().files() {
+            let (source, more) = Printer::new(&file, &names).print(&[]);
+            remarks.append(more);
+            let path = folder.as_ref().join(file.name());
+            path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Error::from(error).in_file(&path))?;
+            let mut out = AtomicFile::create(&path)?;
+            out.write_all(source.as_bytes())?;
+            out.commit()?;
+        }
+        Ok(remarks)
+    }
+}
+
+/// Whether joining it to a folder stays inside that folder.
+pub(in crate::schema) fn is_plain_relative(name: &str) -> bool {
+    !name.is_empty() && !name.contains('\\') && Path::new(name).components().all(|c| matches!(c, Component::Normal(_)))
+}

@@ -1,0 +1,61 @@
+//! The schemas that are built in.
+
+use bytes::Bytes;
+use once_cell::sync::OnceCell;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::schema::Schema;
+use crate::schema::tables::Tables;
+
+/// The release that `proto/` was rendered from.
+const CURRENT: &str = include_str!("../../../proto/RELEASE").trim_ascii();
+
+/// Oldest first.
+const RELEASES: &[(&str, &[u8])] = &[
+    #[cfg(feature = "releases")]
+    ("2.3", include_bytes!("../../../descriptors/tensorflow-2.3.binpb")),
+    #[cfg(feature = "releases")]
+    ("2.12", include_bytes!("../../../descriptors/tensorflow-2.12.binpb")),
+    (CURRENT, include_bytes!(concat!(env!("OUT_DIR"), "/tensorflow.binpb"))),
+];
+
+static LOADED: [OnceCell<Schema>; RELEASES.len()] = [const { OnceCell::new() }; RELEASES.len()];
+
+fn loaded(index: usize) -> &'static Schema {
+    LOADED[index].get_or_init(|| Schema::new(Tables::from_trusted(Bytes::from_static(RELEASES[index].1))))
+}
+
+impl Schema {
+    /// The embedded schema: TensorFlow, TensorFlow Serving, XLA and TensorBoard's plugins.
+    pub fn tensorflow() -> &'static Schema {
+        loaded(RELEASES.len() - 1)
+    }
+
+    /// The schema of a TensorFlow release, such as `2.3`. All but the newest need the feature `releases`.
+    pub fn release(version: &str) -> Result<&'static Schema> {
+        Schema::releases().position(|known| known == version).map(loaded).ok_or_else(|| {
+            let known = Schema::releases().collect::<Vec<_>>().join(", ");
+            Error::not_found(format!("release {version} is not built in")).with_hint(format!("there are {known}"))
+        })
+    }
+
+    /// The versions that [`Schema::release`] takes, oldest first. The last is [`Schema::tensorflow`].
+    pub fn releases() -> impl DoubleEndedIterator<Item = &'static str> + ExactSizeIterator {
+        RELEASES.iter().map(|&(version, _)| version)
+    }
+
+    /// Looks a name up. If it is not here but in other releases, the error says which.
+    pub(in crate::schema) fn or_name_releases<'a, T>(&'a self, find: impl Fn(&'a Schema) -> Result<T>) -> Result<T> {
+        find(self).map_err(|error| {
+            if error.kind() != ErrorKind::NotFound || !self.tables.has_tensorflow() {
+                return error;
+            }
+            let has_it = |&index: &usize| find(loaded(index)).err().is_none_or(|e| e.kind() == ErrorKind::Ambiguous);
+            let versions: Vec<&str> = (0..RELEASES.len()).filter(has_it).map(|index| RELEASES[index].0).collect();
+            match versions.last() {
+                Some(newest) => error.with_hint(format!("in {}: pass --schema {newest}", versions.join(" and "))),
+                None => error,
+            }
+        })
+    }
+}

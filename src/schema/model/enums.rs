@@ -1,0 +1,152 @@
+//! Enums and their values.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+
+/// An enum: values by name and by number.
+///
+/// ```
+/// let dtype = tfreflect::Schema::tensorflow().enum_type("DataType")?;
+/// assert_eq!(dtype.value_named("DT_INT32")?.number(), 3);
+/// assert_eq!(dtype.value(1).name(), Some("DT_FLOAT"));
+/// assert_eq!(dtype.value(9999).name(), None);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct EnumType(Arc<EnumDef>);
+
+struct EnumDef {
+    full_name: String,
+    is_closed: bool,
+    /// In declared order: the first is the default, and the first of several aliases is the one printed.
+    values: Vec<(String, i32)>,
+    by_number: Vec<(i32, u32)>,
+    by_name: Vec<u32>,
+}
+
+impl EnumType {
+    pub(in crate::schema) fn new(full_name: String, is_closed: bool, values: Vec<(String, i32)>) -> Self {
+        let mut by_number: Vec<_> = values.iter().map(|value| value.1).zip(0..).collect();
+        by_number.sort_unstable();
+        by_number.dedup_by_key(|entry| entry.0);
+        let mut by_name: Vec<u32> = (0..values.len() as u32).collect();
+        by_name.sort_unstable_by_key(|&at| &values[at as usize].0);
+        EnumType(Arc::new(EnumDef { full_name, is_closed, values, by_number, by_name }))
+    }
+
+    /// The name with its package: `tensorflow.DataType`.
+    pub fn full_name(&self) -> &str {
+        &self.0.full_name
+    }
+
+    /// Whether only the declared numbers are values, as in proto2. Any other number is then an unknown field.
+    pub fn is_closed(&self) -> bool {
+        self.0.is_closed
+    }
+
+    /// The declared names and numbers, in order, aliases included.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = (&str, i32)> {
+        self.0.values.iter().map(|(name, number)| (name.as_str(), *number))
+    }
+
+    /// The value with this number, declared or not.
+    pub fn value(&self, number: i32) -> EnumValue<'_> {
+        EnumValue { ty: self, number }
+    }
+
+    /// The value with this name.
+    pub fn value_named(&self, name: &str) -> Result<EnumValue<'_>> {
+        self.number_of(name.as_bytes()).map(|number| self.value(number)).ok_or_else(|| {
+            Error::not_found(format!("{} has no value `{name}`", self.full_name()))
+                .suggesting(name, self.values().map(|(name, _)| name))
+        })
+    }
+
+    pub(crate) fn number_of(&self, name: &[u8]) -> Option<i32> {
+        let EnumDef { values, by_name, .. } = &*self.0;
+        let found = by_name.binary_search_by(|&at| values[at as usize].0.as_bytes().cmp(name)).ok()?;
+        Some(values[by_name[found] as usize].1)
+    }
+
+    #[inline]
+    pub(crate) fn name_of(&self, number: i32) -> Option<&str> {
+        let EnumDef { values, by_number, .. } = &*self.0;
+        // Most enums count from zero without gaps.
+        let at = match by_number.get(number as usize) {
+            Some(&(found, at)) if found == number => at,
+            _ => by_number[by_number.binary_search_by_key(&number, |entry| entry.0).ok()?].1,
+        };
+        Some(&values[at as usize].0)
+    }
+
+    /// Whether a field of this type can hold `number`.
+    pub(crate) fn admits(&self, number: i32) -> bool {
+        !self.is_closed() || self.name_of(number).is_some()
+    }
+
+    pub(crate) fn default_number(&self) -> i32 {
+        self.0.values.first().map_or(0, |value| value.1)
+    }
+}
+
+impl PartialEq for EnumType {
+    fn eq(&self, other: &Self) -> bool {
+        self.full_name() == other.full_name()
+    }
+}
+
+impl Eq for EnumType {}
+
+impl Hash for EnumType {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.full_name().hash(state);
+    }
+}
+
+impl fmt::Debug for EnumType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.full_name())
+    }
+}
+
+/// A value of an enum. It displays as its name, or as its number if the schema has no name for it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct EnumValue<'a> {
+    ty: &'a EnumType,
+    number: i32,
+}
+
+impl<'a> EnumValue<'a> {
+    /// The number on the wire.
+    pub fn number(&self) -> i32 {
+        self.number
+    }
+
+    /// The name, if the schema has one for this number.
+    pub fn name(&self) -> Option<&'a str> {
+        self.ty.name_of(self.number)
+    }
+
+    /// The enum that it belongs to.
+    pub fn enum_type(&self) -> &'a EnumType {
+        self.ty
+    }
+}
+
+impl fmt::Display for EnumValue<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.name() {
+            Some(name) => f.pad(name),
+            None => self.number.fmt(f),
+        }
+    }
+}
+
+impl fmt::Debug for EnumValue<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

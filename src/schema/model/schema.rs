@@ -1,0 +1,111 @@
+//! The schema itself: a set of types, and finding one by name.
+
+use std::fmt;
+use std::sync::Arc;
+
+use prost_reflect::DescriptorPool;
+
+use super::lookup;
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::schema::{EnumType, MessageDef, MessageType, Tables, TypeId};
+
+/// An immutable set of message types and enums, with the [`Limits`] that hold for data of those types.
+///
+/// Clones are cheap and share their descriptors.
+///
+/// ```
+/// let ty = tfreflect::Schema::tensorflow().message("ResourceHandleProto")?;
+/// assert_eq!(ty.full_name(), "tensorflow.ResourceHandleProto");
+/// assert_eq!(ty.field("hashCode")?.number(), 4);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Schema {
+    pub(in crate::schema) tables: Arc<Tables>,
+    pub(in crate::schema) limits: Limits,
+}
+
+impl Schema {
+    pub(in crate::schema) fn new(tables: Tables) -> Self {
+        Schema { tables: Arc::new(tables), limits: Limits::new() }
+    }
+
+    /// The same types under other limits.
+    #[must_use]
+    pub fn with_limits(&self, limits: Limits) -> Schema {
+        Schema { tables: self.tables.clone(), limits }
+    }
+
+    /// The limits that hold for data of these types.
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// The message type with this full name, or with this unambiguous suffix of one.
+    ///
+    /// Among several matches, a type directly in the `tensorflow` package wins, so `Example` and `Event` just work.
+    pub fn message(&self, name: &str) -> Result<MessageType> {
+        Ok(self.message_type(self.or_name_releases(|schema| lookup::message(&schema.tables, name))?))
+    }
+
+    /// The enum with this full name, or with this unambiguous suffix of one.
+    pub fn enum_type(&self, name: &str) -> Result<&EnumType> {
+        self.or_name_releases(|schema| lookup::enum_type(&schema.tables, name))
+    }
+
+    /// Every message type but map entries, in the order of their files.
+    pub fn messages(&self) -> impl Iterator<Item = MessageType> + '_ {
+        self.tables.messages.iter().filter(|def| !def.is_map_entry).map(|def| self.message_type(def.id))
+    }
+
+    /// Every enum, in the order of their files.
+    pub fn enums(&self) -> impl Iterator<Item = &EnumType> {
+        self.tables.enums.iter()
+    }
+
+    /// The schema as an encoded `FileDescriptorSet`.
+    pub fn descriptor_set(&self) -> &[u8] {
+        &self.tables.encoded
+    }
+
+    /// The same types as prost-reflect has them. The embedded pool is loaded when first needed.
+    pub fn pool(&self) -> &DescriptorPool {
+        self.tables.pool()
+    }
+
+    pub(crate) fn message_type(&self, id: TypeId) -> MessageType {
+        MessageType::new(self.clone(), id)
+    }
+
+    #[inline]
+    pub(crate) fn def(&self, id: TypeId) -> &MessageDef {
+        &self.tables.messages[id as usize]
+    }
+
+    /// The type with exactly this full name.
+    pub(crate) fn def_named(&self, full_name: &str) -> Option<&MessageDef> {
+        self.tables.by_name.get(full_name).map(|&id| self.def(id))
+    }
+
+    /// The type that an `Any`'s URL names.
+    pub(crate) fn def_at_url(&self, url: &str) -> Option<&MessageDef> {
+        self.def_named(url.rsplit_once('/')?.1)
+    }
+
+    pub(crate) fn tables(&self) -> &Tables {
+        &self.tables
+    }
+
+    /// Whether a [`TypeId`] means the same in both.
+    #[inline]
+    pub(crate) fn shares_types_with(&self, other: &Schema) -> bool {
+        Arc::ptr_eq(&self.tables, &other.tables)
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Schema({} files)", self.tables.files.len())
+    }
+}

@@ -1,0 +1,170 @@
+//! Building the [`Tables`] of a valid descriptor set.
+
+use bytes::Bytes;
+use foldhash::HashMap;
+use once_cell::sync::OnceCell;
+use prost_reflect::DescriptorPool;
+use prost_types::field_descriptor_proto::Label;
+
+use super::declared::{Declaration, FieldDeclaration};
+use super::{FieldDef, MessageDef, Shape, Tables, TypeId, camel_case, last_part, qualified, types_reaching};
+use crate::schema::Kind;
+use crate::schema::load::encoded::tag;
+use crate::schema::model::enums::EnumType;
+
+impl Tables {
+    /// From a set known to be valid: one that this crate embeds and tests, or a part of another schema's.
+    pub(in crate::schema) fn from_trusted(encoded: Bytes) -> Tables {
+        build(encoded, OnceCell::new())
+    }
+
+    /// From a pool whose files have passed the loader's checks.
+    pub(in crate::schema) fn from_pool(pool: DescriptorPool) -> Tables {
+        build(pool.encode_to_vec().into(), OnceCell::with_value(pool))
+    }
+}
+
+/// Each file comes after its imports.
+fn build(encoded: Bytes, pool: OnceCell<DescriptorPool>) -> Tables {
+    let (by_name, set) = (HashMap::default(), encoded.clone());
+    let tables = Tables { encoded, files: vec![], messages: vec![], enums: vec![], by_name, pool };
+    let mut builder = Builder { tables, enums: HashMap::default(), fields: Vec::new(), is_proto3: false };
+    for file in Declaration(&set).list(tag::SET_FILE) {
+        builder.add_file(file);
+    }
+    builder.link()
+}
+
+/// Collects a file's types first and their fields after, since a field may name a type declared later.
+struct Builder<'a> {
+    tables: Tables,
+    enums: HashMap<String, EnumType>,
+    fields: Vec<(Owner, FieldDeclaration<'a>)>,
+    is_proto3: bool,
+}
+
+enum Owner {
+    Message(TypeId),
+    /// An extension, with its full name.
+    Extendee(String),
+}
+
+impl<'a> Builder<'a> {
+    fn add_file(&mut self, file: Declaration<'a>) {
+        let text = |field| file.get(field).map_or("", |part| part.inner.text());
+        let package = text(tag::FILE_PACKAGE);
+        self.is_proto3 = text(tag::FILE_SYNTAX) == "proto3";
+        file.list(tag::FILE_ENUM).for_each(|ty| self.add_enum(package, ty));
+        file.list(tag::FILE_EXTENSION).for_each(|field| self.add_extension(package, field));
+        file.list(tag::FILE_MESSAGE).for_each(|message| self.add_message(package, message));
+        let mut fields = std::mem::take(&mut self.fields);
+        for (owner, declared) in fields.drain(..) {
+            if let Some(field) = self.field(owner, &declared) {
+                self.tables.messages[field.owner as usize].fields.push(field);
+            }
+        }
+        self.fields = fields;
+        self.tables.files.push(file.name().to_owned());
+    }
+
+    fn add_enum(&mut self, scope: &str, ty: Declaration<'a>) {
+        let values = ty.list(tag::ENUM_VALUE).map(|value| (value.name().to_owned(), value.integer(tag::VALUE_NUMBER)));
+        let ty = EnumType::new(qualified(scope, ty.name()), !self.is_proto3, values.collect());
+        self.enums.insert(ty.full_name().to_owned(), ty.clone());
+        self.tables.enums.push(ty);
+    }
+
+    fn add_extension(&mut self, scope: &str, field: Declaration<'a>) {
+        self.fields.push((Owner::Extendee(qualified(scope, field.name())), FieldDeclaration::read(field)));
+    }
+
+    fn add_message(&mut self, scope: &str, message: Declaration<'a>) {
+        let (id, full_name) = (self.tables.messages.len() as TypeId, qualified(scope, message.name()));
+        let mut def = MessageDef {
+            id,
+            full_name: full_name.clone(),
+            file: self.tables.files.len() as u32,
+            fields: Vec::new(),
+            oneofs: Vec::new(),
+            is_map_entry: false,
+            reserved_names: Vec::new(),
+            reserved_numbers: Vec::new(),
+            reaches_required: false,
+            by_tag: OnceCell::new(),
+            reflected: OnceCell::new(),
+        };
+        let (first_field, mut nested) = (self.fields.len(), Vec::new());
+        for (tag, part) in message.parts().map(|(tag, part)| (tag, part.inner)) {
+            match tag {
+                tag::MESSAGE_FIELD => self.fields.push((Owner::Message(id), FieldDeclaration::read(part))),
+                tag::MESSAGE_NESTED => nested.push(part),
+                tag::MESSAGE_ENUM => self.add_enum(&full_name, part),
+                tag::MESSAGE_EXTENSION => self.add_extension(&full_name, part),
+                tag::MESSAGE_OPTIONS => def.is_map_entry = part.integer(tag::OPTION_MAP_ENTRY) != 0,
+                tag::MESSAGE_ONEOF => def.oneofs.push(part.name().to_owned()),
+                tag::MESSAGE_RESERVED_NAME => def.reserved_names.push(part.text().to_owned()),
+                tag::MESSAGE_RESERVED_RANGE => {
+                    def.reserved_numbers.push(part.integer(tag::RANGE_START)..part.integer(tag::RANGE_END));
+                }
+                _ => {}
+            }
+        }
+        let own = self.fields[first_field..].iter().filter(|(owner, _)| matches!(owner, Owner::Message(_)));
+        def.fields.reserve_exact(own.clone().count());
+        let last_oneof = own.filter(|(_, field)| !field.is_proto3_optional).filter_map(|(_, field)| field.oneof).max();
+        def.oneofs.truncate(last_oneof.map_or(0, |last| last as usize + 1));
+        self.tables.messages.push(def);
+        nested.into_iter().for_each(|inner| self.add_message(&full_name, inner));
+        self.tables.by_name.insert(full_name, id);
+    }
+
+    fn field(&self, owner: Owner, declared: &FieldDeclaration<'_>) -> Option<FieldDef> {
+        let id_of = |name: &str| self.tables.by_name.get(name).copied();
+        let (kind, is_proto3) = (Kind::from_descriptor(declared.kind), self.is_proto3);
+        let (owner, name, is_extension) = match owner {
+            Owner::Message(id) => (id, declared.name.to_owned(), false),
+            Owner::Extendee(full_name) => (id_of(declared.extendee)?, full_name, true),
+        };
+        let message = if kind.is_message() { Some(id_of(declared.type_name)?) } else { None };
+        let shape = match declared.label {
+            Label::Repeated if message.is_some_and(|id| self.tables.messages[id as usize].is_map_entry) => Shape::Map,
+            Label::Repeated => Shape::List,
+            _ if is_proto3 && message.is_none() && declared.oneof.is_none() && !is_extension => Shape::Implicit,
+            _ => Shape::Explicit,
+        };
+        let bracketed = is_extension.then(|| format!("[{name}]"));
+        let group_name = || (kind == Kind::Group).then(|| last_part(declared.type_name).into());
+        let json_name = || declared.json_name.map_or_else(|| camel_case(&name).collect(), str::to_owned);
+        Some(FieldDef {
+            index: 0,
+            owner,
+            number: declared.number,
+            kind,
+            shape,
+            other_text_name: bracketed.clone().or_else(group_name),
+            message,
+            enum_type: if kind == Kind::Enum { Some(self.enums.get(declared.type_name)?.clone()) } else { None },
+            oneof: declared.oneof.filter(|_| !declared.is_proto3_optional),
+            is_packed: shape == Shape::List && kind.is_numeric() && declared.is_packed.unwrap_or(is_proto3),
+            is_required: declared.label == Label::Required,
+            is_extension,
+            needs_utf8: kind == Kind::String && is_proto3,
+            has_declared_default: declared.has_default,
+            json_name: bracketed.unwrap_or_else(json_name),
+            name,
+        })
+    }
+
+    fn link(mut self) -> Tables {
+        let messages = &mut self.tables.messages;
+        for message in messages.iter_mut() {
+            message.fields.sort_by_key(|field| field.number);
+            message.fields.iter_mut().zip(0..).for_each(|(field, index)| field.index = index);
+        }
+        if messages.iter().flat_map(|def| &def.fields).any(|field| field.is_required) {
+            let reaches = types_reaching(messages, |def| def.fields.iter().any(|field| field.is_required));
+            messages.iter_mut().zip(reaches).for_each(|(def, reaches)| def.reaches_required = reaches);
+        }
+        self.tables
+    }
+}

@@ -1,0 +1,31 @@
+//! Messages, documents, paths, edits and diffs, through the public API.
+
+mod binary;
+mod checked;
+#[cfg(feature = "cli")]
+mod commands;
+mod diff;
+mod edits;
+mod function_library;
+mod laws;
+mod paths;
+mod resource_handle;
+mod traits;
+
+use tfreflect::{Document, Message, MessageType};
+
+fn old() -> MessageType {
+    crate::support::compile("core.proto").message("Old").unwrap()
+}
+
+fn document(ty: &str, text: &str) -> Document {
+    Document::parse_text(&crate::support::ty(ty), text).unwrap()
+}
+
+fn message(ty: &str, text: &str) -> Message {
+    Message::parse_text(&crate::support::ty(ty), text).unwrap()
+}
+
+fn fixture_bytes(name: &str) -> Vec<u8> {
+    std::fs::read(crate::support::fixture("messages").join(name)).unwrap()
+}

@@ -1,0 +1,16 @@
+//! All tests, as one program, so that the library is linked once. `cargo test json::` runs one folder.
+
+#[cfg(feature = "arrow")]
+mod arrow;
+#[cfg(feature = "cli")]
+mod command;
+mod core;
+mod example;
+mod input;
+mod json;
+mod model;
+mod project;
+mod schema;
+mod support;
+mod tensor;
+mod text;

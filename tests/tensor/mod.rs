@@ -1,0 +1,13 @@
+//! Tensors, checkpoints and event logs, against fixtures that TensorFlow wrote and read back.
+
+mod catalog;
+mod checkpoints;
+#[cfg(feature = "cli")]
+mod commands;
+mod damage;
+mod display;
+mod events;
+mod expected;
+mod protos;
+mod table;
+mod values;
