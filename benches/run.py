@@ -207,8 +207,11 @@ def processes(folder: Path, native: Path, prefix: Path) -> None:
     add("`verify` of tabular × 60, one core", ours, "upb, only parsing", Cost(payload / 1e6 / upb_speed), "1.2×")
     ours = cost(COMMAND, "cat", table, "--to", "arrow")
     add("`cat --to arrow` of it, with inference", ours, "`tf.io.parse_example`", Cost(parse), "3×")
+    # An Example is also a SequenceExample with no lists. That type has no shortcut, and gives the same columns.
+    ours = cost(COMMAND, "cat", table, "--type", "SequenceExample", "--to", "arrow")
+    add("The same, through the parser and not the shortcut", ours, "`tf.io.parse_example`", Cost(parse), "")
     ours = cost(COMMAND, "cat", ragged, "--to", "arrow")
-    add("The same, with strings of random lengths", ours, "`tf.io.parse_example`", Cost(parse_ragged), "")
+    add("With the shortcut, and strings of random lengths", ours, "`tf.io.parse_example`", Cost(parse_ragged), "")
     add(
         "`records count` of tabular × 60",
         cost(COMMAND, "records", "count", table),

@@ -122,8 +122,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         let (answer, payload) = Request::parse(&fieldless, request)?
             .answer(&schema, through_message)
             .unwrap_or_else(|(answer, error)| (answer, error.to_string().into_bytes()));
-        let mut response = Vec::new();
-        prost::encoding::bytes::encode(answer as u32, &payload, &mut response);
+        let mut response = vec![(answer as u8) << 3 | 2];
+        prost::encode_length_delimiter(payload.len(), &mut response)?;
+        response.extend(payload);
         output.write_all(&[&(response.len() as u32).to_le_bytes(), &response[..]].concat())?;
         output.flush()?;
     }

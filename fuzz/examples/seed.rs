@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tfreflect::text::PrintOptions;
 use tfreflect::{Message, Schema};
-use tfreflect_fuzz::{TEST_DESCRIPTORS, TYPES};
+use tfreflect_fuzz::{RECORD_SEPARATOR, TEST_DESCRIPTORS, TYPES};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut count = 0;
@@ -25,6 +25,12 @@ fn main() -> Result<(), Box<dyn Error>> {
             add("json", &[&[choice], message.view().to_json().unwrap_or_default().as_bytes()])?;
             if ty.name() == "TensorProto" {
                 add("tensor", &[&message.encode()])?;
+            }
+            if ty.name() == "Example" {
+                // Twice, since the shortcut reads a feature that it has seen in another way.
+                let record = message.encode();
+                add("columns", &[&[seed as u8], &record, &[RECORD_SEPARATOR], &record])?;
+                add("detect", &[&[0x80], &record, &[RECORD_SEPARATOR], &record])?;
             }
         }
         let mut paths = Vec::new();
@@ -56,6 +62,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             continue;
         }
         let (name, bytes) = (path.to_string_lossy(), fs::read(&path)?);
+        add("detect", &[&[0], &bytes[..bytes.len().min(2048)]])?;
         if name.contains("tfrecord") {
             add("records", &[&bytes[..bytes.len().min(4096)]])?;
         } else if name.ends_with(".index") || name.ends_with(".ckpt") {

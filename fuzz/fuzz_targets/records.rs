@@ -2,7 +2,7 @@
 #![no_main]
 
 use tfreflect::records::{Framing, ReadOptions, Salvage, Writer};
-use tfreflect_fuzz::{LIMITS, accepted};
+use tfreflect_fuzz::{LIMITS, RECORD_SEPARATOR, accepted};
 
 fn read(options: ReadOptions, stream: &[u8]) -> Vec<Vec<u8>> {
     options.reader(stream).map_while(accepted).map(|record| record.bytes().to_vec()).collect()
@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     read(options().with_checksums(false), input);
 
     let mut spliced = Vec::new();
-    for (index, part) in input.split(|&byte| byte == 0xfe).enumerate() {
+    for (index, part) in input.split(|&byte| byte == RECORD_SEPARATOR).enumerate() {
         if index % 2 == 0 {
             spliced.extend(part);
         } else {

@@ -7,6 +7,9 @@ use tfreflect::{Document, ErrorKind, Limit, Limits, MessageType, Schema, json, t
 /// Small enough that whatever stays within them is quick.
 pub const LIMITS: Limits = Limits::new().with_max_expansion(1 << 20);
 
+/// Splits an input into records, for the targets that need several.
+pub const RECORD_SEPARATOR: u8 = 0xfe;
+
 pub static TEST_DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/tests.binpb"));
 pub static TENSORFLOW: LazyLock<Schema> = LazyLock::new(|| Schema::tensorflow().with_limits(LIMITS));
 

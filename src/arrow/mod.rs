@@ -21,6 +21,8 @@ mod messages;
 mod reader;
 mod rows;
 mod shards;
+#[cfg(test)]
+mod shortcut_tests;
 mod table_reader;
 mod table_writer;
 mod validity;

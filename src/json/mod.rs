@@ -42,6 +42,7 @@
 //!
 //! With the `serde` feature, [`View`] and [`Value`] implement `Serialize` by the same mapping.
 
+mod json_schema;
 mod lexer;
 mod number;
 mod output;
@@ -51,10 +52,13 @@ mod print;
 mod print_well_known;
 #[cfg(feature = "serde")]
 mod serialize;
+mod string;
 mod time;
 mod well_known;
 
 use std::io;
+
+pub(crate) use string::{Escapes, json_string};
 
 use crate::error::{Error, Result};
 use crate::remark::{RemarkKind, Remarks};

@@ -4,21 +4,11 @@ use std::io;
 
 use base64::Engine;
 
+use super::string::{Escapes, push_json_string};
 use crate::error::Result;
-use crate::location::drives_terminals;
 
 /// Small enough to stay in cache, large enough that a `BufWriter` passes it straight through.
 const BUFFER: usize = 1 << 16;
-
-/// The bytes that stand for themselves in a string.
-static IS_PLAIN: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], b' ');
-    while byte < 0x7f {
-        table[byte as usize] = byte != b'"' && byte != b'\\';
-        byte += 1;
-    }
-    table
-};
 
 pub(super) struct Output<'w> {
     buffer: Vec<u8>,
@@ -102,41 +92,7 @@ impl<'w> Output<'w> {
     /// Whether `text` was UTF-8. What is not becomes U+FFFD.
     #[inline]
     pub(super) fn string(&mut self, text: &[u8]) -> bool {
-        self.byte(b'"');
-        let is_plain = text.iter().fold(true, |all, &byte| all & IS_PLAIN[usize::from(byte)]);
-        let is_utf8 = if is_plain {
-            self.buffer.extend_from_slice(text);
-            true
-        } else {
-            self.escaped(text)
-        };
-        self.byte(b'"');
-        is_utf8
-    }
-
-    #[inline(never)]
-    fn escaped(&mut self, text: &[u8]) -> bool {
-        let mut is_utf8 = true;
-        for chunk in text.utf8_chunks() {
-            let (valid, mut written) = (chunk.valid(), 0);
-            for (at, c) in valid.char_indices().filter(|&(_, c)| c == '"' || c == '\\' || drives_terminals(c)) {
-                self.raw(&valid[written..at]);
-                written = at + c.len_utf8();
-                match c {
-                    '"' | '\\' | '\n' | '\r' | '\t' => self.buffer.extend(c.escape_default().map(|c| c as u8)),
-                    _ => {
-                        self.raw("\\u");
-                        self.buffer.extend([12, 8, 4, 0].map(|shift| b"0123456789abcdef"[c as usize >> shift & 15]));
-                    }
-                }
-            }
-            self.raw(&valid[written..]);
-            if !chunk.invalid().is_empty() {
-                self.raw("\u{fffd}");
-                is_utf8 = false;
-            }
-        }
-        is_utf8
+        push_json_string(&mut self.buffer, text, Escapes::Short)
     }
 
     pub(super) fn base64(&mut self, bytes: &[u8]) -> Result<()> {

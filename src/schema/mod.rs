@@ -11,7 +11,6 @@
 mod diff;
 mod explore;
 mod export;
-mod json_schema;
 mod load;
 pub(crate) mod model;
 mod tables;

@@ -8,7 +8,7 @@ use super::fact::most_first;
 use crate::location::{Location, Quoted};
 use crate::schema::{FieldDef, Kind, MessageDef, MessageType, Schema, Shape};
 use crate::view::Document;
-use crate::wire::{LEN, Records, read_varint};
+use crate::wire::{LEN, Strictness, Token, Tokens};
 
 /// Past these, a map or a message counts as one piece, so that memory stays bounded.
 const MOST_KEYS: usize = 4096;
@@ -207,18 +207,12 @@ struct Record<'b> {
     contents: &'b [u8],
 }
 
-fn records(mut bytes: &[u8]) -> impl Iterator<Item = Record<'_>> {
+fn records(bytes: &[u8]) -> impl Iterator<Item = Record<'_>> {
+    let mut tokens = Tokens::new(bytes, Strictness::Exact);
     std::iter::from_fn(move || {
-        let (tag, after_tag) = read_varint(bytes, 0)?;
-        let (start, end) = if tag as u32 & 7 == LEN {
-            let (length, start) = read_varint(bytes, after_tag)?;
-            (start, start.checked_add(length as usize)?)
-        } else {
-            let mut rest = Records::new(bytes, u32::MAX);
-            rest.next()?.ok()?;
-            (rest.offset(), rest.offset())
-        };
-        let contents = &bytes.split_off(..end)?[start..];
-        Some(Record { number: tag as u32 >> 3, wire_type: tag as u32 & 7, size: end as u64, contents })
+        let start = tokens.offset();
+        let (number, token) = tokens.next_outermost(usize::MAX)?;
+        let contents = if let Token::Bytes(contents) = token { contents } else { &[] };
+        Some(Record { number, wire_type: token.wire_type(), size: (tokens.offset() - start) as u64, contents })
     })
 }

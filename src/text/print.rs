@@ -4,13 +4,13 @@ use std::io;
 
 use super::cursor::is_type_url;
 use super::sink::Sink;
-use super::unknown::{GUESSED_LEVELS, Piece, looks_like_message, next_piece};
+use super::unknown::{GUESSED_LEVELS, guessed_tokens, looks_like_message};
 use crate::error::{ErrorKind, Result};
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::{FieldDef, Kind};
 use crate::view::{List, Raw, View};
-use crate::wire::{UnknownValue, Writer};
+use crate::wire::{Token, UnknownValue, Writer};
 
 /// How to print text format. The default is byte for byte what `protoc --decode` prints.
 ///
@@ -290,49 +290,49 @@ impl<'w> Printer<'w> {
                 continue;
             }
             if let UnknownValue::Bytes(bytes) = field.value() {
-                self.piece(number, Piece::Bytes(bytes), GUESSED_LEVELS);
+                self.unknown_token(number, Token::Bytes(bytes), GUESSED_LEVELS);
             } else {
                 let mut record = Writer::default();
                 field.write(&mut record, false);
-                self.pieces(&record.finish(), GUESSED_LEVELS);
+                self.unknown_tokens(&record.finish(), GUESSED_LEVELS);
             }
         }
     }
 
-    fn pieces(&mut self, mut records: &[u8], levels: u32) {
+    fn unknown_tokens(&mut self, records: &[u8], levels: u32) {
         let mut groups = 0;
-        while let Some((number, piece)) = next_piece(&mut records) {
-            match piece {
-                Piece::GroupStart => groups += 1,
-                Piece::GroupEnd => groups -= 1,
+        for (number, token) in guessed_tokens(records) {
+            match token {
+                Token::GroupStart => groups += 1,
+                Token::GroupEnd => groups -= 1,
                 _ => {}
             }
-            self.piece(number, piece, levels.saturating_sub(groups));
+            self.unknown_token(number, token, levels.saturating_sub(groups));
         }
     }
 
-    fn piece(&mut self, number: u32, piece: Piece<'_>, levels: u32) {
-        if !matches!(piece, Piece::GroupEnd) {
+    fn unknown_token(&mut self, number: u32, token: Token<'_>, levels: u32) {
+        if !matches!(token, Token::GroupEnd) {
             self.start_line(itoa::Buffer::new().format(number));
         }
-        match piece {
-            Piece::GroupStart => return self.open(),
-            Piece::GroupEnd => return self.close(),
-            Piece::Bytes(bytes) if looks_like_message(bytes, levels) => {
+        match token {
+            Token::GroupStart => return self.open(),
+            Token::GroupEnd => return self.close(),
+            Token::Bytes(bytes) if looks_like_message(bytes, levels) => {
                 self.open();
-                self.pieces(bytes, levels - 1);
+                self.unknown_tokens(bytes, levels - 1);
                 return self.close();
             }
-            Piece::Bytes(bytes) => {
+            Token::Bytes(bytes) | Token::CutBytes(bytes) => {
                 self.sink.put(b": ");
                 self.sink.quoted(bytes);
             }
-            Piece::Varint(value) => {
+            Token::Varint(value) => {
                 self.sink.put(b": ");
                 self.sink.unsigned(value);
             }
-            Piece::Fixed32(value) => self.sink.put(format!(": {value:#010x}").as_bytes()),
-            Piece::Fixed64(value) => self.sink.put(format!(": {value:#018x}").as_bytes()),
+            Token::Fixed32(value) => self.sink.put(format!(": {value:#010x}").as_bytes()),
+            Token::Fixed64(value) => self.sink.put(format!(": {value:#018x}").as_bytes()),
         }
         self.end_line();
     }

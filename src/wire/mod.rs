@@ -3,13 +3,15 @@
 mod kind;
 mod packed;
 mod record;
+mod token;
 mod unknown;
 mod varint;
 mod writer;
 
 pub use kind::Kind;
 pub(crate) use packed::{Packed, are_whole_varints};
-pub(crate) use record::{Records, any_value, damage, pack_range, read_tag, unpack_range};
+pub(crate) use record::{Records, any_value, pack_range, read_tag, unpack_range};
+pub(crate) use token::{Strictness, Token, Tokens, damage};
 pub use unknown::{UnknownField, UnknownValue};
 pub(crate) use varint::{HIGH_BITS, push_varint, read_long_varint, read_varint};
 pub(crate) use writer::{Open, Writer};

@@ -1,62 +1,17 @@
-//! Wire records without a schema: the pieces that every reader of binary shares.
+//! Whole wire records without a schema: groups are matched, and damage is explained.
 
 use std::ops::Range;
 
+use super::token::{Strictness, Token, WireDamage, damage, tag_at, token_at};
 use super::unknown::{UnknownField, UnknownValue};
-use super::varint::read_varint;
-use super::{FIXED32, FIXED64, GROUP_END, GROUP_START, LEN, VARINT};
-use crate::error::{Error, Result};
+use super::{FIXED32, FIXED64, LEN, VARINT};
+use crate::error::Result;
 use crate::limits::Limits;
 
-#[cold]
-pub(crate) fn damage(at: usize, reason: impl Into<String>) -> Error {
-    Error::malformed(reason).at_offset(at as u64)
-}
-
-#[inline(always)]
-fn varint(bytes: &[u8], at: usize) -> Result<(u64, usize)> {
-    #[cold]
-    fn bad(bytes: &[u8], at: usize) -> Error {
-        let is_cut_off = bytes.len().saturating_sub(at) < 10;
-        damage(at, if is_cut_off { "the message ends inside a number" } else { "a varint is longer than ten bytes" })
-    }
-    read_varint(bytes, at).ok_or_else(|| bad(bytes, at))
-}
-
-/// Like a length, a tag has five bytes at most.
+/// The tag at `at`, and the offset after it.
 #[inline]
 pub(crate) fn read_tag(bytes: &[u8], at: usize) -> Result<(u32, usize)> {
-    let (tag, next) = varint(bytes, at)?;
-    match u32::try_from(tag) {
-        Ok(tag) if next - at <= 5 => Ok((tag, next)),
-        _ => Err(damage(at, "a tag is too long")),
-    }
-}
-
-/// The bytes that the length at `at` announces.
-#[inline(always)]
-fn delimited(bytes: &[u8], at: usize) -> Result<Range<usize>> {
-    #[cold]
-    fn bad(at: usize, length: u64, left: usize) -> Error {
-        if length <= left as u64 {
-            return damage(at, "a length takes more than five bytes");
-        }
-        damage(at, format!("a field claims {length} bytes, but its message has only {left} more"))
-    }
-    let (length, start) = varint(bytes, at)?;
-    let left = bytes.len() - start;
-    if length > left as u64 || start - at > 5 {
-        return Err(bad(at, length, left));
-    }
-    Ok(start..start + length as usize)
-}
-
-#[inline(always)]
-fn fixed<const N: usize>(bytes: &[u8], at: usize) -> Result<[u8; N]> {
-    match bytes.get(at..).and_then(<[u8]>::first_chunk) {
-        Some(value) => Ok(*value),
-        None => Err(damage(at, "the message ends inside a number")),
-    }
+    tag_at(bytes, at, Strictness::Exact).map_err(WireDamage::into_error)
 }
 
 /// The value of the record whose `tag` lies in `tag_range`, as a number or a packed range, and the offset after the record.
@@ -69,14 +24,13 @@ pub(crate) fn any_value(
     depth: u32,
     limits: &Limits,
 ) -> Result<(u64, usize)> {
-    let (start, at) = (tag_range.start, tag_range.end);
-    match tag & 7 {
-        _ if tag >> 3 == 0 => Err(damage(start, "a field has the number 0")),
-        VARINT => varint(bytes, at),
-        FIXED64 => Ok((u64::from_le_bytes(fixed(bytes, at)?), at + 8)),
-        FIXED32 => Ok((u32::from_le_bytes(fixed(bytes, at)?).into(), at + 4)),
-        LEN => delimited(bytes, at).map(|range| (pack_range(range.clone()), range.end)),
-        GROUP_START => {
+    let Range { start, end: at } = tag_range;
+    let (token, end) = token_at(bytes, tag, start, at, Strictness::Exact).map_err(WireDamage::into_error)?;
+    match token {
+        Token::Varint(value) | Token::Fixed64(value) => Ok((value, end)),
+        Token::Fixed32(value) => Ok((value.into(), end)),
+        Token::Bytes(contents) | Token::CutBytes(contents) => Ok((pack_range(end - contents.len()..end), end)),
+        Token::GroupStart => {
             limits.check_depth(depth.saturating_add(1)).map_err(|error| error.at_offset(start as u64))?;
             let mut end = at;
             while end < bytes.len() {
@@ -88,8 +42,7 @@ pub(crate) fn any_value(
             }
             Err(damage(start, format!("group {} never ends", tag >> 3)))
         }
-        GROUP_END => Err(damage(start, format!("group {} ends, but is not open", tag >> 3))),
-        wire_type => Err(damage(start, format!("field {} has wire type {wire_type}, which does not exist", tag >> 3))),
+        Token::GroupEnd => Err(damage(start, format!("group {} ends, but is not open", tag >> 3))),
     }
 }
 

@@ -3,7 +3,7 @@
 use tfreflect::{Document, ErrorKind, Limit, Limits, Message, MessageType, Result, Schema, Value};
 
 use super::old;
-use crate::support::{hex, ty, unhex};
+use crate::support::{delimited, hex, ty, unhex, varint};
 
 fn recoded(ty: &MessageType, input: &str) -> String {
     hex(&Document::parse(ty, unhex(input)).unwrap().view().encode())
@@ -61,8 +61,8 @@ fn a_wide_type_reads_as_in_prost_reflect() {
         let (mut bytes, near) = (Vec::new(), [10, 55, 60, 250][random.usize(..4)]);
         for number in std::iter::repeat_with(|| near + random.u32(..12)).take(3).collect::<Vec<_>>() {
             match random.i64(0..4) {
-                3 if number % 10 == 1 => prost::encoding::int64::encode_packed(number, &[3, 300], &mut bytes),
-                value => prost::encoding::int64::encode(number, &value, &mut bytes),
+                3 if number % 10 == 1 => bytes.extend(delimited(number, &[varint(3), varint(300)].concat())),
+                value => bytes.extend([varint(u64::from(number) << 3), varint(value as u64)].concat()),
             }
         }
         let expected = prost_reflect::DynamicMessage::decode(wide.descriptor(), &bytes[..]).unwrap();
@@ -201,8 +201,7 @@ fn a_message_stops_at_the_expansion_limit() -> Result<()> {
 fn packed_varints_of_every_length_read_alike_in_bulk_and_singly() -> Result<()> {
     let mut rng = fastrand::Rng::with_seed(1);
     let numbers: Vec<i64> = (0..2000).map(|_| (rng.u64(..) >> rng.u32(..64)) as i64).chain([-1; 20]).collect();
-    let mut bytes = Vec::new();
-    prost::encoding::int64::encode_packed(1, &numbers, &mut bytes);
+    let bytes = delimited(1, &Vec::from_iter(numbers.iter().flat_map(|&number| varint(number as u64))));
     let document = Document::parse(&ty("Int64List"), bytes)?;
     let list: tfreflect::List = document.view().get("value")?;
     assert_eq!((list.len(), list.to_vec::<i64>()?), (numbers.len(), numbers.clone()));

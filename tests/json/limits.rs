@@ -6,6 +6,7 @@ use tfreflect::json::{ParseOptions, PrintOptions};
 use tfreflect::{Document, ErrorKind, Limit, Limits};
 
 use super::{all, canonical, refusal, test_type};
+use crate::support::varint;
 
 const TOO_DEEP: ErrorKind = ErrorKind::Limit(Limit::Depth);
 
@@ -41,7 +42,7 @@ fn any_in_any_stops_at_the_limit_both_ways() {
     let mut wire = Vec::new();
     for _ in 0..20_000 {
         let mut head = b"\x0a\x15x/google.protobuf.Any\x12".to_vec();
-        prost::encoding::encode_varint(wire.len() as u64, &mut head);
+        head.extend(varint(wire.len() as u64));
         wire.extend(head.iter().rev());
     }
     wire.reverse();

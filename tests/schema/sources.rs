@@ -150,3 +150,26 @@ fn an_option_without_a_declaration_is_reported() {
     let remarks = schema.write_protos(folder(&[])).unwrap();
     assert!(remarks.iter().any(|remark| remark.text().contains("leaves out option 50001")), "{remarks:?}");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_folder_is_walked_through_links_once_and_without_what_is_hidden() {
+    use std::os::unix::fs::symlink;
+
+    let outside = folder(&[("b.proto", "message B {}")]);
+    let root = folder(&[("a.proto", "message A {}"), (".git/c.proto", "message C {}"), (".d.proto", "not a source")]);
+    for name in ["linked", "linked_again"] {
+        symlink(outside.path(), root.path().join(name)).unwrap();
+    }
+    symlink(root.path(), root.path().join("circle")).unwrap();
+    symlink("nowhere", root.path().join("dangling")).unwrap();
+    let schema = Schema::from_paths([root.path()]).unwrap();
+    let mut names = Vec::from_iter(schema.messages().map(|ty| ty.full_name().to_owned()));
+    names.sort();
+    assert_eq!(names, ["A", "B"]);
+
+    symlink("nowhere", root.path().join("dangling.proto")).unwrap();
+    let error = Schema::from_paths([root.path()]).unwrap_err();
+    assert_eq!(error.kind(), tfreflect::ErrorKind::Io(std::io::ErrorKind::NotFound));
+    assert!(error.to_string().contains("dangling.proto"), "{error}");
+}

@@ -26,6 +26,18 @@ pub fn fixture(path: &str) -> PathBuf {
     in_project("tests/fixtures").join(path)
 }
 
+/// `number` as prost writes it.
+pub fn varint(number: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    prost::encode_length_delimiter(number as usize, &mut bytes).unwrap();
+    bytes
+}
+
+/// The wire record of a string, a message or a packed run.
+pub fn delimited(number: u32, contents: &[u8]) -> Vec<u8> {
+    [&varint(u64::from(number) << 3 | 2), &varint(contents.len() as u64), contents].concat()
+}
+
 pub fn unhex(digits: &str) -> Vec<u8> {
     let digits: Vec<u8> =
         digits.chars().filter(|c| !c.is_whitespace()).map(|c| c.to_digit(16).unwrap() as u8).collect();

@@ -2,16 +2,14 @@
 
 use tfreflect::Document;
 
-use crate::support::ty;
+use crate::support::{ty, varint};
 
 pub fn checksum(bytes: &[u8]) -> u32 {
     crc_fast::crc32_iscsi(bytes).rotate_right(15).wrapping_add(0xa282_ead8)
 }
 
 fn varints(numbers: &[usize]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    numbers.iter().for_each(|&number| prost::encoding::encode_varint(number as u64, &mut bytes));
-    bytes
+    numbers.iter().flat_map(|&number| varint(number as u64)).collect()
 }
 
 pub fn encode(type_name: &str, text: &str) -> Vec<u8> {

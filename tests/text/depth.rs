@@ -4,7 +4,7 @@ use tfreflect::text::{ParseOptions, PrintOptions};
 use tfreflect::{Document, ErrorKind, Limit, Limits};
 
 use super::SAMPLE;
-use crate::support::ty;
+use crate::support::{ty, varint};
 
 const TOO_DEEP: ErrorKind = ErrorKind::Limit(Limit::Depth);
 
@@ -21,7 +21,7 @@ fn nest_binary<'a>(heads: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
     let mut reversed = Vec::new();
     for head in heads {
         let mut prefix = head.to_vec();
-        prost::encoding::encode_varint(reversed.len() as u64, &mut prefix);
+        prefix.extend(varint(reversed.len() as u64));
         reversed.extend(prefix.iter().rev());
     }
     reversed.into_iter().rev().collect()

@@ -3,7 +3,7 @@
 use tfreflect::Document;
 
 use super::{SAMPLE, parse};
-use crate::support::{fixture, hex, ty, unhex};
+use crate::support::{delimited, fixture, hex, ty, unhex};
 
 /// The rows for which `ours` does not give the second column.
 fn departures(table: &str, ours: impl Fn(&str) -> Option<String>) -> Vec<String> {
@@ -77,9 +77,7 @@ fn long_strings_of_any_bytes_read_back() {
     for alphabet in [&(0..=255).collect::<Vec<u8>>()[..], b"\\\"'\n07\0", b"abcdefghijklmnopqrstuvwxyz\xff", b"\0"] {
         for length in [1, 63, 64, 65, 300, 2048, 70_000] {
             let bytes: Vec<u8> = (0..length).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
-            let mut binary = Vec::new();
-            prost::encoding::bytes::encode(2, &bytes, &mut binary);
-            let document = Document::parse(&ty, binary).unwrap();
+            let document = Document::parse(&ty, delimited(2, &bytes)).unwrap();
             assert_eq!(Document::parse_text(&ty, document.to_string()).unwrap(), document);
         }
     }

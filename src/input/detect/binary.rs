@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::evidence::{Evidence, Place, worth};
 use super::known;
 use crate::schema::{FieldDef, Kind, MessageDef, Schema};
-use crate::wire::{FIXED32, FIXED64, GROUP_END, GROUP_START, LEN, VARINT, read_varint};
+use crate::wire::{Strictness, Token, Tokens, read_varint};
 
 /// Bounds on one look, at records in all, records of one message, elements of one field, and depth.
 const BUDGET: u32 = 30_000;
@@ -41,76 +41,31 @@ struct Look<'a> {
     budget: u32,
 }
 
-enum Content<'a> {
-    Bits(u64),
-    /// And whether they are cut off.
-    Bytes(&'a [u8], bool),
-    GroupEdge,
-}
-
-/// The tag and the content of the record at `at`, and the offset after it.
-fn record(bytes: &[u8], at: usize, may_be_cut: bool) -> Option<(u32, Content<'_>, usize)> {
-    let (tag, at) = read_varint(bytes, at)?;
-    let tag = u32::try_from(tag).ok().filter(|tag| tag >> 3 > 0)?;
-    let (content, next) = match tag & 7 {
-        VARINT => read_varint(bytes, at).map(|(bits, next)| (Content::Bits(bits), next))?,
-        FIXED64 => (Content::Bits(u64::from_le_bytes(*bytes[at..].first_chunk()?)), at + 8),
-        FIXED32 => (Content::Bits(u32::from_le_bytes(*bytes[at..].first_chunk()?).into()), at + 4),
-        LEN => {
-            let (length, start) = read_varint(bytes, at)?;
-            let is_cut = length > (bytes.len() - start) as u64;
-            let end =
-                if is_cut { (may_be_cut && length < 1 << 31).then_some(bytes.len())? } else { start + length as usize };
-            (Content::Bytes(&bytes[start..end], is_cut), end)
-        }
-        GROUP_START | GROUP_END => (Content::GroupEdge, at),
-        _ => return None,
-    };
-    Some((tag, content, next))
-}
-
-/// The offset after the group that is open at `at`.
-fn skip_group(bytes: &[u8], mut at: usize) -> Option<usize> {
-    let mut open = 1;
-    for _ in 0..RECORDS {
-        let (tag, _, next) = record(bytes, at, false)?;
-        open += i32::from(tag & 7 == GROUP_START) - i32::from(tag & 7 == GROUP_END);
-        at = next;
-        if open == 0 {
-            return Some(at);
-        }
-    }
-    Some(bytes.len())
-}
-
 impl Look<'_> {
     /// Whether its own records are sound.
     fn message(&mut self, def: &MessageDef, bytes: &[u8], place: Place, may_be_cut: bool) -> bool {
         let is_root = place == Place::ROOT;
         let mut counts: SmallVec<[u8; 64]> = SmallVec::from_elem(0, def.fields.len());
-        let (mut at, mut oneofs, mut is_whole) = (0, 0_u64, true);
+        let mut tokens = Tokens::new(bytes, if may_be_cut { Strictness::Sample } else { Strictness::Padded });
+        let mut oneofs = 0_u64;
+        let mut is_whole = true;
         for _ in 0..RECORDS {
-            if at == bytes.len() || self.budget == 0 || self.evidence.is_hopeless() {
+            if tokens.is_at_end() || self.budget == 0 || self.evidence.is_hopeless() {
                 break;
             }
             self.budget -= 1;
-            let found = record(bytes, at, may_be_cut).and_then(|(tag, content, next)| match tag & 7 {
-                GROUP_START => Some((tag, content, skip_group(bytes, next)?)),
-                GROUP_END => None,
-                _ => Some((tag, content, next)),
-            });
-            let Some((tag, content, next)) = found else {
+            let Some((number, token)) = tokens.next_outermost(RECORDS) else {
+                let at = tokens.offset();
                 let is_cut = may_be_cut && at > 0 && bytes.len() - at < 10;
                 self.evidence.note(place.child(DAMAGE), if is_cut { 0 } else { worth::WRONG });
                 return is_cut;
             };
-            let here = place.child(tag >> 3);
-            at = next;
-            is_whole &= !matches!(content, Content::Bytes(_, true));
-            let Some(field) = def.field_numbered(tag >> 3) else {
-                let is_retired = def.reserved_numbers.iter().any(|range| range.contains(&((tag >> 3) as i32)));
+            let here = place.child(number);
+            is_whole &= !matches!(token, Token::CutBytes(_));
+            let Some(field) = def.field_numbered(number) else {
+                let is_retired = def.reserved_numbers.iter().any(|range| range.contains(&(number as i32)));
                 // Fields are added one at a time, so a newer release's are near the known ones.
-                let is_near = tag >> 3 <= def.fields.last().map_or(0, |last| last.number) + 12 && !def.is_map_entry;
+                let is_near = number <= def.fields.last().map_or(0, |last| last.number) + 12 && !def.is_map_entry;
                 let worth = if is_retired {
                     -1
                 } else if is_near {
@@ -131,12 +86,13 @@ impl Look<'_> {
             oneofs |= oneof;
             if *count < ELEMENTS {
                 *count += 1;
-                let worth = self.value(def, field, tag & 7, content, here);
+                let worth = self.value(def, field, token, here);
                 self.evidence.note(here, worth);
-                self.evidence.has_stray_root |= is_root && tag & 7 != field.kind.wire_type() && worth == worth::WRONG;
+                self.evidence.has_stray_root |=
+                    is_root && token.wire_type() != field.kind.wire_type() && worth == worth::WRONG;
             }
         }
-        if at == bytes.len() && is_whole && !bytes.is_empty() && (is_root || !may_be_cut) {
+        if tokens.is_at_end() && is_whole && !bytes.is_empty() && (is_root || !may_be_cut) {
             let essential = known::essential_fields(def).iter().filter_map(|&number| def.field_numbered(number));
             for missing in essential.filter(|field| counts[field.index as usize] == 0) {
                 self.evidence.note(place.child(missing.number), worth::UNKNOWN);
@@ -145,28 +101,34 @@ impl Look<'_> {
         true
     }
 
-    fn value(&mut self, def: &MessageDef, field: &FieldDef, wire_type: u32, content: Content<'_>, place: Place) -> i32 {
-        match (content, field.message) {
-            (Content::Bytes(run, is_cut), _) if field.kind.is_numeric() && field.is_repeated() => {
-                packed(field, run, is_cut)
+    fn value(&mut self, def: &MessageDef, field: &FieldDef, token: Token<'_>, place: Place) -> i32 {
+        let is_cut = matches!(token, Token::CutBytes(_));
+        let scalar = |bits| match known::number_is_typical(def, field, bits) {
+            Some(is_typical) => mark(is_typical),
+            None => number(field, bits),
+        };
+        let bytes = match token {
+            Token::Bytes(run) | Token::CutBytes(run) if field.kind.is_numeric() && field.is_repeated() => {
+                return packed(field, run, is_cut);
             }
-            _ if wire_type != field.kind.wire_type() => worth::WRONG,
-            (Content::GroupEdge, _) => worth::MARK,
-            (Content::Bits(bits), _) => match known::number_is_typical(def, field, bits) {
-                Some(is_typical) => mark(is_typical),
-                None => number(field, bits),
-            },
-            (Content::Bytes([], _), _) => worth::WEAK,
-            (Content::Bytes(..), Some(_)) if place.depth > DEPTH => 0,
-            (Content::Bytes(bytes, is_cut), Some(id)) => {
+            _ if token.wire_type() != field.kind.wire_type() => return worth::WRONG,
+            Token::GroupStart | Token::GroupEnd => return worth::MARK,
+            Token::Varint(bits) | Token::Fixed64(bits) => return scalar(bits),
+            Token::Fixed32(bits) => return scalar(bits.into()),
+            Token::Bytes(bytes) | Token::CutBytes(bytes) => bytes,
+        };
+        match field.message {
+            _ if bytes.is_empty() => worth::WEAK,
+            Some(_) if place.depth > DEPTH => 0,
+            Some(id) => {
                 if self.message(self.schema.def(id), bytes, place, is_cut) {
                     worth::FIT
                 } else {
                     0
                 }
             }
-            (Content::Bytes(text, is_cut), None) if field.kind == Kind::String => string(def, field, text, is_cut),
-            (Content::Bytes(..), None) => worth::WEAK,
+            None if field.kind == Kind::String => string(def, field, bytes, is_cut),
+            None => worth::WEAK,
         }
     }
 }

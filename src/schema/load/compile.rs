@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use prost::Message as _;
 use prost_types::FileDescriptorProto;
+use walkdir::WalkDir;
 
 use super::file::{File, invalid, point_at};
 use crate::error::{Error, Result};
@@ -29,13 +30,12 @@ struct Source {
 pub(super) fn read_sources(paths: &[PathBuf], loaded: &[File], base: &Schema) -> Result<Vec<File>> {
     let (mut folders, mut sources) = (Vec::new(), Vec::<Source>::new());
     for path in paths {
-        let mut found = Vec::new();
-        if path.is_dir() {
+        let found = if path.is_dir() {
             folders.push(canonical(path)?);
-            find_protos(path, &mut found, &mut HashSet::default())?;
+            find_protos(path)?
         } else {
-            found.push(path.clone());
-        }
+            vec![path.clone()]
+        };
         if found.is_empty() {
             return Err(invalid("the folder holds no .proto files").in_file(path));
         }
@@ -96,23 +96,36 @@ fn canonical(path: &Path) -> Result<PathBuf> {
     resolved.map_err(|error| Error::from(error).in_file(path))
 }
 
-fn find_protos(folder: &Path, found: &mut Vec<PathBuf>, visited: &mut HashSet<PathBuf>) -> Result<()> {
-    if !visited.insert(canonical(folder)?) {
-        return Ok(());
-    }
-    let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut entries: Vec<PathBuf> = entries.map_err(|error| Error::from(error).in_file(folder))?;
-    entries.sort();
-    for path in
-        entries.into_iter().filter(|path| !path.file_name().is_some_and(|n| n.as_encoded_bytes().starts_with(b".")))
-    {
-        if path.is_dir() {
-            find_protos(&path, found, visited)?;
-        } else if path.extension().is_some_and(|suffix| suffix == "proto") {
-            found.push(path);
+/// The sources under `folder`, in order of name, without hidden ones. Links are followed, into each folder once.
+fn find_protos(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_proto = |path: &Path| path.extension().is_some_and(|suffix| suffix == "proto");
+    let is_hidden =
+        |path: &Path| path != folder && path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let mut found = Vec::new();
+    let mut entered = HashSet::default();
+    let mut walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    while let Some(entry) = walk.next() {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {
+                if is_hidden(entry.path()) || !entered.insert(canonical(entry.path())?) {
+                    walk.skip_current_dir();
+                }
+            }
+            Ok(entry) if is_proto(entry.path()) && !is_hidden(entry.path()) => found.push(entry.into_path()),
+            Ok(_) => {}
+            Err(error) => {
+                let path = error.path().unwrap_or(folder).to_owned();
+                // A link to a folder above has no I/O error, and a dangling link matters only as a source.
+                if let Some(error) = error.into_io_error()
+                    && !is_hidden(&path)
+                    && (path.is_dir() || is_proto(&path))
+                {
+                    return Err(Error::from(error).in_file(path));
+                }
+            }
         }
     }
-    Ok(())
+    Ok(found)
 }
 
 /// Reads the file unless it is among `sources` already.

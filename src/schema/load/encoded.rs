@@ -1,7 +1,8 @@
 //! Descriptors as wire records. `prost_types` drops custom options and everything about editions; this keeps them.
 
-use bytes::{Buf, Bytes};
-use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, encode_key, encode_varint, skip_field};
+use bytes::Bytes;
+
+use crate::wire::{LEN, Strictness, Token, Tokens, VARINT, Writer, push_varint, read_varint};
 
 /// Field numbers of `descriptor.proto`.
 pub(in crate::schema) mod tag {
@@ -102,45 +103,46 @@ pub(in crate::schema) struct Options {
 
 /// One message's records, in wire order. It is made from bytes that prost has accepted, and ends at any damage.
 #[derive(Clone, Default)]
-pub(in crate::schema) struct Encoded(Vec<Record>);
+pub(in crate::schema) struct Encoded(Vec<EncodedRecord>);
 
 #[derive(Clone)]
-struct Record {
+struct EncodedRecord {
     number: u32,
-    wire_type: WireType,
+    wire_type: u32,
     /// What follows the tag, without a length.
     payload: Bytes,
 }
 
-impl Record {
-    fn read(bytes: &mut Bytes) -> Option<Record> {
-        let (number, wire_type) = decode_key(bytes).ok()?;
-        let mut payload = bytes.clone();
-        skip_field(wire_type, number, bytes, DecodeContext::default()).ok()?;
-        payload.truncate(payload.len() - bytes.remaining());
-        if wire_type == WireType::LengthDelimited {
-            decode_varint(&mut payload).ok()?;
-        }
-        Some(Record { number, wire_type, payload })
+impl EncodedRecord {
+    /// The next of `tokens`, which are those of `bytes`.
+    fn read(bytes: &Bytes, tokens: &mut Tokens<'_>) -> Option<EncodedRecord> {
+        let (_, after_tag) = read_varint(bytes, tokens.offset())?;
+        let (number, token) = tokens.next_outermost(usize::MAX)?;
+        let start = match token {
+            Token::Bytes(contents) => tokens.offset() - contents.len(),
+            _ => after_tag,
+        };
+        Some(EncodedRecord { number, wire_type: token.wire_type(), payload: bytes.slice(start..tokens.offset()) })
     }
 }
 
 impl Encoded {
-    pub(in crate::schema) fn new(mut bytes: Bytes) -> Encoded {
-        Encoded(std::iter::from_fn(|| Record::read(&mut bytes)).collect())
+    pub(in crate::schema) fn new(bytes: Bytes) -> Encoded {
+        let mut tokens = Tokens::new(&bytes, Strictness::Padded);
+        Encoded(std::iter::from_fn(|| EncodedRecord::read(&bytes, &mut tokens)).collect())
     }
 
     pub(in crate::schema) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    fn payloads(&self, number: u32, wire_type: WireType) -> impl Iterator<Item = &Bytes> {
+    fn payloads(&self, number: u32, wire_type: u32) -> impl Iterator<Item = &Bytes> {
         self.0.iter().filter(move |r| r.number == number && r.wire_type == wire_type).map(|record| &record.payload)
     }
 
     /// The elements of a repeated message or string field.
     pub(in crate::schema) fn list(&self, number: u32) -> impl Iterator<Item = &Bytes> {
-        self.payloads(number, WireType::LengthDelimited)
+        self.payloads(number, LEN)
     }
 
     pub(in crate::schema) fn messages(&self, number: u32) -> impl Iterator<Item = Encoded> {
@@ -157,7 +159,7 @@ impl Encoded {
     }
 
     pub(in crate::schema) fn varint(&self, number: u32) -> Option<u64> {
-        decode_varint(&mut &self.payloads(number, WireType::Varint).last()?[..]).ok()
+        read_varint(self.payloads(number, VARINT).last()?, 0).map(|(value, _)| value)
     }
 
     pub(in crate::schema) fn remove(&mut self, number: u32) {
@@ -165,14 +167,14 @@ impl Encoded {
     }
 
     pub(in crate::schema) fn push(&mut self, number: u32, payload: impl Into<Bytes>) {
-        self.0.push(Record { number, wire_type: WireType::LengthDelimited, payload: payload.into() });
+        self.0.push(EncodedRecord { number, wire_type: LEN, payload: payload.into() });
     }
 
     pub(in crate::schema) fn set_varint(&mut self, number: u32, value: u64) {
         let mut payload = Vec::new();
-        encode_varint(value, &mut payload);
+        push_varint(&mut payload, value);
         self.remove(number);
-        self.0.push(Record { number, wire_type: WireType::Varint, payload: payload.into() });
+        self.0.push(EncodedRecord { number, wire_type: VARINT, payload: payload.into() });
     }
 
     pub(in crate::schema) fn set_messages(&mut self, number: u32, messages: impl IntoIterator<Item = Encoded>) {
@@ -181,15 +183,12 @@ impl Encoded {
     }
 
     pub(in crate::schema) fn to_bytes(&self) -> Bytes {
-        let mut bytes = Vec::new();
-        for Record { number, wire_type, payload } in &self.0 {
-            encode_key(*number, *wire_type, &mut bytes);
-            if *wire_type == WireType::LengthDelimited {
-                encode_varint(payload.len() as u64, &mut bytes);
-            }
-            bytes.extend_from_slice(payload);
+        let mut out = Writer::default();
+        for EncodedRecord { number, wire_type, payload } in &self.0 {
+            out.tag(*number, *wire_type);
+            if *wire_type == LEN { out.delimited(payload) } else { out.raw(payload) }
         }
-        bytes.into()
+        out.finish().into()
     }
 
     /// Calls `visit` with the source path, the kind and the options of each part of this file that has options.

@@ -2,10 +2,10 @@
 //!
 //! Every run of the command starts here. Decoding into `prost_types` would take twice as long as all the rest.
 
-use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 use prost_types::field_descriptor_proto::{Label, Type};
 
 use crate::schema::load::encoded::tag;
+use crate::wire::{Strictness, Token, Tokens};
 
 /// One descriptor's records.
 #[derive(Clone, Copy, Default)]
@@ -13,25 +13,22 @@ pub(in crate::schema) struct Declaration<'a>(pub(in crate::schema) &'a [u8]);
 
 /// A record's value: a varint, or else the contents after a length.
 #[derive(Clone, Copy, Default)]
-pub(in crate::schema) struct Part<'a> {
+pub(in crate::schema) struct DeclaredValue<'a> {
     pub(in crate::schema) number: u64,
     pub(in crate::schema) inner: Declaration<'a>,
 }
 
 impl<'a> Declaration<'a> {
     /// Each with its field's number.
-    pub(in crate::schema) fn parts(self) -> impl Iterator<Item = (u32, Part<'a>)> {
-        let mut rest = self.0;
+    pub(in crate::schema) fn parts(self) -> impl Iterator<Item = (u32, DeclaredValue<'a>)> {
+        let mut tokens = Tokens::new(self.0, Strictness::Padded);
         std::iter::from_fn(move || {
-            rest.first()?;
-            let ((field, wire_type), mut part) = (decode_key(&mut rest).ok()?, Part::default());
-            match wire_type {
-                WireType::Varint => part.number = decode_varint(&mut rest).ok()?,
-                WireType::LengthDelimited => {
-                    let length = decode_varint(&mut rest).ok()?.try_into().ok()?;
-                    part.inner = Declaration(rest.split_off(..length)?);
-                }
-                _ => skip_field(wire_type, field, &mut rest, DecodeContext::default()).ok()?,
+            let (field, token) = tokens.next_outermost(usize::MAX)?;
+            let mut part = DeclaredValue::default();
+            match token {
+                Token::Varint(number) => part.number = number,
+                Token::Bytes(contents) => part.inner = Declaration(contents),
+                _ => {}
             }
             Some((field, part))
         })
@@ -43,7 +40,7 @@ impl<'a> Declaration<'a> {
     }
 
     /// The value of a singular field.
-    pub(in crate::schema) fn get(self, field: u32) -> Option<Part<'a>> {
+    pub(in crate::schema) fn get(self, field: u32) -> Option<DeclaredValue<'a>> {
         self.parts().filter(|part| part.0 == field).last().map(|part| part.1)
     }
 
@@ -93,7 +90,7 @@ impl<'a> FieldDeclaration<'a> {
             is_packed: None,
             has_default: false,
         };
-        for (tag, Part { number, inner }) in declaration.parts() {
+        for (tag, DeclaredValue { number, inner }) in declaration.parts() {
             match tag {
                 tag::NAME => field.name = inner.text(),
                 tag::FIELD_JSON_NAME => field.json_name = Some(inner.text()),

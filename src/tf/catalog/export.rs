@@ -1,6 +1,5 @@
 //! Many tensors in one file: NumPy's `.npz`, and `.safetensors`.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use foldhash::HashSet;
@@ -10,6 +9,7 @@ use zip::{CompressionMethod, ZipWriter};
 use super::entry::Entry;
 use super::listing::Catalog;
 use crate::error::{Error, ErrorKind, Result};
+use crate::json::{Escapes, json_string};
 use crate::location::{Location, drives_terminals};
 use crate::remark::{RemarkKind, Remarks};
 use crate::tf::tensor::{DataType, shape};
@@ -67,8 +67,9 @@ impl Catalog<'_> {
         let (mut fields, mut names, mut end) = (Vec::new(), Names::new(self.entries()), 0u128);
         for &(entry, type_name, width) in &kept {
             let wanted = if entry.id() == "__metadata__" { "_metadata_" } else { entry.id() };
-            let (name, shape, start) =
-                (json_string(&names.choose(entry, wanted.to_owned(), &mut remarks)), entry.shape(), end);
+            let name = json_string(&names.choose(entry, wanted.to_owned(), &mut remarks), Escapes::NumberedMinimum);
+            let shape = entry.shape();
+            let start = end;
             end += shape::element_count(shape)? as u128 * width as u128;
             fields
                 .push(format!(r#"{name}:{{"dtype":"{type_name}","shape":{shape:?},"data_offsets":[{start},{end}]}}"#));
@@ -108,17 +109,6 @@ fn safetensors_name(dtype: DataType) -> Option<&'static str> {
         DataType::Complex64 => "C64",
         _ => return None,
     })
-}
-
-fn json_string(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' | ..' ' => drop(write!(quoted, "\\u{:04x}", u32::from(c))),
-            _ => quoted.push(c),
-        }
-    }
-    quoted + "\""
 }
 
 /// `id` as a path that stays inside the folder that the archive is unpacked to.

@@ -24,6 +24,8 @@ mod spec;
 pub use feature::{Example, Feature, FeatureKind, FeatureList};
 #[cfg(feature = "arrow")]
 pub(crate) use names::Names;
+#[cfg(all(test, feature = "arrow"))]
+pub(crate) use plain::PLAIN_RECORDS_READ;
 pub(crate) use plain::PlainExamples;
 #[cfg(feature = "arrow")]
 pub(crate) use plain::PlainFeature;

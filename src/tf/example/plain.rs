@@ -9,19 +9,25 @@ use crate::index::take_delimited;
 use crate::schema::{FieldDef, Kind, MessageType};
 use crate::wire::{LEN, Packed, are_whole_varints};
 
+#[cfg(all(test, feature = "arrow"))]
+thread_local! {
+    /// How many records this thread has read by the shortcut. Nothing else shows it, since the results are the parser's.
+    pub(crate) static PLAIN_RECORDS_READ: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 /// Reads the plain `Example`s of one stream, with one set of [`Names`].
 #[derive(Clone, Debug)]
 pub(crate) struct PlainExamples {
-    tags: Tags,
+    tags: ExampleTags,
     /// By the number of the name.
-    outlines: Vec<Outline>,
+    outlines: Vec<EntryOutline>,
     /// The number of the name that came last.
     last: usize,
 }
 
 /// The tags of an `Example` and its parts, from their descriptors.
 #[derive(Clone, Copy, Debug)]
-struct Tags {
+struct ExampleTags {
     features: u8,
     entry: u8,
     key: u8,
@@ -35,18 +41,18 @@ struct Tags {
 /// As long as they take as many bytes, its next entry starts with the same tags, name and lengths. One comparison then
 /// stands for reading five records and finding the name.
 #[derive(Clone, Debug, Default)]
-struct Outline {
+struct EntryOutline {
     /// All before the values. Empty until there has been an entry.
     head: Vec<u8>,
     size: usize,
-    form: Form,
+    form: ValuesForm,
     /// The number of the name that came next.
     follower: usize,
 }
 
 /// What the last bytes of an entry are.
 #[derive(Clone, Copy, Debug, Default)]
-enum Form {
+enum ValuesForm {
     #[default]
     NoKind,
     OneString,
@@ -83,7 +89,7 @@ impl PlainExamples {
             Some((tag(list).filter(|_| list.kind == Kind::Message)?, tag(inside(list)?.first()?)?))
         };
         let are_delimited = [features, value].iter().all(|field| field.kind == Kind::Message);
-        let tags = Tags {
+        let tags = ExampleTags {
             features: tag(features)?,
             entry: tag(entry)?,
             key: tag(key)?,
@@ -124,48 +130,52 @@ impl PlainExamples {
             let feature = |kind, tag| PlainFeature { kind, values, tag };
             // A call for each form, so that the visitor is compiled for each.
             match outline.form {
-                Form::OneString => visit(number, feature(Some(FeatureKind::Bytes), None)),
-                Form::Floats => visit(number, feature(Some(FeatureKind::Float), None)),
-                Form::Integers if are_whole_varints(values) => visit(number, feature(Some(FeatureKind::Int64), None)),
-                Form::Integers => None,
-                Form::Strings => {
+                ValuesForm::OneString => visit(number, feature(Some(FeatureKind::Bytes), None)),
+                ValuesForm::Floats => visit(number, feature(Some(FeatureKind::Float), None)),
+                ValuesForm::Integers if are_whole_varints(values) => {
+                    visit(number, feature(Some(FeatureKind::Int64), None))
+                }
+                ValuesForm::Integers => None,
+                ValuesForm::Strings => {
                     let (mut rest, tag) = (values, self.tags.lists[0].1);
                     while !rest.is_empty() {
                         take_delimited(&mut rest, tag)?;
                     }
                     visit(number, feature(Some(FeatureKind::Bytes), Some(tag)))
                 }
-                Form::NoKind => visit(number, feature(None, None)),
+                ValuesForm::NoKind => visit(number, feature(None, None)),
             }?;
         }
         self.last = number;
+        #[cfg(all(test, feature = "arrow"))]
+        PLAIN_RECORDS_READ.set(PLAIN_RECORDS_READ.get() + 1);
         Some(())
     }
 
     /// Reads and keeps the outline of the first of `entries`, and gives the number of its name.
     #[inline(never)]
     fn learn(&mut self, entries: &[u8], previous: usize, names: &mut Names) -> Option<usize> {
-        let (Tags { lists: [(bytes_list, bytes), (float_list, floats), (int64_list, int64s)], .. }, mut rest) =
+        let (ExampleTags { lists: [(bytes_list, bytes), (float_list, floats), (int64_list, int64s)], .. }, mut rest) =
             (self.tags, entries);
         let mut entry = take_delimited(&mut rest, self.tags.entry)?;
         let name = take_delimited(&mut entry, self.tags.key)?;
         let feature = only(entry, self.tags.value)?;
         let (form, values) = match feature.first() {
-            None => (Form::NoKind, feature),
+            None => (ValuesForm::NoKind, feature),
             Some(&tag) if tag == bytes_list => {
                 let list = only(feature, tag)?;
                 only(list, bytes)
                     .filter(|_| !list.is_empty())
-                    .map_or((Form::Strings, list), |one| (Form::OneString, one))
+                    .map_or((ValuesForm::Strings, list), |one| (ValuesForm::OneString, one))
             }
             Some(&tag) if tag == float_list => {
-                (Form::Floats, only(only(feature, tag)?, floats).filter(|run| run.len().is_multiple_of(4))?)
+                (ValuesForm::Floats, only(only(feature, tag)?, floats).filter(|run| run.len().is_multiple_of(4))?)
             }
-            Some(_) => (Form::Integers, only(only(feature, int64_list)?, int64s)?),
+            Some(_) => (ValuesForm::Integers, only(only(feature, int64_list)?, int64s)?),
         };
         let number = names.number_after(previous, name)?;
         if number.max(previous) >= self.outlines.len() {
-            self.outlines.resize_with(number.max(previous) + 1, Outline::default);
+            self.outlines.resize_with(number.max(previous) + 1, EntryOutline::default);
         }
         self.outlines[previous].follower = number;
         let outline = &mut self.outlines[number];
@@ -176,7 +186,7 @@ impl PlainExamples {
     }
 }
 
-impl Outline {
+impl EntryOutline {
     #[inline(always)]
     fn starts(&self, entries: &[u8]) -> bool {
         !self.head.is_empty() && entries.get(..self.head.len()).is_some_and(|head| same(&self.head, head))

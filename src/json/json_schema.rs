@@ -3,14 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};
 
+use super::string::{Escapes, json_string};
 use crate::error::Result;
-use crate::location::drives_terminals;
-use crate::schema::Kind;
-use crate::schema::Schema;
-use crate::schema::model::enums::EnumType;
-use crate::schema::model::field::Field;
-use crate::schema::model::message_type::MessageType;
-use crate::schema::tables::MessageDef;
+use crate::schema::{EnumType, Field, Kind, MessageDef, MessageType, Schema};
 
 impl Schema {
     /// A JSON Schema that accepts the JSON of any of these message types, as this crate prints it under any options.
@@ -24,7 +19,7 @@ impl Schema {
         let mut root = vec![("$schema".to_owned(), text("https://json-schema.org/draft/2020-12/schema"))];
         match roots[..] {
             [] => {
-                writer.pending.extend(self.tables.messages.iter().filter(|def| !def.is_map_entry));
+                writer.pending.extend(self.tables().messages.iter().filter(|def| !def.is_map_entry));
                 writer.written.extend(self.enums().map(|ty| (ty.full_name(), enum_schema(ty))));
             }
             [only] => root.extend(writer.reference(only).into_members()),
@@ -72,7 +67,9 @@ impl<'a> Definitions<'a> {
             (present.len() > 1).then(|| any_of([none, object([("oneOf", Json::Array(present))])]))
         });
         let at_most_one: Vec<Json> = at_most_one.collect();
-        members.extend((!at_most_one.is_empty()).then_some(("allOf", Json::Array(at_most_one))));
+        if !at_most_one.is_empty() {
+            members.push(("allOf", Json::Array(at_most_one)));
+        }
         object(members)
     }
 
@@ -185,15 +182,7 @@ fn raw(value: impl Display) -> Json {
 }
 
 fn text(value: &str) -> Json {
-    let mut literal = String::from('"');
-    for c in value.chars() {
-        let _ = match c {
-            '"' | '\\' => write!(literal, "\\{c}"),
-            c if drives_terminals(c) => write!(literal, "\\u{:04x}", c as u32),
-            c => literal.write_char(c),
-        };
-    }
-    Json::Literal(literal + "\"")
+    Json::Literal(json_string(value, Escapes::NumberedControls))
 }
 
 fn object<'s>(members: impl IntoIterator<Item = (&'s str, Json)>) -> Json {
@@ -215,17 +204,15 @@ impl Json {
         let is_tall = depth < 4 && !members.is_empty();
         f.write_char(brackets[0])?;
         for (at, (name, value)) in members.into_iter().enumerate() {
-            f.write_str(if at == 0 {
-                ""
-            } else if is_tall {
-                ","
-            } else {
-                ", "
-            })?;
+            if at > 0 {
+                f.write_str(if is_tall { "," } else { ", " })?;
+            }
             if is_tall {
                 write!(f, "\n{:1$}", "", 2 * depth + 2)?;
             }
-            name.map_or(Ok(()), |name| write!(f, "{}: ", text(name)))?;
+            if let Some(name) = name {
+                write!(f, "{}: ", text(name))?;
+            }
             value.write(f, depth + 1)?;
         }
         if is_tall {
