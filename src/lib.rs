@@ -29,6 +29,7 @@
 mod atomic_file;
 mod edit;
 mod error;
+mod format;
 mod index;
 mod limits;
 mod location;
@@ -43,6 +44,7 @@ pub mod arrow;
 pub mod diff;
 pub mod input;
 pub mod json;
+pub mod output;
 pub mod records;
 pub mod schema;
 pub mod summary;

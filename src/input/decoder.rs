@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::container::Format;
+use crate::format::{Format, hex};
 use super::detect::{self, Verdict};
-use super::{foreign, hex};
+use super::foreign;
 use crate::error::{Error, ErrorKind, Result};
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};

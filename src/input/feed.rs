@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::container::Format;
+use crate::format::Format;
 use super::decoder::Decoder;
 use super::items::Items;
 use super::options::OpenOptions;

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::container::{Format, lowercase_name};
+use crate::format::{Format, lowercase_name};
 use super::detect::Verdict;
 use super::options::OpenOptions;
 use super::paths::is_plain_folder;

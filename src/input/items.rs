@@ -5,10 +5,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::container::Format;
 use super::decoder::Decoder;
-use super::hex;
 use super::shard::{Chunk, Origin};
+use crate::format::{Container, Format, hex};
 use crate::error::{Error, Result};
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
@@ -36,7 +35,11 @@ impl<'a> Item<'a> {
         self.document().map(Document::view)
     }
 
-    pub(super) fn parsed(&self) -> Option<&'a Document> {
+    pub(crate) fn container(&self) -> Container {
+        self.origin.container
+    }
+
+    pub(crate) fn parsed(&self) -> Option<&'a Document> {
         self.document.ok()
     }
 

@@ -13,17 +13,14 @@
 //! # Ok::<(), tfreflect::Error>(())
 //! ```
 
-mod container;
 mod decoder;
 mod detect;
 mod feed;
 mod foreign;
-mod hex;
 mod identity;
 mod items;
 mod open;
 mod options;
-mod output;
 pub(crate) mod parallel;
 mod paths;
 mod pieces;
@@ -33,14 +30,15 @@ mod sniff;
 mod spec;
 mod stream;
 
-pub use container::{Container, Format};
 pub use identity::Identity;
 pub use items::Item;
 #[cfg(feature = "arrow")]
 pub(crate) use items::Items;
 pub use open::open;
 pub use options::OpenOptions;
-pub use output::OutputOptions;
 pub use paths::expand;
 pub(crate) use paths::is_plain_folder;
 pub use stream::Input;
+
+pub use crate::format::{Container, Format};
+pub use crate::output::OutputOptions;

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
-use super::container::Format;
+use crate::format::Format;
 use crate::schema::{MessageType, Schema};
 
 /// How to open an [`Input`](super::Input). Whatever is not set is worked out from the content.

@@ -6,10 +6,8 @@ use bytes::Bytes;
 use memchr::{memchr, memchr_iter, memmem};
 
 use crate::error::Result;
+use crate::format::marker::is_marker;
 use crate::records::{BATCH_RECORDS, Window};
-
-/// Starts each message in a stream of text format or hex. To any other reader it is a comment.
-pub(super) const MARKER: &str = "# record ";
 
 /// One message that no record framing holds.
 #[derive(Clone)]
@@ -43,13 +41,6 @@ impl Cut {
         };
         found.map(|at| from + at)
     }
-}
-
-/// Whether `line` starts with `# record N`, and then ends or names a file.
-pub(super) fn is_marker(line: &[u8]) -> bool {
-    let Some(rest) = line.strip_prefix(MARKER.as_bytes()) else { return false };
-    let digits = rest.iter().take(16).take_while(|byte| byte.is_ascii_digit()).count();
-    digits > 0 && matches!(rest[digits..], [b'\n' | b'\r', ..] | [b' ', b'o', b'f', b' ', ..])
 }
 
 pub(super) struct Pieces<R> {

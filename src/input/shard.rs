@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 
-use super::container::{Container, Format};
+use crate::format::{Container, Format};
 use super::foreign::{self, Foreign};
 use super::options::OpenOptions;
 use super::paths::message_file;

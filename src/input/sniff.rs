@@ -3,11 +3,12 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::container::Format;
+use crate::format::Format;
 use super::detect::Outline;
 use super::foreign::{self, Foreign};
 use super::options::OpenOptions;
-use super::pieces::{Cut, is_marker};
+use super::pieces::Cut;
+use crate::format::marker::is_marker;
 use crate::error::Error;
 use crate::error::{ErrorKind, Result};
 use crate::records::{Compression, Decompressor, Window, announced_length, find_header, masked_crc};

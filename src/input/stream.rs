@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use once_cell::sync::OnceCell;
 
-use super::container::{Container, lowercase_name};
+use crate::format::{Container, lowercase_name};
 use super::decoder::{Decoder, Filter};
 use super::detect::Verdict;
 use super::feed::{Feed, refuse_checkpoint};
@@ -299,7 +299,7 @@ impl Input {
     }
 
     /// The message of an input that is no stream, as `change` leaves it, unless it is filtered out.
-    pub(super) fn single(&mut self, change: impl Fn(Item<'_>) -> Result<Option<Document>>) -> Result<Option<Document>> {
+    pub(crate) fn single(&mut self, change: impl Fn(Item<'_>) -> Result<Option<Document>>) -> Result<Option<Document>> {
         let Some(items) = self.next_items()? else { return Ok(None) };
         let (document, remarks) = items.into_single(change)?;
         self.remarks.append(remarks);
@@ -307,7 +307,7 @@ impl Input {
     }
 
     /// Whether the only file has no bytes, which may be an empty message or no records.
-    pub(super) fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         self.feed.shard.as_ref().is_some_and(Shard::is_blank)
     }
 

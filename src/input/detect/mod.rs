@@ -13,8 +13,8 @@ use std::cmp::Reverse;
 use evidence::Evidence;
 pub(super) use outline::Outline;
 
-use super::container::{Container, Format};
-use super::{hex, sniff};
+use crate::format::{Container, Format, hex};
+use super::sniff;
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{MessageDef, MessageType, Schema};
 

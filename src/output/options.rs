@@ -3,11 +3,9 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::container::{Container, Format};
-use super::hex;
-use super::items::Item;
-use super::pieces::MARKER;
-use super::stream::Input;
+use crate::format::marker::MARKER;
+use crate::input::{Input, Item};
+use crate::format::{Container, Format, hex};
 use crate::error::{Error, ErrorKind, Inert, Result};
 use crate::location::Location;
 use crate::records::{Compression, Compressor};
@@ -15,13 +13,14 @@ use crate::remark::{RemarkKind, Remarks};
 use crate::view::{Document, View};
 use crate::{json, text};
 
-/// How to write messages: the counterpart of [`OpenOptions`](super::OpenOptions).
+/// How to write messages: the counterpart of [`OpenOptions`](crate::input::OpenOptions).
 ///
 /// Each method gives back what the format could not carry. `out` should have a buffer, as an
 /// [`AtomicFile`](crate::AtomicFile) has.
 ///
 /// ```
-/// use tfreflect::input::{self, Format, OutputOptions};
+/// use tfreflect::input::{self, Format};
+/// use tfreflect::output::OutputOptions;
 ///
 /// let (mut examples, mut lines) = (input::open("tests/fixtures/input/train@2")?.with_limit(3), Vec::new());
 /// let lost = OutputOptions::new(Format::JsonLines).copy(&mut examples, &mut lines)?;
@@ -202,7 +201,7 @@ impl OutputOptions {
             }
             out.push(b'\n');
         }
-        let container = item.origin.container;
+        let container = item.container();
         let is_record = container.is_stream && (container.format.is_binary() || container.format == Format::Hex);
         match self.format {
             Format::Text => remarks.append(self.text.write(view()?, &mut *out)?),

@@ -104,7 +104,7 @@ impl Compression {
     }
 }
 
-pub(super) fn lowercase_name(path: &Path) -> String {
+pub(crate) fn lowercase_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
@@ -120,9 +120,9 @@ fn without_shard_number(name: &str) -> &str {
 /// How a file holds its messages. It displays as `binary`, `tfrecord-gzip` and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Container {
-    pub(super) format: Format,
-    pub(super) compression: Compression,
-    pub(super) is_stream: bool,
+    pub(crate) format: Format,
+    pub(crate) compression: Compression,
+    pub(crate) is_stream: bool,
 }
 
 impl Container {

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 
 /// Reads digits in either case, with any white space, and `#` comments.
-pub(super) fn decode(text: &[u8]) -> Result<Vec<u8>> {
+pub(crate) fn decode(text: &[u8]) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(text.len() / 2);
     let (mut high, mut is_in_comment) = (None, false);
     let start = if text.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
@@ -28,7 +28,7 @@ pub(super) fn decode(text: &[u8]) -> Result<Vec<u8>> {
     }
 }
 
-pub(super) fn encode(bytes: &[u8], out: &mut Vec<u8>) {
+pub(crate) fn encode(bytes: &[u8], out: &mut Vec<u8>) {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
     out.extend(bytes.iter().flat_map(|&byte| [DIGITS[usize::from(byte >> 4)], DIGITS[usize::from(byte & 15)]]));
 }
