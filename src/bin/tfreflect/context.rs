@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use tfreflect::{Error, ErrorKind, Remarks, Result, Schema};
 
-use crate::common::{FilterOutcome, Out, Progress};
+use crate::flags::{FilterOutcome};
+use crate::term::{Out, Progress};
 
 #[derive(Clone)]
 pub struct Context {

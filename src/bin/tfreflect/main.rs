@@ -1,25 +1,9 @@
 //! The `tfreflect` command.
 
-mod cat;
-mod cat_arrow;
-mod common;
-mod completions;
+mod commands;
 mod context;
-mod diff;
-mod edit;
-mod get;
-mod identify;
-mod info;
-mod model;
-mod records;
-mod records_count;
-mod records_rescue;
-mod records_spec;
-mod scalars;
-mod schema;
-mod schema_choice;
-mod tensors;
-mod verify;
+mod flags;
+mod term;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -28,7 +12,9 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 use tfreflect::{Error, ErrorKind, Limits, Result};
 
-use common::{Progress, parse_size};
+use commands::{cat, completions, diff, edit, get, identify, info, model, records, scalars, schema, tensors, verify};
+use flags::{parse_size};
+use term::{Progress};
 use context::{Context, Outcome, is_closed_pipe};
 
 /// Look inside, convert and edit TensorFlow's files, without TensorFlow
@@ -97,7 +83,7 @@ enum Command {
 }
 
 fn run(cli: Cli, progress: Progress) -> Result<Outcome> {
-    let schema = schema_choice::load(&cli.schema)?.with_limits(cli.limits());
+    let schema = flags::schema::load(&cli.schema)?.with_limits(cli.limits());
     let context =
         &Context { schema, threads: cli.threads.map_or(0, usize::from), progress, filter: Default::default() };
     let outcome = match cli.command {

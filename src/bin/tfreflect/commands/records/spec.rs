@@ -1,0 +1,90 @@
+//! `tfreflect records spec`.
+
+use std::io::{self, Write};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use tfreflect::Result;
+use tfreflect::tf::example::{FeatureSpec, Spec};
+
+use crate::flags::{InputFlags, counted};
+use crate::term::{Table};
+use crate::context::{Context, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files, globs, NAME@SHARDS, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    input: InputFlags,
+    /// A feature spec for tf.io.parse_example, or the keyword arguments of tf.io.parse_sequence_example
+    #[arg(long)]
+    python: bool,
+    /// One object, with records, features and feature_lists
+    #[arg(long, conflicts_with = "python")]
+    json: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Outcome> {
+    let mut input = args.input.open(&args.inputs, context)?;
+    let spec = input.feature_spec();
+    context.remarks(&input.take_remarks());
+    let spec = spec?;
+    let mut out = context.stdout();
+    if args.python {
+        out.write_all(spec.to_python()?.as_bytes())?;
+    } else if args.json {
+        let (features, lists) = (spec.features().map(to_json), spec.feature_lists().map(to_json));
+        let (features, lists) = (Value::from_iter(features), Value::from_iter(lists));
+        writeln!(out, "{}", json!({ "records": spec.records(), "features": features, "feature_lists": lists }))?;
+    } else {
+        write_tables(&spec, &mut out)?;
+    }
+    out.finish().map(|()| Outcome::Done)
+}
+
+fn to_json(feature: FeatureSpec<'_>) -> Value {
+    let ends =
+        |range: Option<RangeInclusive<usize>>| range.map(|range| json!({ "min": range.start(), "max": range.end() }));
+    json!({
+        "name": feature.name(),
+        "kinds": Value::from_iter(feature.kinds().iter().map(|(kind, _)| kind.to_string())),
+        "length": ends(feature.lengths()),
+        "steps": ends(feature.steps()),
+        "missing": feature.missing(),
+    })
+}
+
+fn write_tables(spec: &Spec, mut out: impl Write) -> io::Result<()> {
+    let row = |feature: FeatureSpec<'_>| {
+        let missing = match feature.missing() {
+            0 => "0".to_owned(),
+            missing => format!("{missing} ({:.1}%)", 100.0 * missing as f64 / spec.records() as f64),
+        };
+        let cells = [feature.name().to_owned(), kinds(&feature), feature.lengths().map_or("-".to_owned(), span)];
+        cells.into_iter().chain(feature.steps().map(span)).chain([missing])
+    };
+    let mut features =
+        Table::new(&[if spec.is_sequence() { "context" } else { "feature" }, "kind", "length", "missing"]);
+    spec.features().for_each(|feature| features.row(row(feature)));
+    features.write(&mut out)?;
+    if spec.is_sequence() {
+        let mut lists = Table::new(&["feature list", "kind", "length", "steps", "missing"]);
+        spec.feature_lists().for_each(|list| lists.row(row(list)));
+        writeln!(out)?;
+        lists.write(&mut out)?;
+    }
+    writeln!(out, "\n{}", counted(spec.records(), "record"))
+}
+
+fn kinds(feature: &FeatureSpec<'_>) -> String {
+    let kinds = feature.kinds();
+    let Some(((first, _), later)) = kinds.split_first() else { return "none".to_owned() };
+    later.iter().fold(first.to_string(), |text, (kind, record)| format!("{text}, but {kind} in record {record}"))
+}
+
+fn span(range: RangeInclusive<usize>) -> String {
+    if range.start() == range.end() { range.end().to_string() } else { format!("{}..{}", range.start(), range.end()) }
+}
