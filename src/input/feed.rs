@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::format::Format;
 use super::decoder::Decoder;
 use super::items::Items;
 use super::options::OpenOptions;
 use super::shard::{Opener, Origin, Shard};
 use crate::error::{Error, Result};
+use crate::format::Format;
 use crate::remark::Remarks;
 
 /// The files' chunks in turn.

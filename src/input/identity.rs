@@ -4,12 +4,12 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::format::{Format, lowercase_name};
 use super::detect::Verdict;
 use super::options::OpenOptions;
 use super::paths::is_plain_folder;
 use super::shard::{Opener, Shard};
 use crate::error::{Error, Result};
+use crate::format::{Format, lowercase_name};
 use crate::schema::MessageType;
 use crate::tf::checkpoint::FileKind;
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::decoder::Decoder;
 use super::shard::{Chunk, Origin};
-use crate::format::{Container, Format, hex};
 use crate::error::{Error, Result};
+use crate::format::{Container, Format, hex};
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
 use crate::view::{Document, View};

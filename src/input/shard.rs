@@ -10,13 +10,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 
-use crate::format::{Container, Format};
 use super::foreign::{self, Foreign};
 use super::options::OpenOptions;
 use super::paths::message_file;
 use super::pieces::{Piece, Pieces};
 use super::sniff::{self, Layout, Source};
 use crate::error::{Error, Result};
+use crate::format::{Container, Format};
 use crate::records::{Batch, Compression, Decompressor, ReadOptions, Reader, Window, snap_to_records};
 use crate::text;
 

@@ -3,14 +3,14 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::format::Format;
 use super::detect::Outline;
 use super::foreign::{self, Foreign};
 use super::options::OpenOptions;
 use super::pieces::Cut;
-use crate::format::marker::is_marker;
 use crate::error::Error;
 use crate::error::{ErrorKind, Result};
+use crate::format::Format;
+use crate::format::marker::is_marker;
 use crate::records::{Compression, Decompressor, Window, announced_length, find_header, masked_crc};
 use crate::text;
 use crate::view::Document;

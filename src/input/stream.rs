@@ -7,7 +7,6 @@ use std::sync::Arc;
 use bytes::Bytes;
 use once_cell::sync::OnceCell;
 
-use crate::format::{Container, lowercase_name};
 use super::decoder::{Decoder, Filter};
 use super::detect::Verdict;
 use super::feed::{Feed, refuse_checkpoint};
@@ -16,6 +15,7 @@ use super::parallel;
 use super::quota::Quota;
 use super::shard::{Opener, Origin, Shard};
 use crate::error::{Error, Result};
+use crate::format::{Container, lowercase_name};
 use crate::limits::Limits;
 use crate::remark::Remarks;
 use crate::schema::MessageType;

@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use crate::format::marker::MARKER;
-use crate::input::{Input, Item};
-use crate::format::{Container, Format, hex};
 use crate::error::{Error, ErrorKind, Inert, Result};
+use crate::format::marker::MARKER;
+use crate::format::{Container, Format, hex};
+use crate::input::{Input, Item};
 use crate::location::Location;
 use crate::records::{Compression, Compressor};
 use crate::remark::{RemarkKind, Remarks};

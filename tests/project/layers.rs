@@ -46,7 +46,8 @@ fn each_module_imports_only_from_those_before_it() {
         let own = rank(top).unwrap_or_else(|| panic!("`{top}` has no place in the order"));
         let source = fs::read_to_string(&file).unwrap();
         // A released path stays as a re-export of what has moved up.
-        let is_import = |line: &&str| !line.trim_start().starts_with("//") && !line.starts_with("pub use crate::output");
+        let is_import =
+            |line: &&str| !line.trim_start().starts_with("//") && !line.starts_with("pub use crate::output");
         let code: Vec<&str> = source.lines().filter(is_import).collect();
         for found in import.captures_iter(&code.join("\n")) {
             for module in found[1].trim_matches(['{', '}']).split(',').map(str::trim).filter(|part| !part.is_empty()) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tfreflect::{Error, ErrorKind, Remarks, Result, Schema};
 
-use crate::flags::{FilterOutcome};
+use crate::flags::FilterOutcome;
 use crate::term::{Out, Progress};
 
 #[derive(Clone)]

@@ -13,9 +13,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 use tfreflect::{Error, ErrorKind, Limits, Result};
 
 use commands::{cat, completions, diff, edit, get, identify, info, model, records, scalars, schema, tensors, verify};
-use flags::{parse_size};
-use term::{Progress};
 use context::{Context, Outcome, is_closed_pipe};
+use flags::parse_size;
+use term::Progress;
 
 /// Look inside, convert and edit TensorFlow's files, without TensorFlow
 #[derive(Parser)]

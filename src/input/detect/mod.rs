@@ -13,9 +13,9 @@ use std::cmp::Reverse;
 use evidence::Evidence;
 pub(super) use outline::Outline;
 
-use crate::format::{Container, Format, hex};
 use super::sniff;
 use crate::error::{Error, ErrorKind, Result};
+use crate::format::{Container, Format, hex};
 use crate::schema::{MessageDef, MessageType, Schema};
 
 /// The score from which a saved type is named without a look at the others.

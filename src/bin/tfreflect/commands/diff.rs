@@ -12,9 +12,9 @@ use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::tf::compare;
 use tfreflect::{Document, Error, ErrorKind, FieldPath, Remarks, Result, Value, json};
 
+use crate::context::{Context, Outcome};
 use crate::flags::{Destination, InputFlags, is_stdin};
 use crate::term::{Out, blame};
-use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {

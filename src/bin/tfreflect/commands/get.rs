@@ -7,9 +7,9 @@ use tfreflect::input::{self, Format, Input, Item, OutputOptions};
 use tfreflect::records::{Compression, WriteOptions};
 use tfreflect::{BoundPath, Error, ErrorKind, FieldPath, Remarks, Result, Value, json, text};
 
+use crate::context::{Context, Outcome};
 use crate::flags::{InputFlags, OutputFlags, is_stdin};
 use crate::term::{Out, inert};
-use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {

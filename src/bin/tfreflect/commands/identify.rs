@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use tfreflect::input::{self, Identity};
 use tfreflect::{Error, MessageType, Result};
 
+use crate::context::{Context, Outcome};
 use crate::flags::{FormatName, SourceFlags, is_stdin};
 use crate::term::{errors_json, inert};
-use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 use tfreflect::summary::{Fact, Summary};
 use tfreflect::{MessageType, Result};
 
-use crate::flags::{InputFlags};
-use crate::term::{Table, errors_json};
 use crate::context::{Context, Outcome};
+use crate::flags::InputFlags;
+use crate::term::{Table, errors_json};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -10,9 +10,9 @@ use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::tf::model::{Model, ModelFolder};
 use tfreflect::{Error, ErrorKind, Location, Result};
 
+use crate::context::{Context, Outcome};
 use crate::flags::{InputFlags, counted, is_stdin};
 use crate::term::{errors_json, inert, unsaved_variables};
-use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {

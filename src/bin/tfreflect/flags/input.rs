@@ -9,8 +9,8 @@ use tfreflect::input::{Input, OpenOptions};
 use tfreflect::{BoundPredicate, Error, ErrorKind, Predicate, Result};
 
 use super::{FormatName, parse_size};
-use crate::term::{blame};
 use crate::context::Context;
+use crate::term::blame;
 
 /// `--type`, `--from` and `--lenient`.
 #[derive(clap::Args, Clone, Default)]

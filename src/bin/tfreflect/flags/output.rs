@@ -10,10 +10,10 @@ use tfreflect::records::Compression;
 use tfreflect::tf::model::ModelFolder;
 use tfreflect::{Error, ErrorKind, Result, json, text};
 
-use crate::term::{names_folder};
 use super::{check_compression, is_stdin, suggested_format};
-use crate::term::{Out};
 use crate::context::Context;
+use crate::term::Out;
+use crate::term::names_folder;
 
 /// A value of `--from` or `--to`. Only `cat` lists the formats of tables.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

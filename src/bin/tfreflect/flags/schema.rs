@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tfreflect::{Error, ErrorKind, Result, Schema};
 
-use super::{suggested_format};
+use super::suggested_format;
 
 /// A release stands alone. The types at any paths join it, or else the embedded schema.
 pub fn load(choices: &[String]) -> Result<Schema> {

@@ -8,7 +8,7 @@ use std::path::Path;
 use clap::builder::styling::Style;
 use tfreflect::{AtomicFile, Error, ErrorKind, Result};
 
-use super::{Progress};
+use super::Progress;
 
 /// Buffered standard output, or a file that appears only on [`Out::finish`]. A terminal gets no control characters.
 pub struct Out {

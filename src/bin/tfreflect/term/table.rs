@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use super::{inert};
+use super::inert;
 
 /// Rows of text in columns two spaces apart. Cells are made inert.
 pub struct Table {

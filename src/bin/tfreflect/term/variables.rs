@@ -3,7 +3,7 @@
 use tfreflect::View;
 use tfreflect::tf::model::{Model, Node};
 
-use crate::flags::{counted};
+use crate::flags::counted;
 
 /// `None` if it needs none.
 pub fn unsaved_variables(model: View<'_>) -> Option<String> {

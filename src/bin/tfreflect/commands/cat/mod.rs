@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use tfreflect::Result;
 use tfreflect::input::{Format, Input, OutputOptions};
 
-use crate::flags::{FormatName, InputFlags, OutputFlags};
 use crate::context::{Context, Outcome};
+use crate::flags::{FormatName, InputFlags, OutputFlags};
 use tables::{ArrowFlags, Sources};
 
 #[derive(clap::Args)]
@@ -28,8 +28,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let sources = Sources::new(&args.inputs, &args.input, &args.arrow)?;
     if let Some(format) = args.output.table_format()? {
-        return tables::write(sources, format, &args.arrow, &args.output.destination, context)
-            .map(|()| Outcome::Done);
+        return tables::write(sources, format, &args.arrow, &args.output.destination, context).map(|()| Outcome::Done);
     }
     args.arrow.refuse_unused(sources.are_tables())?;
     // A table's rows come as one input, which knows only the first of its files.

@@ -9,8 +9,8 @@ use tfreflect::arrow::{BatchOptions, TableFolder, TableFormat, TableReader, Tabl
 use tfreflect::input::{self, Input, OpenOptions};
 use tfreflect::{Error, ErrorKind, MessageType, Remarks, Result};
 
-use crate::flags::{Destination, FormatName, InputFlags, is_stdin};
 use crate::context::Context;
+use crate::flags::{Destination, FormatName, InputFlags, is_stdin};
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Parquet and Arrow")]

@@ -10,9 +10,9 @@ use tfreflect::records::Compression;
 use tfreflect::tf::model::ModelFolder;
 use tfreflect::{BoundPredicate, Document, Error, ErrorKind, MessageType, Remarks, Result, View};
 
-use crate::flags::{InputFlags, OutputFlags, is_stdin};
-use crate::term::{Out};
 use crate::context::{Context, Outcome};
+use crate::flags::{InputFlags, OutputFlags, is_stdin};
+use crate::term::Out;
 use requests::{Edits, Requests};
 
 #[derive(clap::Args)]

@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches};
 use tfreflect::{BoundPath, Document, FieldPath, Kind, MessageType, Result, Text, View};
 
-use crate::flags::{counted};
-use crate::term::{blame, inert};
 use crate::context::Context;
+use crate::flags::counted;
+use crate::term::{blame, inert};
 
 #[derive(Clone, Copy)]
 enum Verb {

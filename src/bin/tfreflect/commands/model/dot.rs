@@ -6,9 +6,9 @@ use tfreflect::tf::model::DotOptions;
 use tfreflect::{RemarkKind, Result};
 
 use super::{Source, tag_sets};
-use crate::flags::{Destination};
-use crate::term::{inert};
 use crate::context::{Context, Outcome};
+use crate::flags::Destination;
+use crate::term::inert;
 
 #[derive(clap::Args)]
 pub struct Args {

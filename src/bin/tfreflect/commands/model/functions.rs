@@ -7,7 +7,7 @@ use tfreflect::tf::model::{Argument, CallGraph, Caller, Function, Graph};
 use tfreflect::{Remarks, Result, View, json as mapping};
 
 use super::{with_type, write_tags};
-use crate::flags::{counted};
+use crate::flags::counted;
 use crate::term::{Out, Table, inert};
 
 pub fn print(graphs: &[Graph<'_>], json: bool, out: &mut Out) -> Result<Remarks> {

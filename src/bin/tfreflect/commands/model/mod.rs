@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 use tfreflect::tf::model::{Graph, Model, TensorType};
 use tfreflect::{Document, Error, ErrorKind, Result};
 
-use crate::flags::{InputFlags};
-use crate::term::{Out, Table, inert};
 use crate::context::{Context, Outcome};
+use crate::flags::InputFlags;
+use crate::term::{Out, Table, inert};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,9 +7,9 @@ use serde_json::json;
 use tfreflect::input::{self, Format};
 use tfreflect::{Error, ErrorKind, Result};
 
-use crate::flags::{InputFlags};
-use crate::term::{errors_json, inert};
 use crate::context::{Context, Outcome};
+use crate::flags::InputFlags;
+use crate::term::{errors_json, inert};
 
 #[derive(clap::Args)]
 pub struct Args {

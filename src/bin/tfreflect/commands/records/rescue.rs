@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use tfreflect::records::{Compression, ReadOptions, Salvage, WriteOptions};
 use tfreflect::{Error, ErrorKind, Result};
 
-use crate::flags::{Destination, counted, is_stdin};
-use crate::term::{Out};
 use crate::context::{Context, Outcome};
+use crate::flags::{Destination, counted, is_stdin};
+use crate::term::Out;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use tfreflect::Result;
 use tfreflect::tf::example::{FeatureSpec, Spec};
 
-use crate::flags::{InputFlags, counted};
-use crate::term::{Table};
 use crate::context::{Context, Outcome};
+use crate::flags::{InputFlags, counted};
+use crate::term::Table;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -12,9 +12,9 @@ use tfreflect::input::{self, OpenOptions};
 use tfreflect::tf::event::{Logs, Scalar, is_log_name};
 use tfreflect::{Error, ErrorKind, Result};
 
-use crate::flags::{Destination, is_stdin};
-use crate::term::{Out};
 use crate::context::{Context, Outcome};
+use crate::flags::{Destination, is_stdin};
+use crate::term::Out;
 use points::Form;
 use summary::Summary;
 

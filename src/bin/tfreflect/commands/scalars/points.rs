@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use tfreflect::tf::event::Scalar;
 
 use super::summary::brief;
-use crate::term::{Out, inert};
 use crate::commands::tensors::json_float;
+use crate::term::{Out, inert};
 
 #[derive(Clone, Copy)]
 pub enum Form {

@@ -9,9 +9,9 @@ use tfreflect::schema::{Symbol, SymbolKind};
 use tfreflect::{Error, ErrorKind, Result, Schema};
 
 use super::print_lines;
-use crate::flags::{check_compression};
-use crate::term::{Out};
 use crate::context::Context;
+use crate::flags::check_compression;
+use crate::term::Out;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -10,9 +10,9 @@ use clap::ValueEnum;
 use tfreflect::tf::catalog::Catalog;
 use tfreflect::{Error, ErrorKind, RemarkKind, Remarks, Result};
 
-use crate::flags::{Destination, InputFlags};
-use crate::term::{Out};
 use crate::context::{Context, Outcome};
+use crate::flags::{Destination, InputFlags};
+use crate::term::Out;
 pub use print::json_float;
 use sources::Sources;
 

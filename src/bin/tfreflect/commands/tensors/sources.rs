@@ -7,9 +7,9 @@ use tfreflect::tf::catalog::Catalog;
 use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::{Document, Error, ErrorKind, Result};
 
-use crate::flags::{InputFlags, is_stdin};
-use crate::term::{unsaved_variables};
 use crate::context::Context;
+use crate::flags::{InputFlags, is_stdin};
+use crate::term::unsaved_variables;
 
 const TENSOR: &str = "tensorflow.TensorProto";
 
