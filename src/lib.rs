@@ -53,7 +53,7 @@ pub mod tf;
 
 pub use atomic_file::AtomicFile;
 pub use edit::{Text, ToValue};
-pub use error::{Error, ErrorKind, Limit, Result};
+pub use error::{Advice, Error, ErrorKind, Limit, Result};
 pub use limits::Limits;
 pub use location::Location;
 pub use message::Message;

@@ -1,6 +1,6 @@
 //! How deep and how large data may be.
 
-use crate::error::{Error, ErrorKind, Limit, Result};
+use crate::error::{Advice, Error, ErrorKind, Limit, Result};
 
 /// Bounds on what input may cost.
 ///
@@ -86,8 +86,7 @@ impl Limits {
     #[cold]
     fn too_deep(&self) -> Error {
         let reason = format!("messages nest deeper than the depth limit of {}", self.depth);
-        Error::new(ErrorKind::Limit(Limit::Depth), reason)
-            .with_hint("raise it with --max-depth or Limits::with_max_depth")
+        Error::new(ErrorKind::Limit(Limit::Depth), reason).with_advice(Advice::RaiseLimit(Limit::Depth))
     }
 
     #[inline]
@@ -98,10 +97,12 @@ impl Limits {
     #[cold]
     fn too_large(&self, size: u64) -> Error {
         let reason = format!("{size} bytes are more than the size limit of {} for one message", self.size);
-        Error::new(ErrorKind::Limit(Limit::Size), reason).with_hint(match self.size {
-            Self::PROTOBUF_MAX_SIZE => "protobuf allows no more, so it cannot be raised",
-            _ => "raise it with --max-size or Limits::with_max_size",
-        })
+        let error = Error::new(ErrorKind::Limit(Limit::Size), reason);
+        if self.size == Self::PROTOBUF_MAX_SIZE {
+            error.with_hint("protobuf allows no more, so it cannot be raised")
+        } else {
+            error.with_advice(Advice::RaiseLimit(Limit::Size))
+        }
     }
 
     /// Checks that `size` bytes may become `expanded` bytes. `how` completes "expands past the limit …".
@@ -111,8 +112,7 @@ impl Limits {
             return Ok(());
         }
         let reason = format!("{size} bytes grow past the expansion limit of {limit} bytes {how}");
-        Err(Error::new(ErrorKind::Limit(Limit::Expansion), reason)
-            .with_hint("raise it with --max-expansion or Limits::with_max_expansion"))
+        Err(Error::new(ErrorKind::Limit(Limit::Expansion), reason).with_advice(Advice::RaiseLimit(Limit::Expansion)))
     }
 }
 

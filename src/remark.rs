@@ -4,7 +4,7 @@ use std::{fmt, slice, vec};
 
 use foldhash::HashMap;
 
-use crate::error::Inert;
+use crate::error::{Advice, Error, Inert};
 use crate::location::Location;
 
 /// Something that was skipped on the way in, or that the output format could not carry.
@@ -12,6 +12,7 @@ use crate::location::Location;
 pub struct Remark {
     kind: RemarkKind,
     text: String,
+    advice: Option<Advice>,
     location: Location,
     count: u64,
 }
@@ -29,14 +30,39 @@ pub enum RemarkKind {
 }
 
 impl Remark {
+    /// A remark about the whole input that has come up once, for [`Remarks::push`].
+    pub fn new(kind: RemarkKind, text: impl Into<String>) -> Self {
+        Remark { kind, text: text.into(), advice: None, location: Location::default(), count: 1 }
+    }
+
+    /// An error that the work went on after. Advice that a front end may reword stays a value.
+    pub(crate) fn of_error(kind: RemarkKind, context: &str, error: Error) -> Self {
+        match error.advice().cloned() {
+            None | Some(Advice::Text(_)) => Remark::new(kind, format!("{context}{error}")),
+            Some(advice) => Remark::new(kind, format!("{context}{}", error.without_advice())).with_advice(advice),
+        }
+    }
+
+    /// Says what to try, in place of any earlier advice.
+    #[must_use]
+    pub fn with_advice(mut self, advice: Advice) -> Self {
+        self.advice = Some(advice);
+        self
+    }
+
     /// What it is about.
     pub fn kind(&self) -> RemarkKind {
         self.kind
     }
 
-    /// What happened, without the place.
+    /// What happened, without the place or the advice.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// What to try, as a value that a front end can word for itself.
+    pub fn advice(&self) -> Option<&Advice> {
+        self.advice.as_ref()
     }
 
     /// Where it first happened.
@@ -53,6 +79,9 @@ impl Remark {
 impl fmt::Display for Remark {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", Inert(&self.text))?;
+        if let Some(advice) = &self.advice {
+            write!(f, "; {}", Inert(&advice.to_string()))?;
+        }
         match (self.count, self.location.is_root()) {
             (1, true) => Ok(()),
             (1, false) => write!(f, " (at {})", self.location),
@@ -105,14 +134,32 @@ impl Remarks {
 
     /// Adds the remarks of a later step or record.
     pub fn append(&mut self, other: Remarks) {
-        for Remark { kind, text, location, count } in other.list {
-            self.count(kind, text, || location, count);
+        for remark in other.list {
+            self.push(remark);
         }
     }
 
-    /// `location` is asked for only the first time that `text` comes up.
-    pub(crate) fn note(&mut self, kind: RemarkKind, text: impl Into<String>, location: impl FnOnce() -> Location) {
-        self.count(kind, text.into(), location, 1);
+    /// Adds a remark, or counts it if one with the same text is there.
+    ///
+    /// ```
+    /// use tfreflect::{Advice, Remark, RemarkKind, Remarks};
+    ///
+    /// let mut remarks = Remarks::new();
+    /// for _ in 0..2 {
+    ///     remarks.push(Remark::new(RemarkKind::Doubt, "a label is -1").with_advice(Advice::Text("drop it".into())));
+    /// }
+    /// let lines: Vec<String> = remarks.iter().map(Remark::to_string).collect();
+    /// assert_eq!(lines, ["a label is -1; drop it (2 times)"]);
+    /// ```
+    pub fn push(&mut self, remark: Remark) {
+        self.count(remark);
+    }
+
+    /// Like [`Remarks::push`], for a remark about a place. `location` is called only the first time that `text` comes up.
+    pub fn note(&mut self, kind: RemarkKind, text: impl Into<String>, location: impl FnOnce() -> Location) {
+        if let Some(first) = self.count(Remark::new(kind, text)) {
+            first.location = location();
+        }
     }
 
     /// The number of different remarks, to pass to [`Remarks::relocate`] later.
@@ -129,18 +176,20 @@ impl Remarks {
         }
     }
 
-    fn count(&mut self, kind: RemarkKind, mut text: String, location: impl FnOnce() -> Location, count: u64) {
+    /// Gives the remark back if it is the first with its text.
+    fn count(&mut self, mut remark: Remark) -> Option<&mut Remark> {
         let by_text = self.by_text.get_or_insert_default();
-        if self.list.len() >= Self::DISTINCT && !by_text.contains_key(&text) {
-            text = "more of the kind, too many to list".to_owned();
+        if self.list.len() >= Self::DISTINCT && !by_text.contains_key(&remark.text) {
+            remark.text = "more of the kind, too many to list".to_owned();
+            remark.advice = None;
         }
-        match by_text.get(&text) {
-            Some(&at) => self.list[at].count += count,
-            None => {
-                by_text.insert(text.clone(), self.list.len());
-                self.list.push(Remark { kind, text, location: location(), count });
-            }
+        if let Some(&at) = by_text.get(&remark.text) {
+            self.list[at].count += remark.count;
+            return None;
         }
+        by_text.insert(remark.text.clone(), self.list.len());
+        self.list.push(remark);
+        self.list.last_mut()
     }
 }
 

@@ -10,7 +10,7 @@ use arrow_schema::{DataType, SchemaRef};
 
 use super::cells::{Cell, Cells, Ranges, cells, lists};
 use super::features::sequences_in;
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
 use crate::location::{Location, Quoted};
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::{FieldDef, Kind, MessageType, Schema};
@@ -151,7 +151,7 @@ fn unsupported(name: &str, data_type: &DataType) -> Error {
     let data_type = data_type.to_string();
     let outermost = if data_type.len() > 60 { data_type.split('(').next().unwrap_or_default() } else { &data_type };
     Error::unsupported(format!("no feature can hold the column {}, which is {outermost}", Quoted(name.as_bytes())))
-        .with_hint("rows come back only as Examples: pick columns of numbers, strings or lists of those with --columns")
+        .with_advice(Advice::PickExampleColumns)
 }
 
 fn is_null(nulls: &Option<NullBuffer>, at: usize) -> bool {

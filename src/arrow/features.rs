@@ -4,7 +4,7 @@ use arrow_schema::{DataType, Field as ArrowField, Fields};
 
 use super::SEQUENCE_COLUMN;
 use super::column::Column;
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
 use crate::location::{Location, Quoted};
 use crate::remark::{RemarkKind, Remarks};
 use crate::tf::example::{
@@ -248,7 +248,7 @@ impl Target {
             }
             Some(_) => format!("feature {name} has {length} values here, but its column is flattened to one"),
         });
-        error.with_hint("leave out the feature with --columns, or the record with --where")
+        error.with_advice(Advice::LeaveOutFeatureOrRecord)
     }
 }
 

@@ -49,14 +49,14 @@ fn from_arrow(error: ArrowError) -> Error {
     match error {
         ArrowError::IoError(_, error) => error.into(),
         ArrowError::ExternalError(error) => from_external(error),
-        error => Error::malformed(error.to_string()),
+        error => Error::malformed(error.to_string()).with_source(error),
     }
 }
 
 fn from_parquet(error: ParquetError) -> Error {
     match error {
         ParquetError::External(error) => from_external(error),
-        error => Error::malformed(error.to_string()),
+        error => Error::malformed(error.to_string()).with_source(error),
     }
 }
 

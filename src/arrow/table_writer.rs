@@ -12,7 +12,7 @@ use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 
 use super::{from_arrow, from_parquet};
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
 
 /// How a table is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,7 +65,7 @@ impl<W: Write + Send> TableWriter<W> {
         Ok(TableWriter(match format {
             TableFormat::Parquet if schema.fields().is_empty() => {
                 return Err(Error::unsupported("a Parquet file needs a column, and no selected record has a feature")
-                    .with_hint("select other records, or give the columns with --arrow-schema"));
+                    .with_advice(Advice::GiveColumns));
             }
             TableFormat::Parquet => {
                 let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();

@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use super::detect::{self, Verdict};
 use super::foreign;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Advice, Error, ErrorKind, Result};
 use crate::format::{Format, hex};
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
@@ -62,7 +62,7 @@ impl Decoder {
             return error.with_hint(foreign::MANGLED.error().to_string());
         }
         match better_type(ty, format, bytes) {
-            Some(better) if self.is_given => error.with_hint(format!("this looks like {better}: try --type {better}")),
+            Some(better) if self.is_given => error.with_advice(Advice::TryType(better.to_string())),
             Some(better) => error.with_hint(format!("this looks like {better}, but the input starts with {ty}")),
             None => error,
         }
@@ -74,7 +74,7 @@ impl Decoder {
         let Some(better) = better_type(ty, format, bytes) else { return Ok(()) };
         if !self.is_given {
             let error = Error::mismatch(format!("this file holds {better}, but the first holds {ty}"));
-            return Err(error.with_hint("give inputs of one type at a time, or force one with --type"));
+            return Err(error.with_advice(Advice::UseOneType));
         }
         remarks.note(RemarkKind::Doubt, format!("{ty} fits badly: this looks like {better}"), Location::default);
         Ok(())

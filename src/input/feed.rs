@@ -8,7 +8,7 @@ use super::decoder::Decoder;
 use super::items::Items;
 use super::options::OpenOptions;
 use super::shard::{Opener, Origin, Shard};
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
 use crate::format::Format;
 use crate::remark::Remarks;
 
@@ -88,5 +88,5 @@ pub(super) fn refuse_checkpoint(origin: &Origin) -> Result<()> {
         return Ok(());
     }
     let error = Error::unsupported("this is a checkpoint, which holds tensors rather than messages");
-    Err(error.with_hint("`tfreflect tensors` lists and prints them").in_file(&origin.path))
+    Err(error.with_advice(Advice::ReadTensors).in_file(&origin.path))
 }

@@ -1,6 +1,6 @@
 //! Files that people take for protobuf, and files that were spoilt on their way.
 
-use crate::error::{Error, ErrorKind};
+use crate::error::{Advice, Error, ErrorKind};
 
 /// Something that cannot be opened, but can be named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,24 +8,36 @@ pub(super) struct Foreign {
     /// One word, in the place of a container.
     pub(super) name: &'static str,
     what: &'static str,
-    advice: &'static str,
+    remedy: Remedy,
     /// Whether it stands where a real file should be.
     is_spoilt: bool,
 }
 
+/// An [`Advice`] that can stand in a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Remedy {
+    Text(&'static str),
+    NameType,
+    ConvertTable,
+}
+
+const fn table(name: &'static str, what: &'static str) -> Foreign {
+    Foreign { name, what, remedy: Remedy::ConvertTable, is_spoilt: false }
+}
+
 const fn spoilt(name: &'static str, what: &'static str, advice: &'static str) -> Foreign {
-    Foreign { name, what, advice, is_spoilt: true }
+    Foreign { name, what, remedy: Remedy::Text(advice), is_spoilt: true }
 }
 
 const fn other(name: &'static str, what: &'static str, advice: &'static str) -> Foreign {
-    Foreign { name, what, advice, is_spoilt: false }
+    Foreign { name, what, remedy: Remedy::Text(advice), is_spoilt: false }
 }
 
 const UNPACK: &str = "unpack it first";
 const EXPORT: &str = "export a SavedModel from it with Keras's `model.export`";
 
 pub(super) const EMPTY: Foreign =
-    spoilt("empty", "an empty file", "with --type it reads as a message with no field set");
+    Foreign { name: "empty", what: "an empty file", remedy: Remedy::NameType, is_spoilt: true };
 pub(super) const MANGLED: Foreign = spoilt(
     "mangled",
     "binary that was mangled by being saved as UTF-8 text: bytes have been replaced by U+FFFD",
@@ -44,9 +56,9 @@ const SAFETENSORS: Foreign = other("safetensors", "a safetensors file", "open it
 const BY_MAGIC: [(&[u8], Foreign); 16] = [
     (b"version https://git-lfs.", LFS),
     (b"\x89HDF\r\n\x1a\n", other("hdf5", "an HDF5 file, such as Keras's .h5, and not protobuf", EXPORT)),
-    (b"PAR1\x15", other("parquet", "a Parquet file", "`tfreflect cat` converts it to a TFRecord of Examples")),
-    (b"ARROW1", other("arrow", "an Arrow file", "`tfreflect cat` converts it to a TFRecord of Examples")),
-    (b"\xff\xff\xff\xff", other("arrow", "an Arrow stream", "`tfreflect cat` converts it to a TFRecord of Examples")),
+    (b"PAR1\x15", table("parquet", "a Parquet file")),
+    (b"ARROW1", table("arrow", "an Arrow file")),
+    (b"\xff\xff\xff\xff", table("arrow", "an Arrow stream")),
     (b"\x93NUMPY", other("npy", "a NumPy array", "open it with `numpy.load`")),
     (b"\x89PNG\r\n", other("png", "a PNG image", "check the path")),
     (b"\xff\xd8\xff", other("jpeg", "a JPEG image", "check the path")),
@@ -83,7 +95,11 @@ impl Foreign {
 
     pub(super) fn error(&self) -> Error {
         let kind = if self.is_spoilt { ErrorKind::Malformed } else { ErrorKind::Unsupported };
-        Error::new(kind, format!("this is {}", self.what)).with_hint(self.advice)
+        Error::new(kind, format!("this is {}", self.what)).with_advice(match self.remedy {
+            Remedy::Text(text) => Advice::Text(text.to_owned()),
+            Remedy::NameType => Advice::NameTypeOfEmptyFile,
+            Remedy::ConvertTable => Advice::ConvertTable,
+        })
     }
 }
 

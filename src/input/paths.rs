@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Advice, Error, ErrorKind, Result};
 use crate::tf::checkpoint::{Checkpoint, FileKind};
 use crate::tf::model::ModelFolder;
 
@@ -83,9 +83,9 @@ pub(super) fn message_file(path: &Path) -> Result<Option<PathBuf>> {
         return Ok(model);
     }
     let versions = fs::read_dir(path)?.flatten().map(|entry| entry.path());
-    let hint = match versions.filter(|folder| ModelFolder::at(folder).is_some()).max() {
-        Some(model) => format!("try {}", model.display()),
-        None => format!("name the files in it, as in '{}'; `tfreflect info` lists them", path.join("*").display()),
+    let advice = match versions.filter(|folder| ModelFolder::at(folder).is_some()).max() {
+        Some(model) => Advice::Text(format!("try {}", model.display())),
+        None => Advice::NameFilesIn(path.to_owned()),
     };
-    Err(Error::unsupported("this folder is neither a SavedModel nor a checkpoint").with_hint(hint))
+    Err(Error::unsupported("this folder is neither a SavedModel nor a checkpoint").with_advice(advice))
 }

@@ -1,9 +1,8 @@
 //! Gathering the [`Spec`] of an input.
 
 use super::stream::Input;
-use crate::error::Result;
-use crate::location::Location;
-use crate::remark::{RemarkKind, Remarks};
+use crate::error::{Advice, Result};
+use crate::remark::{Remark, RemarkKind, Remarks};
 use crate::tf::example::{PlainExamples, Spec};
 
 impl Input {
@@ -20,7 +19,8 @@ impl Input {
                     |(spec, _), record| plain.as_mut().is_some_and(|plain| spec.add_plain(plain, record)),
                     |(spec, remarks), item| {
                         if item.view()?.has_unknown_fields() {
-                            remarks.note(RemarkKind::Skipped, UNKNOWN_FIELDS, Location::default);
+                            let remark = Remark::new(RemarkKind::Skipped, "unknown fields are left out");
+                            remarks.push(remark.with_advice(Advice::ReadAsSequenceExample));
                         }
                         spec.add(item.view()?)
                     },
@@ -36,5 +36,3 @@ impl Input {
         gathered.map(|()| spec)
     }
 }
-
-const UNKNOWN_FIELDS: &str = "unknown fields are left out; if they are feature lists, pass --type SequenceExample";

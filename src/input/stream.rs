@@ -14,7 +14,7 @@ use super::items::{Item, Items, unparsed};
 use super::parallel;
 use super::quota::Quota;
 use super::shard::{Opener, Origin, Shard};
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
 use crate::format::{Container, lowercase_name};
 use crate::limits::Limits;
 use crate::remark::Remarks;
@@ -175,8 +175,9 @@ impl Input {
         let document = self.next().ok_or_else(|| wrong_count("one message is needed, but there is none"))??;
         match self.next().transpose()? {
             None => Ok(document),
-            Some(_) => Err(wrong_count("one message is needed, but there are more")
-                .with_hint("pick one with --limit 1, after --skip or --where")),
+            Some(_) => {
+                Err(wrong_count("one message is needed, but there are more").with_advice(Advice::PickOneMessage))
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use crate::error::{Error, ErrorKind, Inert, Result};
+use crate::error::{Advice, Error, ErrorKind, Inert, Result};
 use crate::format::marker::MARKER;
 use crate::format::{Container, Format, hex};
 use crate::input::{Input, Item};
@@ -170,7 +170,7 @@ impl OutputOptions {
                     Format::Binary if all.count > 1 => {
                         let error =
                             Error::unsupported("binary holds one message, and these records would merge into it");
-                        return Err(error.with_hint("write tfrecord or delimited, or pick one with --limit 1"));
+                        return Err(error.with_advice(Advice::WriteRecordsOrPickOne));
                     }
                     Format::Binary => all.bytes.extend(batch.bytes),
                     _ => sink.write_all(&batch.bytes)?,

@@ -7,14 +7,12 @@ use super::batch::{Batch, Record, Span};
 use super::compression::{Compression, Decompressor};
 use super::framing::{Framing, HEADER, announced_length, payload_holds};
 use super::window::Window;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Advice, Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::wire::read_varint;
 
 /// Bounds a batch of empty records, and what is made of it.
 pub(crate) const BATCH_RECORDS: usize = 8192;
-
-const RESCUE_HINT: &str = "`tfreflect records rescue` saves the sound records";
 
 /// How to read a stream of records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -146,13 +144,11 @@ impl<R: Read> Reader<R> {
     fn header(&self, bytes: &[u8]) -> Result<Option<(usize, u64)>> {
         match self.options.framing {
             Framing::TfRecord if bytes.len() < HEADER => Ok(None),
-            Framing::TfRecord => {
-                match announced_length(bytes) {
-                    Some(length) => Ok(Some((HEADER, length))),
-                    None => Err(Error::malformed("the record's length is corrupt: it fails its checksum")
-                        .with_hint(RESCUE_HINT)),
-                }
-            }
+            Framing::TfRecord => match announced_length(bytes) {
+                Some(length) => Ok(Some((HEADER, length))),
+                None => Err(Error::malformed("the record's length is corrupt: it fails its checksum")
+                    .with_advice(Advice::RescueRecords)),
+            },
             Framing::Delimited => match read_varint(bytes, 0) {
                 Some((length, header)) => Ok(Some((header, length))),
                 None if bytes.len() < 10 => Ok(None),
@@ -171,7 +167,8 @@ impl<R: Read> Reader<R> {
         let Some(rest) = bytes.get(header..header + length + footer) else { return Ok(None) };
         self.window.check_expansion(length)?;
         if footer > 0 && !self.options.skips_checksums && !payload_holds(rest) {
-            return Err(Error::malformed("the record's data is corrupt: it fails its checksum").with_hint(RESCUE_HINT));
+            return Err(Error::malformed("the record's data is corrupt: it fails its checksum")
+                .with_advice(Advice::RescueRecords));
         }
         Ok(Some(Span { start: (at + header) as u32, end: (at + header + length) as u32, header: header as u8 }))
     }

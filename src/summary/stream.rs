@@ -8,8 +8,7 @@ use super::fact::{Fact, Facts};
 use super::sizes::Sizes;
 use crate::error::{ErrorKind, Result};
 use crate::input::{Input, Item};
-use crate::location::Location;
-use crate::remark::RemarkKind;
+use crate::remark::{Remark, RemarkKind};
 use crate::tf::example::{Example, Spec};
 use crate::tf::model::fields::Fields;
 use crate::tf::tensor::named::Named;
@@ -20,7 +19,7 @@ impl Summary {
         match input.message_type() {
             Ok(ty) => self.ty = Some(ty),
             Err(_) if input.is_known_empty() => {}
-            Err(why) => self.remarks.note(RemarkKind::Doubt, why.to_string(), Location::default),
+            Err(why) => self.remarks.push(Remark::of_error(RemarkKind::Doubt, "", why)),
         }
         let content = match &self.ty {
             Some(ty) if Example::accepts(ty) => Content::Examples,

@@ -1,5 +1,6 @@
 //! The project about itself: its manual, its examples, its `--help` and its structure.
 
+mod advice;
 mod examples;
 mod layers;
 #[cfg(all(feature = "cli", unix))]

@@ -1,11 +1,11 @@
 //! What every command is given, and what it gives back.
 
-use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::Arc;
 
 use tfreflect::{Error, ErrorKind, Remarks, Result, Schema};
 
+use crate::advice::InFlags;
 use crate::flags::FilterOutcome;
 use crate::term::{Out, Progress};
 
@@ -45,8 +45,8 @@ pub fn is_closed_pipe(error: &Error) -> bool {
 
 impl Context {
     /// Says something on standard error.
-    pub fn remark(&self, text: impl Display) {
-        let line = format!("tfreflect: {text}\n");
+    pub fn remark(&self, text: impl InFlags) {
+        let line = format!("tfreflect: {}\n", text.in_flags());
         let _ = self.progress.make_way(|| io::stderr().write_all(line.as_bytes()));
     }
 

@@ -1,5 +1,6 @@
 //! The `tfreflect` command.
 
+mod advice;
 mod commands;
 mod context;
 mod flags;
@@ -12,6 +13,7 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 use tfreflect::{Error, ErrorKind, Limits, Result};
 
+use advice::InFlags;
 use commands::{cat, completions, diff, edit, get, identify, info, model, records, scalars, schema, tensors, verify};
 use context::{Context, Outcome, is_closed_pipe};
 use flags::parse_size;
@@ -144,7 +146,7 @@ fn main() -> ExitCode {
         Ok(Outcome::Failed) => ExitCode::from(2),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(io::stderr(), "tfreflect: {error}");
+            let _ = writeln!(io::stderr(), "tfreflect: {}", error.in_flags());
             ExitCode::from(2)
         }
     })

@@ -14,7 +14,7 @@ use evidence::Evidence;
 pub(super) use outline::Outline;
 
 use super::sniff;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Advice, Error, ErrorKind, Result};
 use crate::format::{Container, Format, hex};
 use crate::schema::{MessageDef, MessageType, Schema};
 
@@ -160,28 +160,28 @@ impl Verdict {
 
     /// The type, or an error that says why there is none.
     pub(super) fn into_type(self, container: Container, messages: &[&[u8]]) -> Result<MessageType> {
-        const UNTYPED: &str = "they can still be counted, verified, copied, and shown with --to hex";
         if let Some(ty) = self.ty {
             return Ok(ty);
         }
-        let ambiguous = |reason: &str| Error::new(ErrorKind::Ambiguous, reason).with_hint("name the type with --type");
+        let ambiguous = |reason: &str| Error::new(ErrorKind::Ambiguous, reason).with_advice(Advice::NameType);
         let is_protobuf = !container.format.is_binary() || messages.iter().all(|bytes| sniff::is_wire(bytes));
         let names: Vec<&str> = self.candidates.iter().map(MessageType::full_name).collect();
         Err(match (&names[..], container.is_stream) {
             _ if messages.is_empty() => ambiguous("there are no records to tell a type from"),
-            (_, true) if !is_protobuf => Error::mismatch("the records are not protobuf messages").with_hint(UNTYPED),
+            (_, true) if !is_protobuf => {
+                Error::mismatch("the records are not protobuf messages").with_advice(Advice::ReadUntyped)
+            }
             ([], false) if !is_protobuf => {
                 Error::malformed("this is neither a sound protobuf message nor a known container")
-                    .with_hint("--type shows where it fails as one; length-delimited messages need --from delimited")
+                    .with_advice(Advice::NameTypeOrDelimited)
             }
             ([], _)
                 if container.format == Format::Text
                     && hex::decode(messages[0]).is_ok_and(|bytes| !bytes.is_empty()) =>
             {
-                Error::not_found("no type of the schema fits").with_hint("hexadecimal digits need --from hex")
+                Error::not_found("no type of the schema fits").with_advice(Advice::ReadAsHex)
             }
-            ([], _) => Error::not_found("no type of the schema fits")
-                .with_hint("name one with --type, and give --schema if it is not TensorFlow's"),
+            ([], _) => Error::not_found("no type of the schema fits").with_advice(Advice::NameTypeAndSchema),
             ([only], _) => ambiguous(&format!("the type is unsure: it may be {only}")),
             (names, _) => {
                 let more = if names.len() == MOST_CANDIDATES { " or another" } else { "" };

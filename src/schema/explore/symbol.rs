@@ -64,7 +64,8 @@ impl Schema {
     ///
     /// An enum value goes by its enum's name and its own, and a file by its path or the end of that.
     pub fn symbol(&self, name: &str) -> Result<Symbol<'_>> {
-        self.or_name_releases(|schema| schema.find_symbol(name))
+        self.find_symbol(name)
+            .map_err(|error| self.naming_releases(error, name, |schema, name| schema.find_symbol(name).err()))
     }
 
     fn find_symbol(&self, name: &str) -> Result<Symbol<'_>> {

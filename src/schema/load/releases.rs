@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use once_cell::sync::OnceCell;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Advice, Error, ErrorKind, Result};
 use crate::schema::Schema;
 use crate::schema::tables::Tables;
 
@@ -44,18 +44,22 @@ impl Schema {
         RELEASES.iter().map(|&(version, _)| version)
     }
 
-    /// Looks a name up. If it is not here but in other releases, the error says which.
-    pub(in crate::schema) fn or_name_releases<'a, T>(&'a self, find: impl Fn(&'a Schema) -> Result<T>) -> Result<T> {
-        find(self).map_err(|error| {
-            if error.kind() != ErrorKind::NotFound || !self.tables.has_tensorflow() {
-                return error;
-            }
-            let has_it = |&index: &usize| find(loaded(index)).err().is_none_or(|e| e.kind() == ErrorKind::Ambiguous);
+    /// Has the error of a failed look-up say which releases have `name`, once its advice is asked for.
+    /// `fails` repeats the look-up in another schema.
+    pub(in crate::schema) fn naming_releases(
+        &self,
+        error: Error,
+        name: &str,
+        fails: fn(&Schema, &str) -> Option<Error>,
+    ) -> Error {
+        if error.kind() != ErrorKind::NotFound || !self.tables.has_tensorflow() {
+            return error;
+        }
+        let name = name.to_owned();
+        error.with_advice_on_demand(move || {
+            let has_it = |&index: &usize| fails(loaded(index), &name).is_none_or(|e| e.kind() == ErrorKind::Ambiguous);
             let versions: Vec<&str> = (0..RELEASES.len()).filter(has_it).map(|index| RELEASES[index].0).collect();
-            match versions.last() {
-                Some(newest) => error.with_hint(format!("in {}: pass --schema {newest}", versions.join(" and "))),
-                None => error,
-            }
+            (!versions.is_empty()).then_some(Advice::UseRelease(versions))
         })
     }
 }

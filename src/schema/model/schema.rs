@@ -46,12 +46,17 @@ impl Schema {
     ///
     /// Among several matches, a type directly in the `tensorflow` package wins, so `Example` and `Event` just work.
     pub fn message(&self, name: &str) -> Result<MessageType> {
-        Ok(self.message_type(self.or_name_releases(|schema| lookup::message(&schema.tables, name))?))
+        let id = lookup::message(&self.tables, name).map_err(|error| {
+            self.naming_releases(error, name, |schema, name| lookup::message(&schema.tables, name).err())
+        })?;
+        Ok(self.message_type(id))
     }
 
     /// The enum with this full name, or with this unambiguous suffix of one.
     pub fn enum_type(&self, name: &str) -> Result<&EnumType> {
-        self.or_name_releases(|schema| lookup::enum_type(&schema.tables, name))
+        lookup::enum_type(&self.tables, name).map_err(|error| {
+            self.naming_releases(error, name, |schema, name| lookup::enum_type(&schema.tables, name).err())
+        })
     }
 
     /// Every message type but map entries, in the order of their files.

@@ -1,7 +1,7 @@
 //! Names that are not plain fields: extensions, the contents of an `Any`, and what the schema lacks.
 
 use super::{Frame, Parser};
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
 use crate::location::Location;
 use crate::remark::RemarkKind;
 use crate::schema::{FieldDef, MessageDef};
@@ -36,13 +36,13 @@ impl<'a> Parser<'a> {
                 return self.any(frame, &name[1..name.len() - 1], contents, start, out).map(|()| None);
             }
             let reason = format!("the schema has no message type `{type_name}`");
-            self.skip_if_lenient(start, reason, |error| error.with_hint("add its file with --schema"))?;
+            self.skip_if_lenient(start, reason, |error| error.with_advice(Advice::ExtendSchema))?;
         } else if def.reserved_names.contains(&name) {
             self.remarks.note(RemarkKind::Skipped, format!("skipped: {missing} any more"), Location::default);
         } else {
             self.stray_name = (!self.options.lenient).then(|| name.clone());
             self.skip_if_lenient(start, missing, |error| match name.bytes().all(|byte| byte.is_ascii_digit()) {
-                true => error.with_hint("fields printed by number cannot be read back; --lenient skips them"),
+                true => error.with_advice(Advice::SkipNumberedFields),
                 false => def.no_such_field(&name),
             })?;
         }

@@ -6,7 +6,7 @@ use super::entry::{Entry, Source};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::location::Location;
-use crate::remark::{RemarkKind, Remarks};
+use crate::remark::{Remark, RemarkKind, Remarks};
 use crate::tf::checkpoint::Checkpoint;
 use crate::tf::model::Model;
 use crate::tf::tensor::named::Named;
@@ -76,11 +76,7 @@ impl<'a> Catalog<'a> {
     pub fn add_checkpoint(&mut self, checkpoint: &'a Checkpoint) -> Remarks {
         let mut remarks = Remarks::new();
         let mut names = checkpoint.variable_names().unwrap_or_else(|error| {
-            remarks.note(
-                RemarkKind::Skipped,
-                format!("the variables' own names are unknown: {error}"),
-                Location::default,
-            );
+            remarks.push(Remark::of_error(RemarkKind::Skipped, "the variables' own names are unknown: ", error));
             Default::default()
         });
         for entry in checkpoint.entries() {

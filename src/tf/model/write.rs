@@ -87,6 +87,7 @@ impl Writer<'_> {
         let parent = destination.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let staging = tempfile::Builder::new().prefix(".tfreflect-").tempdir_in(parent).map_err(|error| {
             Error::new(ErrorKind::Io(error.kind()), format!("no folder can be made here: {}", error.kind()))
+                .with_source(error)
                 .in_file(parent)
         })?;
         for (path, is_folder) in contents {

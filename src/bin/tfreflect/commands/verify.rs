@@ -10,6 +10,7 @@ use tfreflect::tf::checkpoint::Checkpoint;
 use tfreflect::tf::model::{Model, ModelFolder};
 use tfreflect::{Error, ErrorKind, Location, Result};
 
+use crate::advice::InFlags;
 use crate::context::{Context, Outcome};
 use crate::flags::{InputFlags, counted, is_stdin};
 use crate::term::{errors_json, inert, unsaved_variables};
@@ -62,7 +63,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         match outcome {
             _ if args.json => writeln!(out, "{}", report.object(&path))?,
             Outcome::Done => writeln!(out, "{}: ok, {}", inert(&path.to_string_lossy()), report.contents())?,
-            Outcome::Found => report.errors.iter().try_for_each(|error| writeln!(out, "{error}"))?,
+            Outcome::Found => report.errors.iter().try_for_each(|error| writeln!(out, "{}", error.in_flags()))?,
             Outcome::Failed => report.errors.iter().for_each(|error| context.remark(error)),
         }
         out.flush()?;
@@ -110,7 +111,7 @@ impl Report {
         );
         self.is_partial |= !input.is_stream() && all.count == 0 && outcome.is_ok();
         self.records = input.is_stream().then_some(all.count);
-        input.take_remarks().iter().for_each(|remark| context.remark(format_args!("{name}: {remark}")));
+        input.take_remarks().iter().for_each(|remark| context.remark(format_args!("{name}: {}", remark.in_flags())));
         all.missing_field
             .inspect(|place| context.remark(format_args!("{name}: the required field {place} is missing")));
         self.errors.extend(outcome.err());

@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 use tfreflect::Error;
 
+use crate::advice::InFlags;
+
 /// Names `flag` in place of a file, in an error that points into the flag's own text.
 pub fn blame(flag: &str) -> impl Fn(Error) -> Error {
     move |error| if error.line_column().is_some() { error.in_file(flag) } else { error }
@@ -12,7 +14,7 @@ pub fn blame(flag: &str) -> impl Fn(Error) -> Error {
 pub fn errors_json<'e>(errors: impl IntoIterator<Item = &'e Error>) -> Value {
     let object = |error: &Error| {
         json!({
-            "message": error.to_string(),
+            "message": error.in_flags(),
             "file": error.file().map(|file| file.to_string_lossy()),
             "record": error.record(),
             "offset": error.offset().filter(|_| error.line_column().is_none()),

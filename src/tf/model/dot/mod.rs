@@ -13,7 +13,7 @@ use super::calls::Caller;
 use super::fields::Fields;
 use super::graph::{Function, Graph};
 use super::wiring::Source;
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
 use crate::tf::tensor::named::Named;
@@ -129,7 +129,7 @@ impl DotOptions {
 fn find_function<'a>(graph: &Graph<'a>, name: &str) -> Result<Function<'a>> {
     graph.functions().find(|function| function.name() == name).ok_or_else(|| {
         Error::not_found(format!("the graph has no function `{name}`"))
-            .with_hint("`tfreflect model functions` lists them")
+            .with_advice(Advice::ListFunctions)
             .suggesting(name, graph.functions().map(|function| function.name()))
     })
 }

@@ -1,0 +1,140 @@
+//! What to try after an error or a remark, as a value.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use super::kind::Limit;
+
+/// What to try after an [`Error`](crate::Error) or a [`Remark`](crate::Remark).
+///
+/// `Display` words it for a Rust caller, and names the functions to call. Another front end, such as a command or a
+/// binding, matches the cases for which it has words of its own, and leaves the rest to `Display`.
+///
+/// ```
+/// use tfreflect::{Advice, Document, Limit, Limits, Schema};
+///
+/// let schema = Schema::tensorflow().with_limits(Limits::new().with_max_size(2));
+/// let error = Document::parse(&schema.message("NodeDef")?, b"\x0a\x01x".to_vec()).unwrap_err();
+/// assert!(error.to_string().ends_with("; raise it with `Limits::with_max_size`"));
+///
+/// let reworded = match error.advice() {
+///     Some(Advice::RaiseLimit(Limit::Size)) => error.with_hint("pass a larger max_size"),
+///     _ => error,
+/// };
+/// assert!(reworded.to_string().ends_with("; pass a larger max_size"));
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Advice {
+    /// Words that suit every front end, such as how to mend a line of text.
+    Text(String),
+    /// Use this name, which is near to the one that was not found.
+    DidYouMean(String),
+    /// Raise this limit.
+    RaiseLimit(Limit),
+
+    /// Use the schema of one of these TensorFlow releases, which have the name. The oldest comes first.
+    UseRelease(Vec<&'static str>),
+    /// Add the file that declares the type to the schema.
+    ExtendSchema,
+    /// Parse leniently, which skips the fields that a text gives by number.
+    SkipNumberedFields,
+
+    /// Name the message type, since the content does not settle it.
+    NameType,
+    /// Name the message type, and give its schema if that is not TensorFlow's.
+    NameTypeAndSchema,
+    /// Name a type to see where the bytes fail as one, or read them as length-delimited messages.
+    NameTypeOrDelimited,
+    /// Name a type, as which an empty file is a message with no field set.
+    NameTypeOfEmptyFile,
+    /// Name the type with this full name, which fits better than the one that was given.
+    TryType(String),
+    /// Give inputs of one type at a time, or name one type for all.
+    UseOneType,
+    /// Read the records as `SequenceExample`s, if their unknown fields are feature lists.
+    ReadAsSequenceExample,
+    /// Read the input as hexadecimal digits.
+    ReadAsHex,
+    /// Count, verify or copy the records, which needs no type.
+    ReadUntyped,
+
+    /// Narrow a stream to one message.
+    PickOneMessage,
+    /// Write a format that holds many messages, or narrow the stream to one.
+    WriteRecordsOrPickOne,
+    /// Name the files in this folder, not the folder.
+    NameFilesIn(PathBuf),
+    /// Rescue the sound records of a damaged file.
+    RescueRecords,
+    /// Read the checkpoint's tensors, since it has no messages.
+    ReadTensors,
+    /// List the graph's functions.
+    ListFunctions,
+
+    /// Read the rows of the Parquet or Arrow table as `Example`s.
+    ConvertTable,
+    /// Leave the feature out of the columns, or filter the record out.
+    LeaveOutFeatureOrRecord,
+    /// Pick only the columns that an `Example` can hold.
+    PickExampleColumns,
+    /// Select records that have features, or give the columns as an Arrow schema.
+    GiveColumns,
+}
+
+impl fmt::Display for Advice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Advice::Text(text) => text,
+            Advice::DidYouMean(name) => return write!(f, "did you mean `{name}`?"),
+            Advice::RaiseLimit(Limit::Depth) => "raise it with `Limits::with_max_depth`",
+            Advice::RaiseLimit(Limit::Size) => "raise it with `Limits::with_max_size`",
+            Advice::RaiseLimit(Limit::Expansion) => "raise it with `Limits::with_max_expansion`",
+
+            Advice::UseRelease(versions) => {
+                let newest = versions.last().unwrap_or(&"");
+                return write!(f, "in {}: use `Schema::release(\"{newest}\")`", versions.join(" and "));
+            }
+            Advice::ExtendSchema => "add its file with `Schema::join_paths`",
+            Advice::SkipNumberedFields => "fields printed by number cannot be read back; `with_lenient` skips them",
+
+            Advice::NameType => "name the type with `OpenOptions::with_type`",
+            Advice::NameTypeAndSchema => {
+                "name one with `OpenOptions::with_type`, from a schema of your own if it is not TensorFlow's"
+            }
+            Advice::NameTypeOrDelimited => {
+                "`OpenOptions::with_type` shows where it fails as one; length-delimited messages need `Format::Delimited`"
+            }
+            Advice::NameTypeOfEmptyFile => "with `OpenOptions::with_type` it reads as a message with no field set",
+            Advice::TryType(name) => return write!(f, "this looks like {name}: give that to `OpenOptions::with_type`"),
+            Advice::UseOneType => "give inputs of one type at a time, or force one with `OpenOptions::with_type`",
+            Advice::ReadAsSequenceExample => {
+                "if they are feature lists, give SequenceExample to `OpenOptions::with_type`"
+            }
+            Advice::ReadAsHex => "hexadecimal digits need `Format::Hex`",
+            Advice::ReadUntyped => "they can still be counted, copied, and read as bytes with `Item::bytes`",
+
+            Advice::PickOneMessage => "pick one with `Input::with_limit`, after `with_skip` or `with_filter`",
+            Advice::WriteRecordsOrPickOne => {
+                "write `Format::TfRecord` or `Format::Delimited`, or pick one with `Input::with_limit`"
+            }
+            Advice::NameFilesIn(folder) => {
+                let pattern = folder.join("*");
+                return write!(f, "name the files in it, as in '{}'; `Summary::of_folder` lists them", pattern.display());
+            }
+            Advice::RescueRecords => "`ReadOptions::rescue` reads the sound records",
+            Advice::ReadTensors => "`Checkpoint::open` lists and reads them",
+            Advice::ListFunctions => "`Graph::functions` lists them",
+
+            Advice::ConvertTable => "`arrow::Tables::open` reads its rows as Examples",
+            Advice::LeaveOutFeatureOrRecord => {
+                "leave out the feature with `with_columns`, or the record with `Input::with_filter`"
+            }
+            Advice::PickExampleColumns => {
+                "rows come back only as Examples: pick columns of numbers, strings or lists of those with `with_columns`"
+            }
+            Advice::GiveColumns => "select other records, or give the columns with `with_arrow_schema`",
+        })
+    }
+}
