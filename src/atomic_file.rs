@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use crate::error::{Error, Result};
+use crate::storage::folder_of;
 
 /// A buffered file that takes its name only in [`AtomicFile::commit`].
 ///
@@ -45,7 +46,7 @@ impl AtomicFile {
             return Ok(AtomicFile { file: buffered(File::create(path)?), temporary: None, path: path.to_owned() });
         }
         let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = folder_of(&path);
         if !folder.try_exists()? {
             return Err(io::Error::new(
                 io::ErrorKind::NotFound,

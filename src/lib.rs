@@ -20,6 +20,7 @@
 //! | Read one fast | [`Document`] and its [`View`] |
 //! | Reach deep into either | [`FieldPath`] |
 //! | Open a file of any kind | [`input::open`] |
+//! | Read from other storage than local files | [`storage`] |
 //! | Choose how to parse and print | [`text`], [`json`] |
 //! | Compare | [`diff`] |
 //! | Read and write TFRecords | [`records`] |
@@ -47,6 +48,7 @@ pub mod json;
 pub mod output;
 pub mod records;
 pub mod schema;
+pub mod storage;
 pub mod summary;
 pub mod text;
 pub mod tf;

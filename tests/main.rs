@@ -11,6 +11,7 @@ mod json;
 mod model;
 mod project;
 mod schema;
+mod storage;
 mod support;
 mod tensor;
 mod text;

@@ -23,6 +23,7 @@ mod rows;
 mod shards;
 #[cfg(test)]
 mod shortcut_tests;
+mod table_file;
 mod table_reader;
 mod table_writer;
 mod validity;

@@ -1,6 +1,5 @@
 //! Parquet and Arrow files as an input of examples.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -14,6 +13,7 @@ use crate::input::{Input, OpenOptions};
 use crate::records::BATCH_RECORDS;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
+use crate::storage::FileSystem;
 
 /// Parquet or Arrow IPC files, to be read as the examples that an [`ExampleEncoder`] makes of their rows.
 ///
@@ -45,16 +45,17 @@ impl Tables {
         self
     }
 
-    /// The rows of all the files, as one stream of `Example`s or of `SequenceExample`s, under the limits of the
-    /// schema of `options`.
+    /// The rows of all the files, as one stream of `Example`s or of `SequenceExample`s, from the file system of
+    /// `options` and under the limits of its schema.
     pub fn open(&self, options: &OpenOptions) -> Result<Input> {
         let first = self.paths.first().ok_or_else(|| Error::not_found("there is no table to open"))?;
-        let (table, encoder) = self.open_table(first).map_err(|error| error.in_file(first))?;
+        let (table, encoder) = self.open_table(options.file_system(), first).map_err(|error| error.in_file(first))?;
         let ty = encoder.message_type().clone();
         let options =
             options.clone().with_type(&ty.schema().with_limits(*options.schema().limits()).message(ty.full_name())?);
+        let files = options.file_system().clone();
         let mut rows =
-            Rows { tables: self.clone(), at: 0, table, encoder, ty, rest: None, ready: Vec::new().into_iter() };
+            Rows { files, tables: self.clone(), at: 0, table, encoder, ty, rest: None, ready: Vec::new().into_iter() };
         let next = move || rows.next().map_err(|error| error.in_file(&rows.tables.paths[rows.at])).transpose();
         Ok(options.open_messages(first, std::iter::from_fn(next)))
     }
@@ -64,14 +65,15 @@ impl Tables {
         std::mem::take(&mut self.remarks.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    fn open_table(&self, path: &Path) -> Result<(TableReader, ExampleEncoder)> {
-        let table = TableReader::picking(File::open(path)?, self.columns.as_deref())?;
+    fn open_table(&self, files: &FileSystem, path: &Path) -> Result<(TableReader, ExampleEncoder)> {
+        let table = TableReader::picking(files.open(path)?, self.columns.as_deref())?;
         let encoder = ExampleEncoder::new(table.schema().clone())?;
         Ok((table, encoder))
     }
 }
 
 struct Rows {
+    files: FileSystem,
     tables: Tables,
     /// Which of the paths is open.
     at: usize,
@@ -104,7 +106,7 @@ impl Rows {
                 None if self.at + 1 == self.tables.paths.len() => return Ok(None),
                 None => {
                     self.at += 1;
-                    (self.table, self.encoder) = self.tables.open_table(&self.tables.paths[self.at])?;
+                    (self.table, self.encoder) = self.tables.open_table(&self.files, &self.tables.paths[self.at])?;
                     if *self.encoder.message_type() != self.ty {
                         let reason = format!(
                             "this table holds {}, but the first holds {}",

@@ -11,6 +11,7 @@ use crate::atomic_file::AtomicFile;
 use crate::error::{Error, Result};
 use crate::input::{Input, parallel};
 use crate::remark::Remarks;
+use crate::storage::FileSystem;
 
 /// A folder that holds a table for each shard of a dataset.
 ///
@@ -46,21 +47,28 @@ impl TableFolder {
 
     /// Its tables, in order of name. Any other file is an error, unless its name starts with `.` or `_`.
     pub fn tables(&self) -> Result<Vec<PathBuf>> {
-        let entries = self.entries()?;
-        match entries.iter().find(|path| !is_table(path)) {
+        self.tables_in(&FileSystem::local())
+    }
+
+    /// Like [`TableFolder::tables`], in any file system.
+    ///
+    /// # Errors
+    ///
+    /// If the folder cannot be listed, or holds a file that is no table.
+    pub fn tables_in(&self, files: &FileSystem) -> Result<Vec<PathBuf>> {
+        let entries = self.entries(files)?;
+        match entries.iter().find(|path| !is_table(files, path)) {
             Some(other) => Err(Error::mismatch("this is no table, but lies in a folder of them").in_file(other)),
             None => Ok(entries),
         }
     }
 
     /// Without the hidden files, and those such as `_SUCCESS` that Spark leaves.
-    fn entries(&self) -> Result<Vec<PathBuf>> {
-        let paths = fs::read_dir(&self.path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut paths: Vec<PathBuf> = paths.map_err(|error| Error::from(error).in_file(&self.path))?;
+    fn entries(&self, files: &FileSystem) -> Result<Vec<PathBuf>> {
+        let mut paths = files.list(&self.path)?;
         let is_hidden =
             |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(['.', '_']));
-        paths.retain(|path| is_table(path) || !is_hidden(path));
-        paths.sort();
+        paths.retain(|path| is_table(files, path) || !is_hidden(path));
         Ok(paths)
     }
 
@@ -97,10 +105,11 @@ impl TableFolder {
     }
 
     fn refuse_clashes(&self, shards: &[PathBuf], targets: &[PathBuf]) -> Result<()> {
-        let inputs: HashSet<_> = shards.iter().filter_map(|shard| shard.canonicalize().ok()).collect();
+        let local = FileSystem::local();
+        let inputs: HashSet<_> = shards.iter().filter_map(|shard| local.real_path(shard).ok()).collect();
         let targets: HashSet<_> = targets.iter().collect();
-        for table in self.entries()?.into_iter().filter(|path| is_table(path)) {
-            let reason = if table.canonicalize().is_ok_and(|table| inputs.contains(&table)) {
+        for table in self.entries(&local)?.into_iter().filter(|path| is_table(&local, path)) {
+            let reason = if local.real_path(&table).is_ok_and(|table| inputs.contains(&table)) {
                 "this input lies among the output's tables"
             } else if !targets.contains(&table) {
                 "this table would be left among the new ones"
@@ -113,8 +122,8 @@ impl TableFolder {
     }
 }
 
-fn is_table(path: &Path) -> bool {
-    TableFormat::for_path(path).is_some() && path.is_file()
+fn is_table(files: &FileSystem, path: &Path) -> bool {
+    TableFormat::for_path(path).is_some() && files.is_file(path)
 }
 
 fn table_names(shards: &[PathBuf], format: TableFormat) -> Vec<PathBuf> {

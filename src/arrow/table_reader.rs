@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -15,8 +15,10 @@ use parquet::column::page::PageReader;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::serialized_reader::SerializedPageReader;
 
+use super::table_file::TableFile;
 use super::{from_arrow, from_parquet};
 use crate::error::{Error, ErrorKind, Result};
+use crate::storage::ReadSeek;
 
 /// With the first byte of a Thrift struct, since text may start with the letters.
 const PARQUET: &[u8] = b"PAR1\x15";
@@ -34,7 +36,7 @@ pub struct TableReader {
 impl TableReader {
     /// Reads `file` from its start. Its first bytes tell which of the three it is.
     pub fn new(file: File) -> Result<Self> {
-        TableReader::picking(file, None)
+        TableReader::picking(Box::new(file), None)
     }
 
     /// Whether the first bytes of a file, eight if it has as many, are those of a table.
@@ -42,11 +44,10 @@ impl TableReader {
         [PARQUET, ARROW_FILE, ARROW_STREAM].iter().any(|magic| head.starts_with(magic))
     }
 
-    pub(super) fn picking(mut file: File, columns: Option<&[String]>) -> Result<Self> {
+    pub(super) fn picking(file: Box<dyn ReadSeek>, columns: Option<&[String]>) -> Result<Self> {
+        let file = TableFile::new(file)?;
         let mut head = Vec::new();
-        file.rewind()?;
-        (&file).take(8).read_to_end(&mut head)?;
-        file.rewind()?;
+        file.at(0).take(8).read_to_end(&mut head)?;
         if !Self::recognizes(&head) {
             return Err(Error::malformed("this is neither Parquet nor Arrow IPC"));
         }
@@ -63,22 +64,26 @@ impl TableReader {
     }
 }
 
-fn open_parquet(file: File, columns: Option<&[String]>) -> Result<Batches> {
-    let (whole, size) = (Arc::new(file.try_clone()?), file.metadata()?.len());
+fn open_parquet(file: TableFile, columns: Option<&[String]>) -> Result<Batches> {
+    let whole = Arc::new(file.clone());
     let builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(from_parquet)?;
     let picked = columns.map(|names| positions(builder.schema(), names)).transpose()?;
     let mask = picked.map_or(ProjectionMask::all(), |picked| ProjectionMask::roots(builder.parquet_schema(), picked));
     for group in builder.metadata().row_groups() {
         let mut wanted = group.columns().iter().enumerate().filter(|&(leaf, _)| mask.leaf_included(leaf));
-        wanted.try_for_each(|(_, chunk)| check_chunk(&whole, size, chunk))?;
+        wanted.try_for_each(|(_, chunk)| check_chunk(&whole, chunk))?;
     }
     let rows = rows_per_batch(builder.metadata());
     Ok(Box::new(builder.with_projection(mask).with_batch_size(rows).build().map_err(from_parquet)?))
 }
 
 /// The reader would allocate on the word of these numbers.
-fn check_chunk(file: &Arc<File>, size: u64, chunk: &ColumnChunkMetaData) -> Result<()> {
-    check_span(chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()), chunk.compressed_size(), size)?;
+fn check_chunk(file: &Arc<TableFile>, chunk: &ColumnChunkMetaData) -> Result<()> {
+    check_span(
+        chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()),
+        chunk.compressed_size(),
+        file.size(),
+    )?;
     let mut pages = SerializedPageReader::new(file.clone(), chunk, 0, None).map_err(from_parquet)?;
     if pages.peek_next_page().map_err(from_parquet)?.is_some_and(|page| page.is_dict)
         && let Some(page) = pages.get_next_page().map_err(from_parquet)?
@@ -90,15 +95,15 @@ fn check_chunk(file: &Arc<File>, size: u64, chunk: &ColumnChunkMetaData) -> Resu
 }
 
 /// Likewise for the blocks that an IPC file's footer lists. Other damage to the footer is the reader's to find.
-fn check_footer(mut file: &File) -> Result<()> {
-    let (size, mut trailer) = (file.metadata()?.len(), [0; 10]);
-    let end = file.seek(SeekFrom::Start(size.saturating_sub(10)))?;
-    file.read_exact(&mut trailer)?;
+fn check_footer(file: &TableFile) -> Result<()> {
+    let size = file.size();
+    let mut trailer = [0; 10];
+    let end = size.saturating_sub(10);
+    file.at(end).read_exact(&mut trailer)?;
     let length = read_footer_length(trailer).map_err(from_arrow)?;
     check_span(0, length as i64, end)?;
     let mut footer = vec![0; length];
-    file.seek(SeekFrom::Start(end - length as u64))?;
-    file.read_exact(&mut footer)?;
+    file.at(end - length as u64).read_exact(&mut footer)?;
     let Ok(footer) = arrow_ipc::root_as_footer(&footer) else { return Ok(()) };
     footer.recordBatches().into_iter().chain(footer.dictionaries()).flatten().try_for_each(|block| {
         check_span(block.offset(), block.metaDataLength().into(), size)?;
@@ -113,13 +118,12 @@ fn check_span(start: i64, length: i64, size: u64) -> Result<()> {
     }
 }
 
-fn open_ipc(file: &File, has_footer: bool, columns: Option<&[String]>) -> Result<Batches> {
+fn open_ipc(file: &TableFile, has_footer: bool, columns: Option<&[String]>) -> Result<Batches> {
     if has_footer {
         check_footer(file)?;
     }
     let open = |picked| -> Result<Batches> {
-        let mut file = BufReader::new(file.try_clone()?);
-        file.rewind()?;
+        let file = BufReader::new(file.at(0));
         Ok(match has_footer {
             true => Box::new(FileReader::try_new(file, picked).map_err(from_arrow)?),
             false => whole_stream(StreamReader::try_new(file, picked).map_err(from_arrow)?),
@@ -133,7 +137,7 @@ fn open_ipc(file: &File, has_footer: bool, columns: Option<&[String]>) -> Result
 }
 
 /// The reader stops at a stream's end marker, which would hide a second stream after it.
-fn whole_stream(mut reader: StreamReader<BufReader<File>>) -> Batches {
+fn whole_stream(mut reader: StreamReader<BufReader<TableFile>>) -> Batches {
     let (schema, mut has_ended) = (reader.schema(), false);
     let batches = std::iter::from_fn(move || {
         reader.next().or_else(|| {

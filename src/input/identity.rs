@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::detect::Verdict;
 use super::options::OpenOptions;
-use super::paths::is_plain_folder;
+use super::paths::is_other_folder;
 use super::shard::{Opener, Shard};
 use crate::error::{Error, Result};
 use crate::format::{Format, lowercase_name};
@@ -59,7 +59,7 @@ impl OpenOptions {
     /// Says what is at `path`. Foreign, spoilt and ambiguous files are answers, not errors.
     pub fn identify(&self, path: impl AsRef<Path>) -> Result<Identity> {
         let path = path.as_ref();
-        if is_plain_folder(path) {
+        if is_other_folder(self.file_system(), path) {
             return Ok(Identity::untyped("folder", &Error::unsupported("neither a SavedModel nor a checkpoint")));
         }
         let shard = Opener { options: self, progress: &Arc::default(), is_glance: true }.open(path)?;
@@ -67,7 +67,11 @@ impl OpenOptions {
             return Ok(self.identify_checkpoint(path));
         }
         let identity = self.identify_shard(shard);
-        Ok(if path.is_dir() { Identity { container: "saved-model".to_owned(), ..identity } } else { identity })
+        Ok(if self.file_system().is_folder(path) {
+            Identity { container: "saved-model".to_owned(), ..identity }
+        } else {
+            identity
+        })
     }
 
     /// Like [`OpenOptions::identify`], for any reader.
@@ -97,7 +101,7 @@ impl OpenOptions {
 
     fn identify_checkpoint(&self, path: &Path) -> Identity {
         let typed = |name| Identity::typed("bundle-index", self.schema().message(name).ok());
-        match FileKind::of(path) {
+        match FileKind::of(self.file_system(), path) {
             Some(FileKind::Index) => typed("tensorflow.BundleEntryProto"),
             Some(FileKind::V1) => typed("tensorflow.SavedTensorSlices"),
             Some(FileKind::Data) => {

@@ -37,7 +37,7 @@ pub(crate) use items::Items;
 pub use open::open;
 pub use options::OpenOptions;
 pub use paths::expand;
-pub(crate) use paths::is_plain_folder;
+pub(crate) use paths::is_other_folder;
 pub use stream::Input;
 
 pub use crate::format::{Container, Format};

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::options::OpenOptions;
-use super::paths::expand;
 use super::shard::{Opener, Shard};
 use super::stream::Input;
 use crate::error::{Error, Result};
@@ -18,7 +17,7 @@ pub fn open(path: impl AsRef<Path>) -> Result<Input> {
 }
 
 impl OpenOptions {
-    /// Opens a file, a SavedModel folder, a checkpoint, or the shards that a pattern stands for (see [`expand`]).
+    /// Opens a file, a SavedModel folder, a checkpoint, or the shards that a pattern stands for (see [`expand`](super::expand)).
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Input> {
         self.open_all([path])
     }
@@ -27,7 +26,7 @@ impl OpenOptions {
     ///
     /// Each file is opened when its turn comes. Empty files hold no messages.
     pub fn open_all(&self, patterns: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Input> {
-        let paths = expand(patterns)?;
+        let paths = self.expand(patterns)?;
         let opener = Opener { options: self, progress: &Arc::default(), is_glance: false };
         let (last, others) = paths.split_last().ok_or_else(|| Error::not_found("there is no path to open"))?;
         if others.is_empty() {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::format::Format;
 use crate::schema::{MessageType, Schema};
+use crate::storage::FileSystem;
 
 /// How to open an [`Input`](super::Input). Whatever is not set is worked out from the content.
 ///
@@ -19,6 +20,7 @@ use crate::schema::{MessageType, Schema};
 #[derive(Clone, Debug, Default)]
 pub struct OpenOptions {
     schema: Option<Schema>,
+    files: FileSystem,
     pub(super) ty: Option<MessageType>,
     pub(super) format: Option<Format>,
     pub(super) takes_empty_for_records: bool,
@@ -82,6 +84,18 @@ impl OpenOptions {
     pub fn with_threads(mut self, count: usize) -> Self {
         self.threads = NonZeroUsize::new(count);
         self
+    }
+
+    /// Sets where paths lead: the local files by default. The [`storage`](crate::storage) module has an example.
+    #[must_use]
+    pub fn with_file_system(mut self, files: &FileSystem) -> Self {
+        self.files = files.clone();
+        self
+    }
+
+    /// Where paths lead.
+    pub fn file_system(&self) -> &FileSystem {
+        &self.files
     }
 
     pub(crate) fn schema(&self) -> &Schema {

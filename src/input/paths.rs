@@ -1,9 +1,11 @@
 //! From what a user types to the files that are meant.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
+use super::options::OpenOptions;
 use crate::error::{Advice, Error, ErrorKind, Result};
+use crate::storage::{FileSystem, WILDCARDS};
 use crate::tf::checkpoint::{Checkpoint, FileKind};
 use crate::tf::model::ModelFolder;
 
@@ -11,22 +13,50 @@ use crate::tf::model::ModelFolder;
 ///
 /// A path that exists is itself. Otherwise `name@N` is the shards `name-00000-of-0000N` and so on, which must all be
 /// there (`name@N.suffix` and `name@*` work too), and a glob is its matches in sorted order, of which there must be one.
+///
+/// ```
+/// let files = tfreflect::input::expand(["tests/fixtures/models/tiny/*.pb"])?;
+/// assert!(files[0].ends_with("fingerprint.pb"));
+/// assert!(files[1].ends_with("saved_model.pb"));
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`ErrorKind::Io`] if a shard is missing, if a glob is malformed or matches nothing, or if a folder on a glob's way
+/// cannot be listed. A plain path that does not exist is no error here.
 pub fn expand(patterns: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for pattern in patterns {
-        let path = pattern.as_ref();
-        let pattern = path.to_str().filter(|_| path.symlink_metadata().is_err()).unwrap_or_default();
-        match shard_pattern(pattern) {
-            Some((stem, "*", suffix)) => {
-                let [stem, suffix] = [stem, suffix].map(glob::Pattern::escape);
-                paths.extend(matches(&format!("{stem}-[0-9]*-of-[0-9]*{suffix}")).map_err(|e| e.in_file(path))?);
-            }
-            Some((stem, count, suffix)) => paths.extend(shards(stem, count, suffix).map_err(|e| e.in_file(path))?),
-            None if pattern.contains(['*', '?', '[']) => paths.extend(matches(pattern).map_err(|e| e.in_file(path))?),
-            None => paths.push(path.to_owned()),
+    OpenOptions::new().expand(patterns)
+}
+
+impl OpenOptions {
+    /// Like [`expand`], in the [file system](OpenOptions::with_file_system) of these options.
+    ///
+    /// # Errors
+    ///
+    /// As [`expand`].
+    pub fn expand(&self, patterns: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for pattern in patterns {
+            let pattern = pattern.as_ref();
+            paths.extend(expand_one(self.file_system(), pattern).map_err(|error| error.in_file(pattern))?);
         }
+        Ok(paths)
     }
-    Ok(paths)
+}
+
+fn expand_one(files: &FileSystem, path: &Path) -> Result<Vec<PathBuf>> {
+    let exists = files.exists(path) || files.storage().is_link(path);
+    let pattern = path.to_str().filter(|_| !exists).unwrap_or_default();
+    match shard_pattern(pattern) {
+        Some((stem, "*", suffix)) => {
+            let [stem, suffix] = [stem, suffix].map(glob::Pattern::escape);
+            matches(files, &format!("{stem}-[0-9]*-of-[0-9]*{suffix}"))
+        }
+        Some((stem, count, suffix)) => shards(files, stem, count, suffix),
+        None if pattern.contains(WILDCARDS) => matches(files, pattern),
+        None => Ok(vec![path.to_owned()]),
+    }
 }
 
 fn shard_pattern(pattern: &str) -> Option<(&str, &str, &str)> {
@@ -36,24 +66,17 @@ fn shard_pattern(pattern: &str) -> Option<(&str, &str, &str)> {
     (is_count && !suffix.contains(std::path::is_separator)).then_some((stem, count, suffix))
 }
 
-fn shards(stem: &str, count: &str, suffix: &str) -> Result<Vec<PathBuf>> {
+fn shards(files: &FileSystem, stem: &str, count: &str, suffix: &str) -> Result<Vec<PathBuf>> {
     let count: u32 = count.parse().unwrap_or(0);
     let existing = |index| match PathBuf::from(format!("{stem}-{index:05}-of-{count:05}{suffix}")) {
-        path if path.exists() => Ok(path),
+        path if files.exists(&path) => Ok(path),
         path => Err(missing(format!("the shard {} is missing", path.display()))),
     };
     (0..count).map(existing).collect()
 }
 
-fn matches(pattern: &str) -> Result<Vec<PathBuf>> {
-    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let found = glob::glob_with(pattern, options)
-        .map_err(|error| missing(format!("no such file, and as a glob: {}", error.msg)))?;
-    let unreadable = |error: glob::GlobError| {
-        let path = error.path().to_owned();
-        Error::from(io::Error::from(error)).in_file(path)
-    };
-    let paths = found.map(|path| path.map_err(unreadable)).collect::<Result<Vec<_>>>()?;
+fn matches(files: &FileSystem, pattern: &str) -> Result<Vec<PathBuf>> {
+    let paths = files.glob(pattern)?;
     if paths.is_empty() { Err(missing("no file matches this pattern".to_owned())) } else { Ok(paths) }
 }
 
@@ -62,28 +85,33 @@ fn missing(reason: String) -> Error {
 }
 
 /// Whether `path` is a folder that is neither a SavedModel nor a checkpoint.
-pub(crate) fn is_plain_folder(path: &Path) -> bool {
-    path.is_dir() && ModelFolder::at(path).is_none() && !Checkpoint::is_at(path)
+pub(crate) fn is_other_folder(files: &FileSystem, path: &Path) -> bool {
+    files.is_folder(path) && ModelFolder::at_in(files, path).is_none() && !Checkpoint::is_at_in(files, path)
 }
 
 /// The file with the messages that `path` leads to, or `None` if it is a checkpoint.
-pub(super) fn message_file(path: &Path) -> Result<Option<PathBuf>> {
-    if !path.is_dir() {
-        // Looking into a named pipe would take its bytes from the real reader.
-        let is_checkpoint =
-            if path.is_file() { FileKind::of(path).is_some() } else { !path.exists() && Checkpoint::is_at(path) };
-        if !is_checkpoint && !path.exists() && expand([format!("{}@*", path.display())]).is_ok() {
+pub(super) fn message_file(files: &FileSystem, path: &Path) -> Result<Option<PathBuf>> {
+    let is_checkpoint = match files.storage().metadata(path) {
+        Ok(found) if found.is_folder() => return message_file_in_folder(files, path),
+        Ok(_) => FileKind::of(files, path).is_some(),
+        Err(_) if Checkpoint::is_at_in(files, path) => true,
+        Err(_) if expand_one(files, format!("{}@*", path.display()).as_ref()).is_ok() => {
             let hint = format!("for the shards of this name, write '{}@*'", path.display());
             return Err(missing("there is no such file".to_owned()).with_hint(hint));
         }
-        return Ok((!is_checkpoint).then(|| path.to_owned()));
-    }
-    let model = ModelFolder::at(path).and_then(|folder| folder.message_files().next());
-    if model.is_some() || Checkpoint::is_at(path) {
+        // Opening it will say what is wrong.
+        Err(_) => false,
+    };
+    Ok((!is_checkpoint).then(|| path.to_owned()))
+}
+
+fn message_file_in_folder(files: &FileSystem, path: &Path) -> Result<Option<PathBuf>> {
+    let model = ModelFolder::at_in(files, path).and_then(|folder| folder.message_files().next());
+    if model.is_some() || Checkpoint::is_at_in(files, path) {
         return Ok(model);
     }
-    let versions = fs::read_dir(path)?.flatten().map(|entry| entry.path());
-    let advice = match versions.filter(|folder| ModelFolder::at(folder).is_some()).max() {
+    let versions = files.list(path)?;
+    let advice = match versions.iter().rfind(|folder| ModelFolder::at_in(files, folder).is_some()) {
         Some(model) => Advice::Text(format!("try {}", model.display())),
         None => Advice::NameFilesIn(path.to_owned()),
     };

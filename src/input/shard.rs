@@ -1,7 +1,6 @@
 //! One file, opened as far as its container.
 
 use std::collections::VecDeque;
-use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -18,6 +17,7 @@ use super::sniff::{self, Layout, Source};
 use crate::error::{Error, Result};
 use crate::format::{Container, Format};
 use crate::records::{Batch, Compression, Decompressor, ReadOptions, Reader, Window, snap_to_records};
+use crate::storage::ReadSeek;
 use crate::text;
 
 /// How much of a single message its type is told from.
@@ -109,10 +109,11 @@ pub(super) struct Opener<'a> {
 
 impl Opener<'_> {
     pub(super) fn open(&self, path: &Path) -> Result<Shard> {
+        let files = self.options.file_system();
         let file = match self.options.format {
             Some(Format::Checkpoint) => None,
-            Some(_) if !path.is_dir() => Some(path.to_owned()),
-            _ => message_file(path).map_err(|error| error.in_file(path))?,
+            Some(_) if !files.is_folder(path) => Some(path.to_owned()),
+            _ => message_file(files, path).map_err(|error| error.in_file(path))?,
         };
         match file {
             Some(path) => self.open_file(&path).map_err(|error| error.in_file(path)),
@@ -121,15 +122,15 @@ impl Opener<'_> {
     }
 
     fn open_file(&self, path: &Path) -> Result<Shard> {
-        let file = File::open(path)?;
+        let files = self.options.file_system();
+        let file = files.open(path)?;
         if let Some(range) = &self.options.range {
             return self.open_range(path, file, range.clone());
         }
-        let size = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-        self.read(path, Box::new(file), size)
+        self.read(path, file, files.file_size(path))
     }
 
-    fn open_range(&self, path: &Path, mut file: File, range: Range<u64>) -> Result<Shard> {
+    fn open_range(&self, path: &Path, mut file: Box<dyn ReadSeek>, range: Range<u64>) -> Result<Shard> {
         let range = snap_to_records(&mut file, range)?;
         let source = self.counted(Box::new(file.take(range.end - range.start)));
         let limits = *self.options.schema().limits();

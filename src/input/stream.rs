@@ -19,6 +19,7 @@ use crate::format::{Container, lowercase_name};
 use crate::limits::Limits;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
+use crate::storage::FileSystem;
 use crate::view::{Document, View};
 
 /// One message, or a stream of them from any number of files, read in constant memory.
@@ -122,6 +123,11 @@ impl Input {
     /// Every path that is read, with patterns expanded.
     pub fn paths(&self) -> &[PathBuf] {
         &self.paths
+    }
+
+    /// Where its paths lead.
+    pub fn file_system(&self) -> &FileSystem {
+        self.feed.options.file_system()
     }
 
     /// The container of [`Input::path`].
@@ -263,7 +269,8 @@ impl Input {
             let outcome = work(&mut items, &mut result);
             (result, items.remarks, outcome)
         };
-        let (options, is_pipe) = (self.feed.options.clone(), !self.paths.iter().all(|path| path.is_file()));
+        let options = self.feed.options.clone();
+        let is_pipe = !self.paths.iter().all(|path| options.file_system().is_file(path));
         let cores = || parallel::count(options.threads.map_or(0, usize::from));
         let (limits, mut remarks) = (options.schema().limits(), Remarks::new());
         let mut deliver = |(result, more, outcome): (T, Remarks, Result<()>)| {

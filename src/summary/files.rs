@@ -1,16 +1,16 @@
 //! The facts about checkpoints and folders.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::fact::{Fact, Facts, most_first};
 use super::{LARGEST, Summary};
-use crate::error::{Error, Result};
-use crate::input::{Identity, OpenOptions, is_plain_folder};
+use crate::error::Result;
+use crate::input::{Identity, OpenOptions, is_other_folder};
 use crate::limits::Limits;
 use crate::location::Location;
 use crate::remark::RemarkKind;
 use crate::schema::MessageType;
+use crate::storage::{FileSystem, Walk};
 use crate::tf::checkpoint::{Checkpoint, Entry, OBJECT_GRAPH_KEY};
 use crate::tf::event::is_log_name;
 use crate::tf::model::ModelFolder;
@@ -38,12 +38,14 @@ impl Summary {
     /// The SavedModel or the checkpoint that `folder` holds. Of any other folder, its files at any depth, and what the
     /// largest 200 of them are. Links to folders are not followed.
     pub fn of_folder(folder: impl AsRef<Path>, options: &OpenOptions) -> Result<Self> {
-        let (folder, mut summary) = (folder.as_ref(), Summary::new("folder"));
-        fs::read_dir(folder).map_err(|error| Error::from(error).in_file(folder))?;
-        if !is_plain_folder(folder) {
+        let folder = folder.as_ref();
+        let file_system = options.file_system();
+        file_system.list(folder)?;
+        if !is_other_folder(file_system, folder) {
             return Summary::of_input(options.open(folder)?);
         }
-        let mut files = summary.list(folder);
+        let mut summary = Summary::new("folder");
+        let mut files = summary.list(file_system, folder);
         files.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
         let found: Vec<_> =
             files.iter().take(MOST_IDENTIFIED).map(|(path, _)| options.identify(folder.join(path)).ok()).collect();
@@ -66,14 +68,14 @@ impl Summary {
         Ok(summary)
     }
 
-    pub(super) fn add_saved_model_files(&mut self, folder: &Path, limits: Limits) {
+    pub(super) fn add_saved_model_files(&mut self, file_system: &FileSystem, folder: &Path, limits: Limits) {
         "saved-model".clone_into(&mut self.container);
-        let files = self.list(folder);
+        let files = self.list(file_system, folder);
         self.facts.add_first("size", Fact::Bytes(total(&files)));
         let inside = |name| files.iter().filter(move |(path, _)| path.starts_with(name));
         if inside("variables").next().is_some() {
             self.facts.add("variables", Fact::Bytes(total(inside("variables"))));
-            match Checkpoint::open_with_limits(folder, limits) {
+            match Checkpoint::open_in(file_system, folder, limits) {
                 Ok(checkpoint) => self.facts.add_tensors(&checkpoint),
                 Err(damage) => self.damage = Some(damage),
             }
@@ -91,29 +93,32 @@ impl Summary {
     }
 
     /// Each file's path from `root`, and its size. What cannot be listed is a remark.
-    fn list(&mut self, root: &Path) -> Vec<(PathBuf, u64)> {
-        let (mut files, mut pending) = (Vec::new(), vec![PathBuf::new()]);
-        while let Some(folder) = pending.pop() {
-            let entries = fs::read_dir(root.join(&folder)).inspect_err(|error| {
-                let text = format!("{} is not counted: {error}", root.join(&folder).display());
+    fn list(&mut self, files: &FileSystem, root: &Path) -> Vec<(PathBuf, u64)> {
+        let mut sizes = Vec::new();
+        let mut walk = Walk::new(files, root);
+        while let Some(folder) = walk.next_folder() {
+            if folder != root && files.storage().is_link(&folder) {
+                continue;
+            }
+            let paths = walk.enter(&folder).unwrap_or_else(|error| {
+                let text = format!("{} is not counted: {}", folder.display(), error.reason());
                 self.remarks.note(RemarkKind::Skipped, text, Location::default);
+                Vec::new()
             });
-            for entry in entries.into_iter().flatten().flatten() {
-                if entry.file_type().is_ok_and(|ty| ty.is_dir()) {
-                    pending.push(folder.join(entry.file_name()));
-                } else {
-                    files.extend(file_size(&entry.path()).map(|size| (folder.join(entry.file_name()), size)));
+            for path in paths {
+                if let Some(size) = files.file_size(&path) {
+                    sizes.push((path.strip_prefix(root).unwrap_or(&path).to_owned(), size));
                 }
             }
         }
-        files
+        sizes
     }
 }
 
 impl Facts {
     /// The size is left out for a pipe, which has none.
-    pub(super) fn add_files(&mut self, paths: &[PathBuf]) {
-        if let Some(sizes) = paths.iter().map(|path| Some((path, file_size(path)?))).collect::<Option<Vec<_>>>() {
+    pub(super) fn add_files(&mut self, files: &FileSystem, paths: &[PathBuf]) {
+        if let Some(sizes) = paths.iter().map(|path| Some((path, files.file_size(path)?))).collect::<Option<Vec<_>>>() {
             self.add("size", Fact::Bytes(total(&sizes)));
         }
         if paths.len() > 1 {
@@ -135,10 +140,6 @@ fn tensors(checkpoint: &Checkpoint) -> impl Iterator<Item = &Entry> {
 
 fn elements(entry: &Entry) -> u64 {
     entry.shape().iter().fold(1, |product, &size| product.saturating_mul(size))
-}
-
-fn file_size(path: &Path) -> Option<u64> {
-    Some(path.metadata().ok().filter(fs::Metadata::is_file)?.len())
 }
 
 fn total<'p, T: 'p>(parts: impl IntoIterator<Item = &'p (T, u64)>) -> u64 {

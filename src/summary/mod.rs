@@ -49,19 +49,21 @@ impl Summary {
 
     /// Reads all of `input`: a stream in constant memory, and of a checkpoint only the index.
     pub fn of_input(mut input: Input) -> Result<Self> {
-        let (paths, limits) = (input.paths().to_vec(), input.limits());
+        let files = input.file_system().clone();
+        let paths = input.paths().to_vec();
+        let limits = input.limits();
         if input.container().format() == Format::Checkpoint {
             // A pattern such as `model.ckpt*` gives several files of one checkpoint.
-            let checkpoint = Checkpoint::open_with_limits(input.path(), limits)?;
+            let checkpoint = Checkpoint::open_in(&files, input.path(), limits)?;
             for other in paths.iter().filter(|path| *path != input.path()) {
-                if Checkpoint::open_with_limits(other, limits)?.path() != checkpoint.path() {
+                if Checkpoint::open_in(&files, other, limits)?.path() != checkpoint.path() {
                     return Err(Error::unsupported("this is a second checkpoint").with_hint("give one").in_file(other));
                 }
             }
             return Ok(Summary::of_checkpoint(&checkpoint));
         }
         let mut summary = Summary::new(input.container());
-        summary.facts.add_files(&paths);
+        summary.facts.add_files(&files, &paths);
         let sizes = if input.is_stream() {
             summary.read_stream(&mut input)?
         } else {
@@ -72,9 +74,9 @@ impl Summary {
             sizes
         };
         if let [folder] = &paths[..]
-            && folder.is_dir()
+            && files.is_folder(folder)
         {
-            summary.add_saved_model_files(folder, limits);
+            summary.add_saved_model_files(&files, folder, limits);
         }
         summary.facts.add_unless_empty("unknown_fields", Fact::Bytes(sizes.unknown()));
         summary.measured_bytes = sizes.total();

@@ -29,13 +29,15 @@ fn no_string_of_the_library_names_a_flag_or_a_subcommand() {
 
 #[test]
 fn every_function_that_advice_names_is_public() {
-    let sources: String = files_under(&in_project("src"), "rs").iter().map(|file| fs::read_to_string(file).unwrap()).collect();
+    let sources: String =
+        files_under(&in_project("src"), "rs").iter().map(|file| fs::read_to_string(file).unwrap()).collect();
     let advice = fs::read_to_string(in_project("src/error/advice.rs")).unwrap();
     let (_, wording) = advice.split_once("impl fmt::Display").unwrap();
     let call = Regex::new(r"`(?:arrow::)?(?:([A-Z]\w+)::)?([a-z_]+)[`(]").unwrap();
     assert!(call.captures_iter(wording).count() > 20);
     for found in call.captures_iter(wording) {
-        assert!(sources.contains(&format!("pub fn {}", &found[2])), "{}", &found[0]);
+        let declaration = Regex::new(&format!(r"pub (const )?fn {}\b", &found[2])).unwrap();
+        assert!(declaration.is_match(&sources), "{}", &found[0]);
         if let Some(ty) = found.get(1) {
             assert!(sources.contains(&format!("pub struct {}", ty.as_str())), "{}", &found[0]);
         }

@@ -12,6 +12,7 @@ const ORDER: &[&str] = &[
     "error",
     "limits",
     "remark",
+    "storage",
     "atomic_file",
     "wire",
     "schema",

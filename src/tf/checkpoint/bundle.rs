@@ -7,12 +7,13 @@ use crc_fast::{CrcAlgorithm, Digest};
 use foldhash::HashMap;
 
 use super::entry::Entry;
+use super::file::CheckpointFile;
 use super::locate::suffixed;
 use super::slice;
-use super::storage::Storage;
 use super::table::Table;
 use crate::error::{Error, Result};
 use crate::schema::Schema;
+use crate::storage::FileSystem;
 use crate::tf::tensor::named::Named;
 use crate::tf::tensor::{DataType, Tensor, shape, split_lengths};
 use crate::view::Document;
@@ -23,7 +24,7 @@ const VERSION: i64 = 1;
 const CHECKSUM_SIZE: usize = size_of::<u32>();
 
 pub(super) enum Shards {
-    Prefix(PathBuf),
+    Prefix(FileSystem, PathBuf),
     Memory(Vec<Bytes>),
 }
 
@@ -106,7 +107,7 @@ impl Bundle {
         }
     }
 
-    fn shard(&self, shard: u32) -> Result<Storage> {
+    fn shard(&self, shard: u32) -> Result<CheckpointFile> {
         let count = self.shard_count;
         if shard >= count {
             return Err(Error::malformed(format!("it is said to be in shard {shard}, but there are {count}")));
@@ -116,9 +117,11 @@ impl Bundle {
                 .with_hint("an index holds only names, dtypes and shapes, so put the shard beside it")
         };
         match &self.shards {
-            Shards::Memory(shards) => shards.get(shard as usize).cloned().map(Storage::Memory).ok_or_else(missing),
-            Shards::Prefix(prefix) => match suffixed(prefix, &format!(".data-{shard:05}-of-{count:05}")) {
-                path if path.exists() => Ok(Storage::File(path)),
+            Shards::Memory(shards) => {
+                shards.get(shard as usize).cloned().map(CheckpointFile::Memory).ok_or_else(missing)
+            }
+            Shards::Prefix(files, prefix) => match suffixed(prefix, &format!(".data-{shard:05}-of-{count:05}")) {
+                path if files.exists(&path) => Ok(CheckpointFile::Stored(files.clone(), path)),
                 path => Err(missing().in_file(path)),
             },
         }

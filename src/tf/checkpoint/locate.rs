@@ -1,15 +1,15 @@
 //! From any name for a checkpoint to its files.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::storage::Storage;
+use super::file::CheckpointFile;
 use super::table::{Table, is_table};
 use super::v1;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::schema::{MessageType, Schema};
+use crate::storage::{FileSystem, folder_of};
 use crate::tf::tensor::named::Named;
 use crate::view::Document;
 
@@ -31,13 +31,16 @@ impl FileKind {
     /// What the file at `path` is, if it is a part of a checkpoint. Of any other file, this reads the last 48 bytes.
     ///
     /// A data shard has no mark of its own, so it goes by its name: `*.data-00000-of-00001`.
-    pub(crate) fn of(path: impl AsRef<Path>) -> Option<FileKind> {
-        let path = Some(path.as_ref()).filter(|path| path.is_file())?;
+    pub(crate) fn of(files: &FileSystem, path: &Path) -> Option<FileKind> {
+        // Looking into a named pipe would take its bytes from the real reader.
+        if !files.is_file(path) {
+            return None;
+        }
         if data_prefix(path).is_some() {
             return Some(FileKind::Data);
         }
-        let storage = Some(Storage::File(path.to_owned())).filter(is_table)?;
-        Some(match Table::open(storage, Limits::new()).and_then(|table| table.get(b"")) {
+        let file = Some(CheckpointFile::Stored(files.clone(), path.to_owned())).filter(is_table)?;
+        Some(match Table::open(file, Limits::new()).and_then(|table| table.get(b"")) {
             Ok(Some(header)) if v1::is_header(&header) => FileKind::V1,
             _ => FileKind::Index,
         })
@@ -45,13 +48,14 @@ impl FileKind {
 }
 
 /// The index of the bundle, or the V1 files, that `path` names.
-pub(super) fn tables(path: &Path) -> Result<Vec<PathBuf>> {
-    let found = if path.is_dir() {
-        in_folder(path)
-    } else if path.file_name().is_some_and(|name| name == STATE_FILE) && FileKind::of(path).is_none() {
-        with_prefix(path).and_then(|found| found.map_or_else(|| latest(folder_of(path)), |found| Ok(Some(found))))
+pub(super) fn tables(files: &FileSystem, path: &Path) -> Result<Vec<PathBuf>> {
+    let found = if files.is_folder(path) {
+        in_folder(files, path)
+    } else if path.file_name().is_some_and(|name| name == STATE_FILE) && FileKind::of(files, path).is_none() {
+        with_prefix(files, path)
+            .and_then(|found| found.map_or_else(|| latest(files, folder_of(path)), |found| Ok(Some(found))))
     } else {
-        with_prefix(path)
+        with_prefix(files, path)
     };
     let none = || {
         Error::not_found("no checkpoint is here")
@@ -60,43 +64,44 @@ pub(super) fn tables(path: &Path) -> Result<Vec<PathBuf>> {
     found.and_then(|found| found.ok_or_else(none)).map_err(|error| error.in_file(path))
 }
 
-pub(super) fn path_for(file: &Path, ty: &MessageType) -> Option<PathBuf> {
+pub(super) fn path_for(files: &FileSystem, file: &Path, ty: &MessageType) -> Option<PathBuf> {
     match ty.full_name() {
-        _ if !file.is_file() => None,
+        _ if !files.is_file(file) => None,
         "tensorflow.SavedModel" => {
             let folder = file.with_file_name("variables");
-            files_in(&folder).next().map(|_| folder.join("variables"))
+            files_in(files, &folder).next().map(|_| folder.join("variables"))
         }
         "tensorflow.MetaGraphDef" if file.extension()? == "meta" => {
-            Some(file.with_extension("")).filter(|prefix| matches!(with_prefix(prefix), Ok(Some(_))))
+            Some(file.with_extension("")).filter(|prefix| matches!(with_prefix(files, prefix), Ok(Some(_))))
         }
         "tensorflow.CheckpointState" if file.ends_with(STATE_FILE) => Some(file.to_owned()),
         _ => None,
     }
 }
 
-fn with_prefix(path: &Path) -> Result<Option<Vec<PathBuf>>> {
-    if let Some(prefix) = data_prefix(path).filter(|_| path.is_file()) {
+fn with_prefix(files: &FileSystem, path: &Path) -> Result<Option<Vec<PathBuf>>> {
+    if let Some(prefix) = data_prefix(path).filter(|_| files.is_file(path)) {
         let index = suffixed(&prefix, ".index");
-        if !index.is_file() {
+        if !files.is_file(&index) {
             return Err(Error::not_found(format!("this data shard cannot be read without {}", index.display())));
         }
         return Ok(Some(vec![index]));
     }
-    if path.is_file() && (is_index(path) || is_table(&Storage::File(path.to_owned()))) {
+    if files.is_file(path) && (is_index(path) || is_table(&CheckpointFile::Stored(files.clone(), path.to_owned()))) {
         return Ok(Some(vec![path.to_owned()]));
     }
     let index = suffixed(path, ".index");
-    if index.is_file() {
+    if files.is_file(&index) {
         return Ok(Some(vec![index]));
     }
-    if path.exists() {
+    if files.exists(path) {
         return Ok(None);
     }
     // A state file names V1 shards by a pattern: `model-?????-of-00002`.
     let prefix = shard_of(path).map_or_else(|| path.to_owned(), |(prefix, _)| prefix);
     let is_ours = |file: &PathBuf| shard_of(file).is_some_and(|(of, _)| of.file_name() == prefix.file_name());
-    let shards: Vec<PathBuf> = files_in(folder_of(path)).filter(is_ours).filter(|file| is_v1(file)).collect();
+    let shards: Vec<PathBuf> =
+        files_in(files, folder_of(path)).filter(is_ours).filter(|file| is_v1(files, file)).collect();
     match shards.first().and_then(|first| shard_of(first)) {
         Some((_, count)) if count != shards.len() => {
             Err(Error::not_found(format!("this checkpoint has {count} files, but {} are here", shards.len())))
@@ -105,22 +110,23 @@ fn with_prefix(path: &Path) -> Result<Option<Vec<PathBuf>>> {
     }
 }
 
-fn in_folder(folder: &Path) -> Result<Option<Vec<PathBuf>>> {
+fn in_folder(files: &FileSystem, folder: &Path) -> Result<Option<Vec<PathBuf>>> {
     let variables = folder.join("variables").join("variables");
-    if let Some(found) = with_prefix(&variables)? {
+    if let Some(found) = with_prefix(files, &variables)? {
         return Ok(Some(found));
     }
-    if let Some(found) = latest(folder)? {
+    if let Some(found) = latest(files, folder)? {
         return Ok(Some(found));
     }
     let prefix = |file: PathBuf| match is_index(&file) {
         true => Some(file.with_extension("")),
-        false => is_v1(&file).then(|| shard_of(&file).map_or(file, |(prefix, _)| prefix)),
+        false => is_v1(files, &file).then(|| shard_of(&file).map_or(file, |(prefix, _)| prefix)),
     };
-    let prefixes: Vec<PathBuf> = files_in(folder).filter_map(prefix).collect::<BTreeSet<_>>().into_iter().collect();
+    let prefixes: Vec<PathBuf> =
+        files_in(files, folder).filter_map(prefix).collect::<BTreeSet<_>>().into_iter().collect();
     match &prefixes[..] {
         [] => Ok(None),
-        [only] => with_prefix(only),
+        [only] => with_prefix(files, only),
         [first, .., last] => {
             let reason = format!("{} checkpoints are here, and no state file says which is the latest", prefixes.len());
             let hint = format!("name one, such as {} or {}", first.display(), last.display());
@@ -130,19 +136,19 @@ fn in_folder(folder: &Path) -> Result<Option<Vec<PathBuf>>> {
 }
 
 /// What the folder's state file points to.
-fn latest(folder: &Path) -> Result<Option<Vec<PathBuf>>> {
+fn latest(files: &FileSystem, folder: &Path) -> Result<Option<Vec<PathBuf>>> {
     let file = folder.join(STATE_FILE);
-    if !file.is_file() || FileKind::of(&file).is_some() {
+    if !files.is_file(&file) || FileKind::of(files, &file).is_some() {
         return Ok(None);
     }
     let ty = Schema::tensorflow().message("tensorflow.CheckpointState")?;
-    let state = Document::parse_text(&ty, fs::read(&file)?).map_err(|error| error.in_file(&file))?;
+    let state = Document::parse_text(&ty, files.read(&file)?).map_err(|error| error.in_file(&file))?;
     let noted = String::from_utf8_lossy(state.view().bytes_named("model_checkpoint_path"));
     // The path is often absolute, on the machine that trained, so the folder's own copy comes first.
     let name = noted.rsplit(['/', '\\']).next().unwrap_or_default();
     let relative = Some(&*noted).filter(|noted| Path::new(noted).is_relative());
     for candidate in relative.into_iter().chain([name, &noted]) {
-        if let Some(found) = with_prefix(&folder.join(candidate))? {
+        if let Some(found) = with_prefix(files, &folder.join(candidate))? {
             return Ok(Some(found));
         }
     }
@@ -155,17 +161,13 @@ pub(super) fn is_index(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "index")
 }
 
-fn is_v1(path: &Path) -> bool {
-    FileKind::of(path) == Some(FileKind::V1)
+fn is_v1(files: &FileSystem, path: &Path) -> bool {
+    FileKind::of(files, path) == Some(FileKind::V1)
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    files.collect::<BTreeSet<_>>().into_iter()
+/// Nothing, if it cannot be listed.
+fn files_in(files: &FileSystem, folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    files.list(folder).unwrap_or_default().into_iter()
 }
 
 pub(super) fn suffixed(prefix: &Path, suffix: &str) -> PathBuf {

@@ -14,10 +14,10 @@
 
 mod bundle;
 mod entry;
+mod file;
 mod locate;
 mod reader;
 mod slice;
-mod storage;
 mod table;
 mod v1;
 

@@ -9,13 +9,14 @@ use foldhash::HashSet;
 
 use super::bundle::{Bundle, Shards};
 use super::entry::Entry;
+use super::file::CheckpointFile;
 use super::locate;
-use super::storage::Storage;
 use super::table::Table;
 use super::v1::{self, V1};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::schema::{MessageType, Schema};
+use crate::storage::FileSystem;
 use crate::tf::tensor::named::Named;
 use crate::tf::tensor::{Data, Tensor};
 use crate::view::Document;
@@ -26,7 +27,7 @@ pub(crate) const OBJECT_GRAPH_KEY: &str = "_CHECKPOINTABLE_OBJECT_GRAPH";
 pub struct Checkpoint {
     schema: Schema,
     /// The index, or the first V1 file.
-    storage: Storage,
+    file: CheckpointFile,
     format: Format,
     /// By key.
     entries: Vec<Entry>,
@@ -46,15 +47,27 @@ impl Checkpoint {
 
     /// Like [`Checkpoint::open`], with other limits than the defaults.
     pub fn open_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
-        let mut files = locate::tables(path.as_ref())?;
-        let first = files.remove(0);
+        Checkpoint::open_in(&FileSystem::local(), path, limits)
+    }
+
+    /// Like [`Checkpoint::open_with_limits`], in any file system. Each tensor is then one ranged read.
+    pub fn open_in(files: &FileSystem, path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
+        let mut paths = locate::tables(files, path.as_ref())?;
+        let first = paths.remove(0);
         let prefix = if locate::is_index(&first) { first.with_extension("") } else { first.clone() };
-        Checkpoint::new(Storage::File(first), files, Shards::Prefix(prefix), limits)
+        let stored = |path| CheckpointFile::Stored(files.clone(), path);
+        let more_files = paths.into_iter().map(stored).collect();
+        Checkpoint::new(stored(first), more_files, Shards::Prefix(files.clone(), prefix), limits)
     }
 
     /// Whether `path` names a checkpoint, sound or not, in one of the ways that [`Checkpoint::open`] takes.
     pub fn is_at(path: impl AsRef<Path>) -> bool {
-        locate::tables(path.as_ref()).map_or_else(|error| error.kind() == ErrorKind::Ambiguous, |_| true)
+        Checkpoint::is_at_in(&FileSystem::local(), path)
+    }
+
+    /// Like [`Checkpoint::is_at`], in any file system.
+    pub fn is_at_in(files: &FileSystem, path: impl AsRef<Path>) -> bool {
+        locate::tables(files, path.as_ref()).err().is_none_or(|error| error.kind() == ErrorKind::Ambiguous)
     }
 
     /// What to open for the checkpoint that goes with `file`, which holds a message of type `ty`, if it has one.
@@ -62,7 +75,12 @@ impl Checkpoint {
     /// That is the `variables` beside a SavedModel, the checkpoint of a meta graph `PREFIX.meta`, or the latest one that
     /// a state file `checkpoint` names. Its own files may be damaged or missing.
     pub fn path_for(file: impl AsRef<Path>, ty: &MessageType) -> Option<PathBuf> {
-        locate::path_for(file.as_ref(), ty)
+        Checkpoint::path_for_in(&FileSystem::local(), file, ty)
+    }
+
+    /// Like [`Checkpoint::path_for`], in any file system.
+    pub fn path_for_in(files: &FileSystem, file: impl AsRef<Path>, ty: &MessageType) -> Option<PathBuf> {
+        locate::path_for(files, file.as_ref(), ty)
     }
 
     /// A checkpoint in memory: a bundle's index and its data shards in order, or a V1 file and no shards.
@@ -71,33 +89,38 @@ impl Checkpoint {
         shards: impl IntoIterator<Item = Bytes>,
         limits: Limits,
     ) -> Result<Self> {
-        Checkpoint::new(Storage::Memory(index.into()), Vec::new(), Shards::Memory(shards.into_iter().collect()), limits)
+        Checkpoint::new(
+            CheckpointFile::Memory(index.into()),
+            Vec::new(),
+            Shards::Memory(shards.into_iter().collect()),
+            limits,
+        )
     }
 
-    fn new(storage: Storage, more_files: Vec<PathBuf>, shards: Shards, limits: Limits) -> Result<Self> {
+    fn new(file: CheckpointFile, more_files: Vec<CheckpointFile>, shards: Shards, limits: Limits) -> Result<Self> {
         let schema = Schema::tensorflow().with_limits(limits);
-        let open_table = |storage: Storage| {
-            let table = Table::open(storage, limits)?;
-            let no_header = || table.storage().name(Error::malformed("this table has no checkpoint header"));
+        let open_table = |file: CheckpointFile| {
+            let table = Table::open(file, limits)?;
+            let no_header = || table.file().name(Error::malformed("this table has no checkpoint header"));
             let header = table.get(b"")?.ok_or_else(no_header)?;
             Ok((table, header))
         };
-        let (table, header) = open_table(storage.clone())?;
+        let (table, header) = open_table(file.clone())?;
         let opened = if v1::is_header(&header) {
-            let others = more_files.into_iter().map(|file| open_table(Storage::File(file)));
+            let others = more_files.into_iter().map(open_table);
             let files = [Ok((table, header))].into_iter().chain(others).collect::<Result<_>>()?;
             V1::open(schema.message("tensorflow.SavedTensorSlices")?, files).map(|(v1, list)| (Format::V1(v1), list))
         } else {
             Bundle::open(&schema, &table, header, shards).map(|(bundle, list)| (Format::Bundle(bundle), list))
         };
-        let (format, mut entries) = opened.map_err(|error| storage.name(error))?;
+        let (format, mut entries) = opened.map_err(|error| file.name(error))?;
         entries.sort_by(|a, b| a.key().cmp(b.key()));
-        Ok(Checkpoint { schema, storage, format, entries })
+        Ok(Checkpoint { schema, file, format, entries })
     }
 
     /// The bundle's index, or the first V1 file. `None` for a checkpoint in memory.
     pub fn path(&self) -> Option<&Path> {
-        if let Storage::File(path) = &self.storage { Some(path) } else { None }
+        if let CheckpointFile::Stored(_, path) = &self.file { Some(path) } else { None }
     }
 
     /// Whether it is in the V1 format, not a bundle.
@@ -127,7 +150,7 @@ impl Checkpoint {
     pub fn read(&self, key: &str) -> Result<Tensor> {
         self.read_entry(self.entry(key).ok_or_else(|| {
             let error = Error::not_found(format!("no tensor has the key `{key}`"));
-            self.storage.name(error.suggesting(key, self.entries.iter().map(Entry::key)))
+            self.file.name(error.suggesting(key, self.entries.iter().map(Entry::key)))
         })?)
     }
 
@@ -136,7 +159,7 @@ impl Checkpoint {
             Format::Bundle(bundle) => bundle.read(entry),
             Format::V1(v1) => v1.read(entry),
         };
-        tensor.map_err(|error| self.storage.name(error.about_tensor(entry.key())))
+        tensor.map_err(|error| self.file.name(error.about_tensor(entry.key())))
     }
 
     /// Reads every tensor, one at a time, and gives what is wrong: nothing for a sound checkpoint.
@@ -159,7 +182,7 @@ impl Checkpoint {
             }
             _ => Err(Error::malformed("it should be one string")),
         };
-        graph.map(Some).map_err(|error| self.storage.name(error.about_tensor(OBJECT_GRAPH_KEY)))
+        graph.map(Some).map_err(|error| self.file.name(error.about_tensor(OBJECT_GRAPH_KEY)))
     }
 
     /// The variables' own names, such as `dense/kernel`, by key. Empty if there is no object graph.

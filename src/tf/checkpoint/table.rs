@@ -5,7 +5,7 @@
 
 use bytes::Bytes;
 
-use super::storage::Storage;
+use super::file::CheckpointFile;
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::records::masked_crc;
@@ -18,7 +18,7 @@ const TRAILER_SIZE: u64 = 5;
 const SNAPPY_MAX_RATIO: usize = 22;
 
 pub(super) struct Table {
-    storage: Storage,
+    file: CheckpointFile,
     size: u64,
     limits: Limits,
     /// Each data block, with a key that is at least its last and below the next block's first.
@@ -40,28 +40,28 @@ impl Handle {
     }
 }
 
-fn footer(storage: &Storage) -> Result<Option<Bytes>> {
-    let Some(start) = storage.size()?.checked_sub(FOOTER_SIZE) else { return Ok(None) };
-    Ok(Some(storage.read(start, FOOTER_SIZE)?).filter(|footer| footer.ends_with(&MAGIC)))
+fn footer(file: &CheckpointFile) -> Result<Option<Bytes>> {
+    let Some(start) = file.size()?.checked_sub(FOOTER_SIZE) else { return Ok(None) };
+    Ok(Some(file.read(start, FOOTER_SIZE)?).filter(|footer| footer.ends_with(&MAGIC)))
 }
 
-pub(super) fn is_table(storage: &Storage) -> bool {
-    matches!(footer(storage), Ok(Some(_)))
+pub(super) fn is_table(file: &CheckpointFile) -> bool {
+    matches!(footer(file), Ok(Some(_)))
 }
 
 impl Table {
-    pub(super) fn open(storage: Storage, limits: Limits) -> Result<Table> {
-        let mut table = Table { size: storage.size()?, storage, limits, blocks: Vec::new() };
-        table.blocks = table.read_index().map_err(|error| table.storage.name(error))?;
+    pub(super) fn open(file: CheckpointFile, limits: Limits) -> Result<Table> {
+        let mut table = Table { size: file.size()?, file, limits, blocks: Vec::new() };
+        table.blocks = table.read_index().map_err(|error| table.file.name(error))?;
         Ok(table)
     }
 
-    pub(super) fn storage(&self) -> &Storage {
-        &self.storage
+    pub(super) fn file(&self) -> &CheckpointFile {
+        &self.file
     }
 
     fn read_index(&self) -> Result<Vec<(Vec<u8>, Handle)>> {
-        let footer = footer(&self.storage)?.ok_or_else(|| {
+        let footer = footer(&self.file)?.ok_or_else(|| {
             Error::malformed("the file does not end as a checkpoint's index does").with_hint("it may be cut off")
         })?;
         let handles = Handle::parse(&footer, 0).and_then(|(meta, at)| Some((meta, Handle::parse(&footer, at)?.0)));
@@ -91,7 +91,7 @@ impl Table {
         let mut key_bytes = 0;
         for &(_, handle) in &self.blocks {
             for (key, value) in self.read_block(handle, &mut key_bytes)? {
-                each(key, value).map_err(|error| self.storage.name(error))?;
+                each(key, value).map_err(|error| self.file.name(error))?;
             }
         }
         Ok(())
@@ -112,11 +112,11 @@ impl Table {
             }
             Ok(entries)
         });
-        entries.map_err(|error| self.storage.name(error.at_offset(handle.offset)))
+        entries.map_err(|error| self.file.name(error.at_offset(handle.offset)))
     }
 
     fn contents(&self, handle: Handle) -> Result<Bytes> {
-        let mut block = self.storage.read(handle.offset, handle.size + TRAILER_SIZE)?;
+        let mut block = self.file.read(handle.offset, handle.size + TRAILER_SIZE)?;
         let checksum = block.split_off(block.len() - size_of::<u32>());
         if checksum[..] != masked_crc(&block).to_le_bytes() {
             return Err(Error::malformed("a block fails its checksum"));

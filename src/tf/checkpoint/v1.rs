@@ -31,7 +31,7 @@ impl V1 {
     pub(super) fn open(ty: MessageType, files: Vec<(Table, Bytes)>) -> Result<(V1, Vec<Entry>)> {
         let (mut v1, mut entries) = (V1 { ty, tables: Vec::new(), homes: HashMap::default() }, BTreeMap::new());
         for (table, header) in files {
-            v1.list(header, &mut entries).map_err(|error| table.storage().name(error))?;
+            v1.list(header, &mut entries).map_err(|error| table.file().name(error))?;
             v1.tables.push(table);
         }
         Ok((v1, entries.into_values().collect()))
@@ -82,6 +82,6 @@ impl V1 {
                 (None, _) => Err(missing()),
             }
         };
-        read().map_err(|error| table.storage().name(error))
+        read().map_err(|error| table.file().name(error))
     }
 }

@@ -1,7 +1,6 @@
 //! Files and folders of runs, read once or as they grow.
 
 use std::fmt;
-use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
@@ -15,10 +14,11 @@ use crate::location::Location;
 use crate::records::{ReadOptions, Reader};
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::Schema;
+use crate::storage::{FileSystem, ReadSeek};
 use crate::tf::tensor::named::Named;
 use crate::view::Document;
 
-type Source = Box<dyn Read + Send>;
+type LogBytes = Box<dyn Read + Send>;
 
 /// Event logs to read scalars from: every point, in the order written, in constant memory.
 ///
@@ -27,7 +27,7 @@ type Source = Box<dyn Read + Send>;
 #[derive(Default)]
 pub struct Logs {
     limits: Limits,
-    roots: Vec<PathBuf>,
+    roots: Vec<(FileSystem, PathBuf)>,
     logs: Vec<Log>,
     /// The files in `logs`, and the folders that were reported as unreadable.
     known: HashSet<PathBuf>,
@@ -41,8 +41,8 @@ struct Log {
 }
 
 enum State {
-    Unread(Source),
-    Open(Box<Reader<Source>>),
+    Unread(LogBytes),
+    Open(Box<Reader<LogBytes>>),
     Done,
 }
 
@@ -60,10 +60,15 @@ impl Logs {
     }
 
     /// Adds a file of any name, or the files with `tfevents` in their names at any depth of a folder.
-    pub fn with_path(mut self, path: impl AsRef<Path>) -> Result<Self> {
+    pub fn with_path(self, path: impl AsRef<Path>) -> Result<Self> {
+        self.with_path_in(&FileSystem::local(), path)
+    }
+
+    /// Like [`Logs::with_path`], in any file system.
+    pub fn with_path_in(mut self, files: &FileSystem, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        fs::metadata(path).map_err(|error| Error::from(error).in_file(path))?;
-        self.roots.push(path.to_owned());
+        files.storage().metadata(path).map_err(|error| Error::from(error).in_file(path))?;
+        self.roots.push((files.clone(), path.to_owned()));
         Ok(self)
     }
 
@@ -127,16 +132,16 @@ impl Logs {
     /// Adds the files that are new, and gives the folders that newly cannot be listed.
     fn discover(&mut self) -> Vec<Error> {
         let mut unreadable = Vec::new();
-        for root in &self.roots {
-            let is_folder = root.is_dir();
-            let (files, errors) = if is_folder { event_files(root) } else { (vec![root.clone()], Vec::new()) };
+        for (files, root) in &self.roots {
+            let is_folder = files.is_folder(root);
+            let (paths, errors) = if is_folder { event_files(files, root) } else { (vec![root.clone()], Vec::new()) };
             let is_new = |error: &Error| error.file().is_some_and(|folder| self.known.insert(folder.to_owned()));
             unreadable.extend(errors.into_iter().filter(is_new));
-            for path in files.into_iter().filter(|path| self.known.insert(path.clone())) {
+            for path in paths.into_iter().filter(|path| self.known.insert(path.clone())) {
                 let folder = path.parent().unwrap_or(root);
                 let folder = folder.strip_prefix(root).ok().filter(|_| self.roots.len() == 1).unwrap_or(folder);
                 let run = Some(folder.to_string_lossy()).filter(|run| !run.is_empty()).unwrap_or(".".into()).into();
-                let source = Reopening { path: path.clone(), file: None, offset: 0 };
+                let source = Reopening { files: files.clone(), path: path.clone(), file: None, offset: 0 };
                 self.logs.push(Log { path, run, state: State::Unread(Box::new(source)) });
             }
         }
@@ -145,7 +150,7 @@ impl Logs {
 }
 
 /// Whether there was one.
-fn next_event(reader: &mut Reader<Source>, event: &mut Document) -> Result<bool> {
+fn next_event(reader: &mut Reader<LogBytes>, event: &mut Document) -> Result<bool> {
     let Some(record) = reader.next_record()? else { return Ok(false) };
     event.reparse(record.bytes().clone()).map_err(|error| record.locate(error))?;
     // Other messages often parse as an event whose fields are all unknown. Every writer of logs gives the time.
@@ -157,23 +162,25 @@ fn next_event(reader: &mut Reader<Source>, event: &mut Document) -> Result<bool>
 
 /// A file that is closed while it has no more, since a folder can have more runs than a process has descriptors.
 struct Reopening {
+    files: FileSystem,
     path: PathBuf,
-    file: Option<File>,
+    file: Option<Box<dyn ReadSeek>>,
     offset: u64,
 }
 
 impl Read for Reopening {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let storage = self.files.storage();
         let mut file = match self.file.take() {
             Some(file) => file,
-            // A pipe can neither seek nor be opened again.
-            None if self.offset == 0 => File::open(&self.path)?,
-            None if !fs::metadata(&self.path)?.is_file() => return Ok(0),
+            None if self.offset == 0 => storage.open(&self.path)?,
             None => {
-                let mut file = File::open(&self.path)?;
-                if file.metadata()?.len() < self.offset {
+                // A pipe can neither seek nor be opened again.
+                let Some(size) = storage.metadata(&self.path)?.file_size() else { return Ok(0) };
+                if size < self.offset {
                     return Err(io::Error::other("the file has shrunk since it was read"));
                 }
+                let mut file = storage.open(&self.path)?;
                 file.seek(SeekFrom::Start(self.offset))?;
                 file
             }
@@ -187,6 +194,7 @@ impl Read for Reopening {
 
 impl fmt::Debug for Logs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Logs").field("paths", &self.roots).finish_non_exhaustive()
+        let paths: Vec<&PathBuf> = self.roots.iter().map(|(_, path)| path).collect();
+        f.debug_struct("Logs").field("paths", &paths).finish_non_exhaustive()
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::graph::Model;
 use crate::error::Result;
+use crate::storage::{FileSystem, folder_of};
 use crate::view::View;
 
 pub(super) const BINARY: &str = "saved_model.pb";
@@ -38,6 +39,7 @@ const ASSET_NAMES: [&str; 2] = [
 /// ```
 #[derive(Clone, Debug)]
 pub struct ModelFolder {
+    pub(super) files: FileSystem,
     path: PathBuf,
     /// The files that hold the message: at least one.
     pub(super) names: Vec<&'static str>,
@@ -46,12 +48,17 @@ pub struct ModelFolder {
 impl ModelFolder {
     /// The folder that `path` is, or whose message's file it is. It goes by the files' names, and reads none.
     pub fn at(path: impl AsRef<Path>) -> Option<Self> {
+        ModelFolder::at_in(&FileSystem::local(), path)
+    }
+
+    /// Like [`ModelFolder::at`], in any file system. [`ModelFolder::write`] then copies from there to a local folder.
+    pub fn at_in(files: &FileSystem, path: impl AsRef<Path>) -> Option<Self> {
         let mut path = path.as_ref();
-        if path.is_file() && Self::is_message_file(path) {
-            path = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        if Self::is_message_file(path) && files.is_file(path) {
+            path = folder_of(path);
         }
-        let names: Vec<&str> = [BINARY, TEXT].into_iter().filter(|name| path.join(name).is_file()).collect();
-        (!names.is_empty()).then(|| ModelFolder { path: path.to_owned(), names })
+        let names: Vec<&str> = [BINARY, TEXT].into_iter().filter(|name| files.is_file(&path.join(name))).collect();
+        (!names.is_empty()).then(|| ModelFolder { files: files.clone(), path: path.to_owned(), names })
     }
 
     pub(crate) fn is_message_file(path: &Path) -> bool {
@@ -70,7 +77,7 @@ impl ModelFolder {
 
     /// Whether it has a `fingerprint.pb`, which any change to the message makes stale.
     pub fn has_fingerprint(&self) -> bool {
-        self.path.join(FINGERPRINT).is_file()
+        self.files.is_file(&self.path.join(FINGERPRINT))
     }
 
     /// The assets that `model` names and the folder lacks, in order.
@@ -79,7 +86,11 @@ impl ModelFolder {
         for meta_graph in model.graphs().filter_map(|graph| graph.meta_graph()) {
             names.extend(asset_names(meta_graph)?);
         }
-        Ok(names.into_iter().map(|name| self.path.join("assets").join(name)).filter(|path| !path.exists()).collect())
+        Ok(names
+            .into_iter()
+            .map(|name| self.path.join("assets").join(name))
+            .filter(|path| !self.files.exists(path))
+            .collect())
     }
 }
 

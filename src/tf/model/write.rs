@@ -9,6 +9,7 @@ use crate::atomic_file::AtomicFile;
 use crate::error::{Error, ErrorKind, Result};
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
+use crate::storage::{FileSystem, Walk, folder_of};
 use crate::text::PrintOptions;
 use crate::view::Document;
 
@@ -22,16 +23,19 @@ impl ModelFolder {
     /// The folder appears whole or not at all. `destination` must be new, an empty folder, or this folder itself, and
     /// then only the file that TensorFlow loads is replaced.
     pub fn write(&self, saved_model: &Document, destination: impl AsRef<Path>) -> Result<Remarks> {
-        let (source, destination) = (self.path(), destination.as_ref());
+        let source = self.path();
+        let destination = destination.as_ref();
         let ty = saved_model.message_type();
         if ty.full_name() != "tensorflow.SavedModel" {
             return Err(Error::mismatch(format!("a SavedModel's folder cannot hold a {}", ty.full_name())));
         }
-        let mut writer = Writer { source, saved_model, names: &self.names, remarks: Remarks::new() };
+        let files = &self.files;
+        let mut writer = FolderWriter { files, source, saved_model, names: &self.names, remarks: Remarks::new() };
         let had_fingerprint = self.has_fingerprint();
-        match fs::canonicalize(destination) {
-            Ok(real) if real == fs::canonicalize(source).map_err(about(source))? => writer.replace()?,
-            Ok(real) if fs::read_dir(&real).is_ok_and(|mut entries| entries.next().is_none()) => writer.copy(&real)?,
+        let local = FileSystem::local();
+        match local.real_path(destination) {
+            Ok(real) if files.is_local() && real == files.real_path(source)? => writer.replace()?,
+            Ok(real) if local.list(&real).is_ok_and(|contents| contents.is_empty()) => writer.copy(&real)?,
             Ok(_) => {
                 return Err(Error::new(
                     ErrorKind::Io(io::ErrorKind::AlreadyExists),
@@ -53,7 +57,8 @@ fn about(path: &Path) -> impl Fn(io::Error) -> Error {
     move |error| Error::from(error).in_file(path)
 }
 
-struct Writer<'w> {
+struct FolderWriter<'w> {
+    files: &'w FileSystem,
     source: &'w Path,
     saved_model: &'w Document,
     /// The files that hold the message.
@@ -61,16 +66,18 @@ struct Writer<'w> {
     remarks: Remarks,
 }
 
-impl Writer<'_> {
+impl FolderWriter<'_> {
     fn replace(&mut self) -> Result<()> {
         let Some((&name, others)) = self.names.split_first() else { return Ok(()) };
         let mut file = AtomicFile::create(self.source.join(name))?;
         self.write_message(name, &mut file)?;
         // They may hold another message, which has not been read.
-        others.iter().for_each(|other| self.skip(format!("{other} is left as it was; TensorFlow loads {name}")));
+        for other in others {
+            self.skip(format!("{other} is left as it was; TensorFlow loads {name}"));
+        }
         // The fingerprint goes first: a crash between the two steps leaves a sound model without one.
         let path = self.source.join(FINGERPRINT);
-        let fingerprint = path.is_file().then(|| fs::read(&path)).transpose().map_err(about(&path))?;
+        let fingerprint = self.files.is_file(&path).then(|| self.files.read(&path)).transpose()?;
         if fingerprint.is_some() {
             fs::remove_file(&path).map_err(about(&path))?;
         }
@@ -84,15 +91,16 @@ impl Writer<'_> {
     fn copy(&mut self, destination: &Path) -> Result<()> {
         // Listed before anything is made, since the destination may lie inside the source.
         let contents = self.list(destination)?;
-        let parent = destination.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let parent = folder_of(destination);
         let staging = tempfile::Builder::new().prefix(".tfreflect-").tempdir_in(parent).map_err(|error| {
             Error::new(ErrorKind::Io(error.kind()), format!("no folder can be made here: {}", error.kind()))
                 .with_source(error)
                 .in_file(parent)
         })?;
         for (path, is_folder) in contents {
-            let (from, to) = (self.source.join(&path), staging.path().join(&path));
-            if is_folder { fs::create_dir(to) } else { fs::copy(&from, to).map(drop) }.map_err(about(&from))?;
+            let from = self.source.join(&path);
+            let to = staging.path().join(&path);
+            if is_folder { fs::create_dir(to) } else { self.files.copy_out(&from, &to) }.map_err(about(&from))?;
         }
         for &name in self.names {
             let file = File::create_new(staging.path().join(name)).map_err(about(destination))?;
@@ -107,30 +115,47 @@ impl Writer<'_> {
 
     /// What is to be copied, each folder before its contents, and whether it is a folder.
     fn list(&mut self, destination: &Path) -> Result<Vec<(PathBuf, bool)>> {
-        let (mut contents, mut pending) = (Vec::new(), vec![(PathBuf::new(), Vec::new())]);
-        while let Some((folder, mut ancestors)) = pending.pop() {
-            let full = self.source.join(&folder);
-            let real = fs::canonicalize(&full).map_err(about(&full))?;
-            if ancestors.iter().any(|ancestor: &PathBuf| ancestor.starts_with(&real)) {
-                return Err(Error::unsupported("this link leads to a folder that holds it").in_file(full));
-            }
-            if real == destination {
+        let mut contents = Vec::new();
+        // The folders on the way down, and where each really is.
+        let mut ancestors: Vec<(PathBuf, PathBuf)> = Vec::new();
+        let mut walk = Walk::new(self.files, self.source);
+        while let Some(folder) = walk.next_folder() {
+            if self.is_written_anew(&folder) {
                 continue;
             }
-            ancestors.push(real);
-            contents.extend((ancestors.len() > 1).then(|| (folder.clone(), true)));
-            for entry in fs::read_dir(&full).map_err(about(&full))? {
-                let path = folder.join(entry.map_err(about(&full))?.file_name());
-                match fs::metadata(self.source.join(&path)) {
-                    _ if [BINARY, TEXT, FINGERPRINT].iter().any(|name| path == Path::new(name)) => {}
-                    Ok(found) if found.is_dir() => pending.push((path, ancestors.clone())),
-                    Ok(found) if found.is_file() => contents.push((path, false)),
-                    Ok(_) => self.skip(format!("{} is left out: it is neither a file nor a folder", path.display())),
-                    Err(error) => return Err(about(&self.source.join(path))(error)),
+            let real = self.files.real_path(&folder)?;
+            ancestors.retain(|(ancestor, _)| folder.starts_with(ancestor));
+            if ancestors.iter().any(|(_, real_ancestor)| real_ancestor.starts_with(&real)) {
+                return Err(Error::unsupported("this link leads to a folder that holds it").in_file(folder));
+            }
+            if self.files.is_local() && real == destination {
+                continue;
+            }
+            if !ancestors.is_empty() {
+                contents.push((self.inner(&folder), true));
+            }
+            for path in walk.enter(&folder)? {
+                if self.is_written_anew(&path) {
+                    continue;
+                }
+                let inner = self.inner(&path);
+                match self.files.storage().metadata(&path).map_err(about(&path))?.file_size() {
+                    Some(_) => contents.push((inner, false)),
+                    None => self.skip(format!("{} is left out: it is neither a file nor a folder", inner.display())),
                 }
             }
+            ancestors.push((folder, real));
         }
         Ok(contents)
+    }
+
+    /// The path from the model's folder.
+    fn inner(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(self.source).unwrap_or(path).to_owned()
+    }
+
+    fn is_written_anew(&self, path: &Path) -> bool {
+        [BINARY, TEXT, FINGERPRINT].iter().any(|name| self.inner(path) == Path::new(name))
     }
 
     fn write_message(&mut self, name: &str, mut out: impl Write) -> Result<()> {
