@@ -35,6 +35,7 @@ mod index;
 mod limits;
 mod location;
 mod message;
+mod parallel;
 mod path;
 mod remark;
 mod view;

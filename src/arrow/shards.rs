@@ -9,7 +9,8 @@ use super::reader::Reader;
 use super::table_writer::TableFormat;
 use crate::atomic_file::AtomicFile;
 use crate::error::{Error, Result};
-use crate::input::{Input, parallel};
+use crate::input::Input;
+use crate::parallel;
 use crate::remark::Remarks;
 use crate::storage::FileSystem;
 

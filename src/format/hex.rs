@@ -1,12 +1,13 @@
 //! Bytes as hexadecimal digits.
 
 use crate::error::{Error, Result};
+use crate::text::without_bom;
 
 /// Reads digits in either case, with any white space, and `#` comments.
 pub(crate) fn decode(text: &[u8]) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(text.len() / 2);
     let (mut high, mut is_in_comment) = (None, false);
-    let start = if text.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
+    let start = text.len() - without_bom(text).len();
     for (at, &byte) in text.iter().enumerate().skip(start) {
         is_in_comment = byte == b'#' || is_in_comment && byte != b'\n';
         if is_in_comment || byte.is_ascii_whitespace() {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::detect::Verdict;
 use super::options::OpenOptions;
 use super::paths::is_other_folder;
-use super::shard::{Opener, Shard};
+use super::stream::shard::{Opener, Shard};
 use crate::error::{Error, Result};
 use crate::format::{Format, lowercase_name};
 use crate::schema::MessageType;

@@ -13,32 +13,23 @@
 //! # Ok::<(), tfreflect::Error>(())
 //! ```
 
-mod decoder;
 mod detect;
-mod feed;
-mod foreign;
 mod identity;
-mod items;
 mod open;
 mod options;
-pub(crate) mod parallel;
 mod paths;
-mod pieces;
-mod quota;
-mod shard;
 mod sniff;
-mod spec;
 mod stream;
 
 pub use identity::Identity;
-pub use items::Item;
-#[cfg(feature = "arrow")]
-pub(crate) use items::Items;
 pub use open::open;
 pub use options::OpenOptions;
 pub use paths::expand;
 pub(crate) use paths::is_other_folder;
-pub use stream::Input;
+pub use stream::input::Input;
+pub use stream::items::Item;
+#[cfg(feature = "arrow")]
+pub(crate) use stream::items::Items;
 
 pub use crate::format::{Container, Format};
 pub use crate::output::OutputOptions;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::options::OpenOptions;
-use super::shard::{Opener, Shard};
-use super::stream::Input;
+use super::stream::input::Input;
+use super::stream::shard::{Opener, Shard};
 use crate::error::{Error, Result};
 
 /// Opens whatever is at `path`, with the default [`OpenOptions`].

@@ -51,7 +51,7 @@ impl Record {
 #[derive(Clone, Default)]
 pub(crate) struct Batch {
     pub(super) chunk: Bytes,
-    pub(super) spans: Vec<Span>,
+    pub(super) spans: Vec<PayloadSpan>,
     /// Of `spans[0]`.
     pub(super) first_number: u64,
     /// Of `chunk`.
@@ -60,7 +60,7 @@ pub(crate) struct Batch {
 
 /// A payload in a chunk, and the size of the header before it.
 #[derive(Clone, Copy)]
-pub(super) struct Span {
+pub(super) struct PayloadSpan {
     pub(super) start: u32,
     pub(super) end: u32,
     pub(super) header: u8,
@@ -109,7 +109,7 @@ impl Batch {
 
     #[inline]
     fn record(&self, index: usize) -> Record {
-        let Span { start, header, .. } = self.spans[index];
+        let PayloadSpan { start, header, .. } = self.spans[index];
         Record {
             bytes: self.share(index),
             number: self.number(index),

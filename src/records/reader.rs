@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::Read;
 
-use super::batch::{Batch, Record, Span};
+use super::batch::{Batch, PayloadSpan, Record};
 use super::compression::{Compression, Decompressor};
 use super::framing::{Framing, HEADER, announced_length, payload_holds};
 use super::window::Window;
@@ -159,7 +159,7 @@ impl<R: Read> Reader<R> {
 
     /// The record at `at` in the window, once all of it is there.
     #[inline]
-    fn span_at(&self, at: usize) -> Result<Option<Span>> {
+    fn span_at(&self, at: usize) -> Result<Option<PayloadSpan>> {
         let bytes = &self.window.bytes()[at..];
         let Some((header, length)) = self.header(bytes)? else { return Ok(None) };
         self.options.limits.check_size(length)?;
@@ -170,7 +170,7 @@ impl<R: Read> Reader<R> {
             return Err(Error::malformed("the record's data is corrupt: it fails its checksum")
                 .with_advice(Advice::RescueRecords));
         }
-        Ok(Some(Span { start: (at + header) as u32, end: (at + header + length) as u32, header: header as u8 }))
+        Ok(Some(PayloadSpan { start: (at + header) as u32, end: (at + header + length) as u32, header: header as u8 }))
     }
 
     #[cold]

@@ -80,10 +80,10 @@ impl<T: Read + Seek + Send> ReadSeek for T {}
 
 /// What is at a path: a file of some size, a folder, or a stream such as a pipe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Metadata(Found);
+pub struct Metadata(PathKind);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Found {
+enum PathKind {
     File { size: u64 },
     Folder,
     Stream,
@@ -92,26 +92,26 @@ enum Found {
 impl Metadata {
     /// A file of `size` bytes, which can be opened any number of times.
     pub fn file(size: u64) -> Self {
-        Metadata(Found::File { size })
+        Metadata(PathKind::File { size })
     }
 
     /// A folder. In an object store, that is any prefix of a key up to a slash.
     pub fn folder() -> Self {
-        Metadata(Found::Folder)
+        Metadata(PathKind::Folder)
     }
 
     /// A pipe or a device, which has no size and can be read only once.
     pub fn stream() -> Self {
-        Metadata(Found::Stream)
+        Metadata(PathKind::Stream)
     }
 
     /// The size of a file. `None` for a folder or a stream.
     pub fn file_size(&self) -> Option<u64> {
-        if let Found::File { size } = self.0 { Some(size) } else { None }
+        if let PathKind::File { size } = self.0 { Some(size) } else { None }
     }
 
     /// Whether it is a folder.
     pub fn is_folder(&self) -> bool {
-        self.0 == Found::Folder
+        self.0 == PathKind::Folder
     }
 }

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::fact::{Fact, Facts};
-use crate::tf::model::fields::Fields;
+use crate::tf::fields::FieldsByName;
 use crate::tf::model::{Graph, Model, Port};
-use crate::tf::tensor::named::Named;
 use crate::view::{Raw, View};
 
 impl Facts {

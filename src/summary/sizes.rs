@@ -18,12 +18,12 @@ const MOST_PARTS: usize = 200_000;
 /// A tree of paths. All elements of a list share a path; each key of a map with text keys has its own.
 pub(super) struct Sizes {
     /// The whole message comes first, so 0 is no part's child.
-    parts: Vec<Part>,
+    parts: Vec<SizedPart>,
     unknown: u64,
 }
 
 #[derive(Default)]
-struct Part {
+struct SizedPart {
     bytes: u64,
     /// The part for each field, by index, or 0.
     fields: Vec<usize>,
@@ -40,7 +40,7 @@ impl Default for Sizes {
 
 impl Sizes {
     pub(super) fn new() -> Self {
-        Sizes { parts: vec![Part::default()], unknown: 0 }
+        Sizes { parts: vec![SizedPart::default()], unknown: 0 }
     }
 
     pub(super) fn total(&self) -> u64 {
@@ -59,7 +59,7 @@ impl Sizes {
 
     /// The parser has been through `bytes`, so the recursion is within the depth limit.
     fn add_fields(&mut self, schema: &Schema, def: &MessageDef, bytes: &[u8], owner: Option<usize>) {
-        for Record { number, wire_type, size, contents } in records(bytes) {
+        for SizedRecord { number, wire_type, size, contents } in records(bytes) {
             let is_run = |field: &FieldDef| wire_type == LEN && field.shape == Shape::List && field.kind.is_numeric();
             let field = def.field_numbered(number).filter(|field| field.kind.wire_type() == wire_type || is_run(field));
             let Some(field) = field else {
@@ -109,7 +109,7 @@ impl Sizes {
             self.parts[owner].is_whole = true;
             return None;
         }
-        self.parts.push(Part::default());
+        self.parts.push(SizedPart::default());
         Some(self.parts.len() - 1)
     }
 
@@ -148,7 +148,7 @@ impl Sizes {
         most_first(found)
     }
 
-    fn children<'s>(&self, schema: &'s Schema, part: &Part, at: &Location, holds: Holds<'s>) -> Vec<Place<'s>> {
+    fn children<'s>(&self, schema: &'s Schema, part: &SizedPart, at: &Location, holds: Holds<'s>) -> Vec<Place<'s>> {
         let inside = |field: &FieldDef| field.message.map_or(Holds::Nothing, |id| Holds::Fields(schema.def(id)));
         let of_field = |field: &'s FieldDef, child| {
             let location = at.clone().field(&field.path_name());
@@ -176,7 +176,7 @@ impl Sizes {
     }
 }
 
-impl Part {
+impl SizedPart {
     fn children(&self) -> impl Iterator<Item = (usize, usize)> {
         self.fields.iter().copied().enumerate().filter(|&(_, child)| child != 0)
     }
@@ -198,7 +198,7 @@ fn keyed_value<'s>(schema: &'s Schema, field: &FieldDef) -> Option<&'s FieldDef>
     if let [key, value] = &entry.fields[..] { (key.kind == Kind::String).then_some(value) } else { None }
 }
 
-struct Record<'b> {
+struct SizedRecord<'b> {
     number: u32,
     wire_type: u32,
     /// With its tag and length.
@@ -207,12 +207,12 @@ struct Record<'b> {
     contents: &'b [u8],
 }
 
-fn records(bytes: &[u8]) -> impl Iterator<Item = Record<'_>> {
+fn records(bytes: &[u8]) -> impl Iterator<Item = SizedRecord<'_>> {
     let mut tokens = Tokens::new(bytes, Strictness::Exact);
     std::iter::from_fn(move || {
         let start = tokens.offset();
         let (number, token) = tokens.next_outermost(usize::MAX)?;
         let contents = if let Token::Bytes(contents) = token { contents } else { &[] };
-        Some(Record { number, wire_type: token.wire_type(), size: (tokens.offset() - start) as u64, contents })
+        Some(SizedRecord { number, wire_type: token.wire_type(), size: (tokens.offset() - start) as u64, contents })
     })
 }

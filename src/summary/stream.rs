@@ -10,8 +10,7 @@ use crate::error::{ErrorKind, Result};
 use crate::input::{Input, Item};
 use crate::remark::{Remark, RemarkKind};
 use crate::tf::example::{Example, Spec};
-use crate::tf::model::fields::Fields;
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 use crate::view::View;
 
 impl Summary {
@@ -22,17 +21,17 @@ impl Summary {
             Err(why) => self.remarks.push(Remark::of_error(RemarkKind::Doubt, "", why)),
         }
         let content = match &self.ty {
-            Some(ty) if Example::accepts(ty) => Content::Examples,
-            Some(ty) if ty.full_name() == "tensorflow.Event" => Content::Events,
-            Some(_) => Content::Messages,
-            None => Content::Bytes,
+            Some(ty) if Example::accepts(ty) => StreamContent::Examples,
+            Some(ty) if ty.full_name() == "tensorflow.Event" => StreamContent::Events,
+            Some(_) => StreamContent::Messages,
+            None => StreamContent::Bytes,
         };
-        let mut all = Tally::default();
-        let merge = |batch: Tally| {
+        let mut all = StreamTally::default();
+        let merge = |batch: StreamTally| {
             all.merge(batch);
             Ok(())
         };
-        match input.process(|item, batch: &mut Tally| batch.add(item, content), merge) {
+        match input.process(|item, batch: &mut StreamTally| batch.add(item, content), merge) {
             Err(damage) if matches!(damage.kind(), ErrorKind::Malformed | ErrorKind::Truncated) => {
                 self.damage = Some(damage);
             }
@@ -50,7 +49,7 @@ impl Summary {
 }
 
 #[derive(Clone, Copy)]
-enum Content {
+enum StreamContent {
     Examples,
     Events,
     Messages,
@@ -58,25 +57,25 @@ enum Content {
 }
 
 #[derive(Default)]
-struct Tally {
+struct StreamTally {
     records: u64,
-    record_bytes: Span,
+    record_bytes: MinMax,
     sizes: Sizes,
     spec: Spec,
     events: Events,
     /// How many records have each outermost field.
-    fields: Names,
+    fields: NameCounts,
 }
 
-impl Tally {
-    fn add(&mut self, item: Item<'_>, content: Content) -> Result<()> {
+impl StreamTally {
+    fn add(&mut self, item: Item<'_>, content: StreamContent) -> Result<()> {
         match content {
-            Content::Examples => self.spec.add(item.view()?)?,
-            Content::Events => self.events.add(item.view()?),
-            Content::Messages => item.view()?.raw_fields().for_each(|(field, _)| self.fields.add(&field.name, 1)),
-            Content::Bytes => {}
+            StreamContent::Examples => self.spec.add(item.view()?)?,
+            StreamContent::Events => self.events.add(item.view()?),
+            StreamContent::Messages => item.view()?.raw_fields().for_each(|(field, _)| self.fields.add(&field.name, 1)),
+            StreamContent::Bytes => {}
         }
-        if !matches!(content, Content::Bytes) {
+        if !matches!(content, StreamContent::Bytes) {
             self.sizes.add(item.document()?);
         }
         self.records += 1;
@@ -84,7 +83,7 @@ impl Tally {
         Ok(())
     }
 
-    fn merge(&mut self, later: Tally) {
+    fn merge(&mut self, later: StreamTally) {
         self.records += later.records;
         self.record_bytes.merge(later.record_bytes);
         self.sizes.merge(&later.sizes);
@@ -96,12 +95,12 @@ impl Tally {
 
 #[derive(Default)]
 struct Events {
-    writers: Names,
-    versions: Names,
-    kinds: Names,
-    tags: Names,
-    steps: Span,
-    seconds: Span,
+    writers: NameCounts,
+    versions: NameCounts,
+    kinds: NameCounts,
+    tags: NameCounts,
+    steps: MinMax,
+    seconds: MinMax,
 }
 
 impl Events {
@@ -152,15 +151,15 @@ impl Events {
 
 /// The least and the most so far.
 #[derive(Clone, Copy, Default)]
-struct Span(Option<(i64, i64)>);
+struct MinMax(Option<(i64, i64)>);
 
-impl Span {
+impl MinMax {
     fn add(&mut self, value: i64) {
         let (least, most) = self.0.unwrap_or((value, value));
         self.0 = Some((least.min(value), most.max(value)));
     }
 
-    fn merge(&mut self, other: Span) {
+    fn merge(&mut self, other: MinMax) {
         other.0.into_iter().flat_map(<[i64; 2]>::from).for_each(|value| self.add(value));
     }
 
@@ -171,11 +170,11 @@ impl Span {
 
 /// How often each name has come.
 #[derive(Default)]
-struct Names {
+struct NameCounts {
     counts: HashMap<String, u64>,
 }
 
-impl Names {
+impl NameCounts {
     /// Any more are counted together, so that memory stays bounded.
     const MOST: usize = 100_000;
     const OTHERS: &str = "(others)";
@@ -189,7 +188,7 @@ impl Names {
         }
     }
 
-    fn merge(&mut self, other: Names) {
+    fn merge(&mut self, other: NameCounts) {
         other.counts.iter().for_each(|(name, &count)| self.add(name, count));
     }
 }

@@ -4,17 +4,21 @@ use std::borrow::Cow;
 
 use crate::error::{Error, Result};
 
+/// `text` without the byte order mark of UTF-8, if it starts with one.
+pub(crate) fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text)
+}
+
 /// `source` without its byte order mark, and in UTF-8 if it was in UTF-16 or UTF-32. Other bytes stay as they are.
 pub(crate) fn to_utf8(source: &[u8]) -> Result<Cow<'_, [u8]>> {
     let (text, start) = match source {
-        [0xef, 0xbb, 0xbf, rest @ ..] => return Ok(rest.into()),
         [0xff, 0xfe, 0, 0, rest @ ..] => (utf32(rest, u32::from_le_bytes), 4),
         [0, 0, 0xfe, 0xff, rest @ ..] => (utf32(rest, u32::from_be_bytes), 4),
         [0xff, 0xfe, rest @ ..] => (utf16(rest, u16::from_le_bytes), 2),
         [0xfe, 0xff, rest @ ..] => (utf16(rest, u16::from_be_bytes), 2),
         [_, 0, ..] if starts_like_text(source, u16::from_le_bytes) => (utf16(source, u16::from_le_bytes), 0),
         [0, _, ..] if starts_like_text(source, u16::from_be_bytes) => (utf16(source, u16::from_be_bytes), 0),
-        _ => return Ok(source.into()),
+        _ => return Ok(without_bom(source).into()),
     };
     text.map(|text| text.into_bytes().into()).map_err(|at| {
         Error::malformed("the text starts as UTF-16 or UTF-32, but has a broken character")

@@ -30,7 +30,7 @@ mod skip;
 mod string;
 mod unknown;
 
-pub(crate) use encoding::to_utf8;
+pub(crate) use encoding::{to_utf8, without_bom};
 pub use parse::ParseOptions;
 pub(crate) use parse::write_value;
 pub use print::PrintOptions;

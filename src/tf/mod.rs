@@ -5,5 +5,6 @@ pub mod checkpoint;
 pub mod compare;
 pub mod event;
 pub mod example;
+pub(crate) mod fields;
 pub mod model;
 pub mod tensor;

@@ -12,6 +12,7 @@ const ORDER: &[&str] = &[
     "error",
     "limits",
     "remark",
+    "parallel",
     "storage",
     "atomic_file",
     "wire",

@@ -5,6 +5,7 @@ mod examples;
 mod layers;
 #[cfg(all(feature = "cli", unix))]
 mod manual;
+mod one_door;
 
 use std::path::{Path, PathBuf};
 

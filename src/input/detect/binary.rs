@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::evidence::{Evidence, Place, worth};
+use super::evidence::{Evidence, EvidencePlace, worth};
 use super::known;
 use crate::schema::{FieldDef, Kind, MessageDef, Schema};
 use crate::wire::{Strictness, Token, Tokens, read_varint};
@@ -20,12 +20,12 @@ const DEPTH: u32 = 12;
 const DAMAGE: u32 = 0;
 
 pub(super) fn weigh(schema: &Schema, def: &MessageDef, sample: &[impl AsRef<[u8]>]) -> Evidence {
-    let mut look = Look { schema, evidence: Evidence::default(), budget: BUDGET };
+    let mut look = BinaryWeigher { schema, evidence: Evidence::default(), budget: BUDGET };
     for bytes in sample {
         // A file can be cut off, and a sample is.
-        look.message(def, bytes.as_ref(), Place::ROOT, sample.len() == 1);
+        look.message(def, bytes.as_ref(), EvidencePlace::ROOT, sample.len() == 1);
         if known::is_coherent(def, bytes.as_ref()) {
-            look.evidence.note(Place::ROOT, worth::MARK);
+            look.evidence.note(EvidencePlace::ROOT, worth::MARK);
         }
         // Most types are out after one record.
         if look.evidence.score() < 0 {
@@ -35,16 +35,16 @@ pub(super) fn weigh(schema: &Schema, def: &MessageDef, sample: &[impl AsRef<[u8]
     look.evidence
 }
 
-struct Look<'a> {
+struct BinaryWeigher<'a> {
     schema: &'a Schema,
     evidence: Evidence,
     budget: u32,
 }
 
-impl Look<'_> {
+impl BinaryWeigher<'_> {
     /// Whether its own records are sound.
-    fn message(&mut self, def: &MessageDef, bytes: &[u8], place: Place, may_be_cut: bool) -> bool {
-        let is_root = place == Place::ROOT;
+    fn message(&mut self, def: &MessageDef, bytes: &[u8], place: EvidencePlace, may_be_cut: bool) -> bool {
+        let is_root = place == EvidencePlace::ROOT;
         let mut counts: SmallVec<[u8; 64]> = SmallVec::from_elem(0, def.fields.len());
         let mut tokens = Tokens::new(bytes, if may_be_cut { Strictness::Sample } else { Strictness::Padded });
         let mut oneofs = 0_u64;
@@ -101,7 +101,7 @@ impl Look<'_> {
         true
     }
 
-    fn value(&mut self, def: &MessageDef, field: &FieldDef, token: Token<'_>, place: Place) -> i32 {
+    fn value(&mut self, def: &MessageDef, field: &FieldDef, token: Token<'_>, place: EvidencePlace) -> i32 {
         let is_cut = matches!(token, Token::CutBytes(_));
         let scalar = |bits| match known::number_is_typical(def, field, bits) {
             Some(is_typical) => mark(is_typical),

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
-/// What one observation is worth. Each counts once for a [`Place`], however often it is made: a thousand nodes say no
+/// What one observation is worth. Each counts once for a [`EvidencePlace`], however often it is made: a thousand nodes say no
 /// more about a file than ten.
 pub(super) mod worth {
     /// A number or bytes where they are expected. Most types would accept them.
@@ -28,24 +28,24 @@ pub(super) mod worth {
 ///
 /// Counting by place rather than by type gives every type the same chances, whether or not it is recursive.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Place {
+pub(super) struct EvidencePlace {
     hash: u64,
     pub(super) depth: u32,
 }
 
-impl Place {
-    pub(super) const ROOT: Place = Place { hash: 0, depth: 0 };
+impl EvidencePlace {
+    pub(super) const ROOT: EvidencePlace = EvidencePlace { hash: 0, depth: 0 };
 
     /// `step` is a field's number, or the name of one that the type lacks.
-    pub(super) fn child(self, step: impl Hash) -> Place {
-        Place { hash: FixedState::default().hash_one((self.hash, step)), depth: self.depth + 1 }
+    pub(super) fn child(self, step: impl Hash) -> EvidencePlace {
+        EvidencePlace { hash: FixedState::default().hash_one((self.hash, step)), depth: self.depth + 1 }
     }
 }
 
 #[derive(Default)]
 pub(super) struct Evidence {
     /// The best and the worst seen at each place.
-    seen: HashMap<Place, (i32, i32)>,
+    seen: HashMap<EvidencePlace, (i32, i32)>,
     pub(super) credit: i32,
     pub(super) doubt: i32,
     /// Whether the outermost message has a field that its type lacks or cannot hold.
@@ -53,7 +53,7 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    pub(super) fn note(&mut self, place: Place, worth: i32) {
+    pub(super) fn note(&mut self, place: EvidencePlace, worth: i32) {
         let (best, worst) = self.seen.entry(place).or_default();
         self.credit += (worth - *best).max(0);
         self.doubt += (*worst - worth).max(0);

@@ -11,9 +11,9 @@ mod outline;
 use std::cmp::Reverse;
 
 use evidence::Evidence;
-pub(super) use outline::Outline;
+pub(super) use outline::TextOutline;
 
-use super::sniff;
+use super::sniff::container::is_wire;
 use crate::error::{Advice, Error, ErrorKind, Result};
 use crate::format::{Container, Format, hex};
 use crate::schema::{MessageDef, MessageType, Schema};
@@ -31,7 +31,7 @@ const MOST_CANDIDATES: usize = 8;
 /// Messages, made ready to be weighed against many types.
 enum Sample<'a> {
     Binary(Vec<std::borrow::Cow<'a, [u8]>>),
-    Named { outlines: Vec<Outline<'a>>, is_json: bool },
+    Named { outlines: Vec<TextOutline<'a>>, is_json: bool },
 }
 
 impl<'a> Sample<'a> {
@@ -44,7 +44,10 @@ impl<'a> Sample<'a> {
                 Sample::Binary(messages.iter().filter_map(|&text| Some(whole_digits(text).ok()?.into())).collect())
             }
             _ if format.is_binary() => Sample::Binary(messages.iter().map(|&bytes| bytes.into()).collect()),
-            _ => Sample::Named { outlines: messages.iter().map(|text| Outline::of(text, is_json)).collect(), is_json },
+            _ => Sample::Named {
+                outlines: messages.iter().map(|text| TextOutline::of(text, is_json)).collect(),
+                is_json,
+            },
         }
     }
 
@@ -164,7 +167,7 @@ impl Verdict {
             return Ok(ty);
         }
         let ambiguous = |reason: &str| Error::new(ErrorKind::Ambiguous, reason).with_advice(Advice::NameType);
-        let is_protobuf = !container.format.is_binary() || messages.iter().all(|bytes| sniff::is_wire(bytes));
+        let is_protobuf = !container.format.is_binary() || messages.iter().all(|bytes| is_wire(bytes));
         let names: Vec<&str> = self.candidates.iter().map(MessageType::full_name).collect();
         Err(match (&names[..], container.is_stream) {
             _ if messages.is_empty() => ambiguous("there are no records to tell a type from"),

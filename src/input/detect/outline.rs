@@ -3,9 +3,10 @@
 //! The parsers need a type and stop at the first error. This needs none and reads past mistakes, so that a file with
 //! a typo still gets its type, and then the parser's message about the typo.
 
-use super::evidence::{Evidence, Place, worth};
+use super::evidence::{Evidence, EvidencePlace, worth};
 use super::known;
 use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape};
+use crate::text::without_bom;
 
 /// Bounds on one outline.
 const TOKENS: u32 = 20_000;
@@ -14,7 +15,7 @@ const BYTES: usize = 256 << 10;
 
 /// A message's fields. A list is its elements under the one name.
 #[derive(Default)]
-pub(in crate::input) struct Outline<'a> {
+pub(in crate::input) struct TextOutline<'a> {
     fields: Vec<(&'a str, Content<'a>)>,
     /// Whether its end was reached.
     is_whole: bool,
@@ -23,38 +24,38 @@ pub(in crate::input) struct Outline<'a> {
 enum Content<'a> {
     Quoted,
     Bare,
-    Message(Outline<'a>),
+    Message(TextOutline<'a>),
     /// An empty list, or JSON's `null`.
     Nothing,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Token<'a> {
+enum OutlineToken<'a> {
     Word(&'a [u8]),
     Quoted(&'a [u8]),
     Sign(u8),
 }
 
-struct Lexer<'a> {
+struct OutlineLexer<'a> {
     rest: &'a [u8],
     budget: u32,
-    ahead: Option<Token<'a>>,
+    ahead: Option<OutlineToken<'a>>,
 }
 
-impl<'a> Lexer<'a> {
+impl<'a> OutlineLexer<'a> {
     fn new(text: &'a [u8]) -> Self {
-        let mut lexer = Lexer { rest: text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text), budget: TOKENS, ahead: None };
+        let mut lexer = OutlineLexer { rest: without_bom(text), budget: TOKENS, ahead: None };
         lexer.next();
         lexer
     }
 
-    fn next(&mut self) -> Option<Token<'a>> {
+    fn next(&mut self) -> Option<OutlineToken<'a>> {
         let following = self.read();
         std::mem::replace(&mut self.ahead, following)
     }
 
     fn eat(&mut self, sign: u8) -> bool {
-        self.ahead == Some(Token::Sign(sign)) && self.next().is_some()
+        self.ahead == Some(OutlineToken::Sign(sign)) && self.next().is_some()
     }
 
     fn split(&mut self, length: usize) -> &'a [u8] {
@@ -67,7 +68,7 @@ impl<'a> Lexer<'a> {
         self.split(memchr::memchr(b'\n', self.rest).map_or(usize::MAX, |end| end + 1))
     }
 
-    fn read(&mut self) -> Option<Token<'a>> {
+    fn read(&mut self) -> Option<OutlineToken<'a>> {
         self.budget = self.budget.checked_sub(1)?;
         self.rest = self.rest.trim_ascii_start();
         while self.rest.starts_with(b"#") {
@@ -83,28 +84,28 @@ impl<'a> Lexer<'a> {
                     end += if byte == b'\\' { 2 } else { 1 };
                 }
                 let literal = self.split(end + 1);
-                Token::Quoted(&literal[1..end.min(literal.len())])
+                OutlineToken::Quoted(&literal[1..end.min(literal.len())])
             }
             [b'<', b'<', ..] => {
                 let terminator = self.line()[2..].trim_ascii();
                 while !self.rest.is_empty() && !self.line().starts_with(terminator) {}
-                Token::Quoted(b"")
+                OutlineToken::Quoted(b"")
             }
             [first, ..] if is_in_word(&first) => {
-                Token::Word(self.split(self.rest.iter().take_while(|b| is_in_word(b)).count()))
+                OutlineToken::Word(self.split(self.rest.iter().take_while(|b| is_in_word(b)).count()))
             }
-            _ => Token::Sign(self.split(1)[0]),
+            _ => OutlineToken::Sign(self.split(1)[0]),
         })
     }
 }
 
-impl<'a> Outline<'a> {
+impl<'a> TextOutline<'a> {
     pub(super) fn of(text: &'a [u8], is_json: bool) -> Self {
-        let mut lexer = Lexer::new(&text[..text.len().min(BYTES)]);
+        let mut lexer = OutlineLexer::new(&text[..text.len().min(BYTES)]);
         if is_json && !lexer.eat(b'{') {
-            return Outline::default();
+            return TextOutline::default();
         }
-        let mut outline = Outline::fields(&mut lexer, is_json, 0);
+        let mut outline = TextOutline::fields(&mut lexer, is_json, 0);
         outline.is_whole |= !is_json && lexer.budget > 0 && text.len() <= BYTES;
         outline
     }
@@ -115,46 +116,50 @@ impl<'a> Outline<'a> {
 
     /// Whether `text` starts as a field of text format does.
     pub(in crate::input) fn starts_with_field(text: &[u8]) -> bool {
-        let mut lexer = Lexer::new(text);
-        matches!(lexer.next(), Some(Token::Word([first, ..])) if first.is_ascii_alphabetic())
-            && matches!(lexer.next(), Some(Token::Sign(b':' | b'{' | b'<' | b'[')))
+        let mut lexer = OutlineLexer::new(text);
+        matches!(lexer.next(), Some(OutlineToken::Word([first, ..])) if first.is_ascii_alphabetic())
+            && matches!(lexer.next(), Some(OutlineToken::Sign(b':' | b'{' | b'<' | b'[')))
     }
 
-    fn fields(lexer: &mut Lexer<'a>, is_json: bool, depth: u32) -> Self {
-        let mut outline = Outline::default();
+    fn fields(lexer: &mut OutlineLexer<'a>, is_json: bool, depth: u32) -> Self {
+        let mut outline = TextOutline::default();
         if depth == DEPTH {
             (lexer.budget, lexer.ahead) = (0, None);
         }
         while let Some(token) = lexer.next() {
             let name = match token {
-                Token::Sign(b'}' | b'>') if depth > 0 || is_json => return Outline { is_whole: true, ..outline },
-                Token::Word(name) => name,
-                Token::Quoted(name) if is_json => name,
+                OutlineToken::Sign(b'}' | b'>') if depth > 0 || is_json => {
+                    return TextOutline { is_whole: true, ..outline };
+                }
+                OutlineToken::Word(name) => name,
+                OutlineToken::Quoted(name) if is_json => name,
                 // An extension, or the contents of an `Any`.
-                Token::Sign(b'[') if matches!(lexer.next(), Some(Token::Word(_))) && lexer.eat(b']') => b"[",
+                OutlineToken::Sign(b'[') if matches!(lexer.next(), Some(OutlineToken::Word(_))) && lexer.eat(b']') => {
+                    b"["
+                }
                 _ => continue,
             };
-            if !lexer.eat(b':') && !matches!(lexer.ahead, Some(Token::Sign(b'{' | b'<' | b'['))) {
+            if !lexer.eat(b':') && !matches!(lexer.ahead, Some(OutlineToken::Sign(b'{' | b'<' | b'['))) {
                 continue;
             }
             let name = std::str::from_utf8(name).unwrap_or_default();
             let is_list = lexer.eat(b'[');
-            outline.fields.push((name, Outline::content(lexer, is_json, depth)));
+            outline.fields.push((name, TextOutline::content(lexer, is_json, depth)));
             while is_list && lexer.eat(b',') {
-                outline.fields.push((name, Outline::content(lexer, is_json, depth)));
+                outline.fields.push((name, TextOutline::content(lexer, is_json, depth)));
             }
         }
         outline
     }
 
-    fn content(lexer: &mut Lexer<'a>, is_json: bool, depth: u32) -> Content<'a> {
+    fn content(lexer: &mut OutlineLexer<'a>, is_json: bool, depth: u32) -> Content<'a> {
         if lexer.eat(b'{') || lexer.eat(b'<') {
-            return Content::Message(Outline::fields(lexer, is_json, depth + 1));
+            return Content::Message(TextOutline::fields(lexer, is_json, depth + 1));
         }
         let content = match lexer.ahead {
-            Some(Token::Word(b"null")) if is_json => Content::Nothing,
-            Some(Token::Word(_)) => Content::Bare,
-            Some(Token::Quoted(_)) => Content::Quoted,
+            Some(OutlineToken::Word(b"null")) if is_json => Content::Nothing,
+            Some(OutlineToken::Word(_)) => Content::Bare,
+            Some(OutlineToken::Quoted(_)) => Content::Quoted,
             _ => return Content::Nothing,
         };
         lexer.next();
@@ -162,7 +167,7 @@ impl<'a> Outline<'a> {
     }
 
     pub(super) fn weigh(&self, schema: &Schema, def: &MessageDef, is_json: bool, evidence: &mut Evidence) {
-        Weigher { schema, is_json, evidence }.message(self, def, Place::ROOT);
+        Weigher { schema, is_json, evidence }.message(self, def, EvidencePlace::ROOT);
     }
 }
 
@@ -173,7 +178,7 @@ struct Weigher<'a> {
 }
 
 impl Weigher<'_> {
-    fn message(&mut self, outline: &Outline<'_>, def: &MessageDef, place: Place) {
+    fn message(&mut self, outline: &TextOutline<'_>, def: &MessageDef, place: EvidencePlace) {
         let mut absent = known::essential_fields(def).to_vec();
         let mut last: (&str, Option<&FieldDef>) = ("", None);
         for &(name, ref content) in outline.fields.iter().filter(|(name, _)| !name.starts_with('[')) {
@@ -198,12 +203,12 @@ impl Weigher<'_> {
                 }
                 None => {
                     self.evidence.note(place.child(name), -worth::NAME);
-                    self.evidence.has_stray_root |= place == Place::ROOT;
+                    self.evidence.has_stray_root |= place == EvidencePlace::ROOT;
                 }
             }
         }
         // Files that people write leave out much, but not what they are about.
-        if place == Place::ROOT && outline.is_whole {
+        if place == EvidencePlace::ROOT && outline.is_whole {
             absent.into_iter().for_each(|number| self.evidence.note(place.child(number), worth::UNKNOWN));
         }
     }
@@ -213,7 +218,7 @@ impl Weigher<'_> {
     }
 
     /// Notes `credit` if the content is of the field's kind.
-    fn value(&mut self, field: &FieldDef, content: &Content<'_>, place: Place, credit: i32) {
+    fn value(&mut self, field: &FieldDef, content: &Content<'_>, place: EvidencePlace, credit: i32) {
         let is_text = matches!(field.kind, Kind::String | Kind::Bytes);
         let worth = match (content, field.message.map(|id| self.schema.def(id))) {
             (Content::Nothing, _) => credit,

@@ -15,11 +15,11 @@ pub struct Entry<'a> {
     pub(super) name: String,
     pub(super) dtype: DataType,
     pub(super) shape: Vec<u64>,
-    pub(super) source: Source<'a>,
+    pub(super) source: TensorPlace<'a>,
 }
 
 #[derive(Clone)]
-pub(super) enum Source<'a> {
+pub(super) enum TensorPlace<'a> {
     Proto { proto: View<'a>, location: Location, function: Option<&'a str> },
     Saved { checkpoint: &'a Checkpoint, entry: &'a checkpoint::Entry, variable: Option<String> },
     Given(Tensor),
@@ -39,17 +39,17 @@ impl Entry<'_> {
 
     /// The function that a constant is in.
     pub fn function(&self) -> Option<&str> {
-        if let Source::Proto { function, .. } = self.source { function } else { None }
+        if let TensorPlace::Proto { function, .. } = self.source { function } else { None }
     }
 
     /// A saved variable's own name, from the checkpoint's object graph.
     pub fn variable(&self) -> Option<&str> {
-        if let Source::Saved { variable, .. } = &self.source { variable.as_deref() } else { None }
+        if let TensorPlace::Saved { variable, .. } = &self.source { variable.as_deref() } else { None }
     }
 
     /// Where its `TensorProto` is, if it is in a message.
     pub fn location(&self) -> Option<&Location> {
-        if let Source::Proto { location, .. } = &self.source { Some(location) } else { None }
+        if let TensorPlace::Proto { location, .. } = &self.source { Some(location) } else { None }
     }
 
     /// The type of its elements.
@@ -65,11 +65,11 @@ impl Entry<'_> {
     /// Its values.
     pub fn read(&self) -> Result<Tensor> {
         match &self.source {
-            Source::Proto { proto, location, .. } => {
+            TensorPlace::Proto { proto, location, .. } => {
                 Tensor::from_proto(*proto).map_err(|error| error.inside(location.clone()).about_tensor(&self.id))
             }
-            Source::Saved { checkpoint, entry, .. } => checkpoint.read_entry(entry),
-            Source::Given(tensor) => Ok(tensor.clone()),
+            TensorPlace::Saved { checkpoint, entry, .. } => checkpoint.read_entry(entry),
+            TensorPlace::Given(tensor) => Ok(tensor.clone()),
         }
     }
 }

@@ -25,7 +25,7 @@ impl Catalog<'_> {
     /// unpacking the archive would have put them outside its folder.
     pub fn write_npz(&self, out: impl Write) -> Result<Remarks> {
         let (mut archive, mut remarks) = (ZipWriter::new_stream(out), Remarks::new());
-        let mut names = Names::new(self.entries());
+        let mut names = TakenNames::new(self.entries());
         for entry in self.entries() {
             let tensor = entry.read()?;
             let header = match tensor.npy_header(self.limits()) {
@@ -64,7 +64,7 @@ impl Catalog<'_> {
         }
         // The format allows no gaps, so it is this order that keeps every tensor aligned.
         kept.sort_by_key(|&(.., width)| std::cmp::Reverse(width));
-        let (mut fields, mut names, mut end) = (Vec::new(), Names::new(self.entries()), 0u128);
+        let (mut fields, mut names, mut end) = (Vec::new(), TakenNames::new(self.entries()), 0u128);
         for &(entry, type_name, width) in &kept {
             let wanted = if entry.id() == "__metadata__" { "_metadata_" } else { entry.id() };
             let name = json_string(&names.choose(entry, wanted.to_owned(), &mut remarks), Escapes::NumberedMinimum);
@@ -126,11 +126,11 @@ fn member_name(id: &str) -> String {
 }
 
 /// Keeps a tensor that has to be renamed from taking another's name.
-struct Names(HashSet<String>);
+struct TakenNames(HashSet<String>);
 
-impl Names {
+impl TakenNames {
     fn new(entries: &[Entry<'_>]) -> Self {
-        Names(entries.iter().map(|entry| entry.id().to_owned()).collect())
+        TakenNames(entries.iter().map(|entry| entry.id().to_owned()).collect())
     }
 
     fn choose(&mut self, entry: &Entry<'_>, wanted: String, remarks: &mut Remarks) -> String {

@@ -2,14 +2,14 @@
 
 use foldhash::HashMap;
 
-use super::entry::{Entry, Source};
+use super::entry::{Entry, TensorPlace};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::location::Location;
 use crate::remark::{Remark, RemarkKind, Remarks};
 use crate::tf::checkpoint::Checkpoint;
+use crate::tf::fields::FieldsByName;
 use crate::tf::model::Model;
-use crate::tf::tensor::named::Named;
 use crate::tf::tensor::{DataType, Tensor};
 use crate::view::{Value, View};
 
@@ -48,7 +48,7 @@ impl<'a> Catalog<'a> {
     pub fn add_message(&mut self, view: View<'a>) -> Remarks {
         let mut remarks = Remarks::new();
         let mut add = |name: &str, proto, location: Location, function| match Tensor::declared_by(proto) {
-            Ok((dtype, shape)) => self.push(name, dtype, shape, Source::Proto { proto, location, function }),
+            Ok((dtype, shape)) => self.push(name, dtype, shape, TensorPlace::Proto { proto, location, function }),
             Err(error) => {
                 remarks.note(RemarkKind::Skipped, format!("left out `{name}`: {}", error.reason()), || location)
             }
@@ -80,7 +80,7 @@ impl<'a> Catalog<'a> {
             Default::default()
         });
         for entry in checkpoint.entries() {
-            let source = Source::Saved { checkpoint, entry, variable: names.remove(entry.key()) };
+            let source = TensorPlace::Saved { checkpoint, entry, variable: names.remove(entry.key()) };
             self.push(entry.key(), entry.dtype(), entry.shape().to_vec(), source);
         }
         remarks
@@ -88,12 +88,12 @@ impl<'a> Catalog<'a> {
 
     /// Adds a tensor in memory.
     pub fn add_tensor(&mut self, name: &str, tensor: Tensor) {
-        self.push(name, tensor.dtype(), tensor.shape().to_vec(), Source::Given(tensor));
+        self.push(name, tensor.dtype(), tensor.shape().to_vec(), TensorPlace::Given(tensor));
     }
 
-    fn push(&mut self, name: &str, dtype: DataType, shape: Vec<u64>, source: Source<'a>) {
+    fn push(&mut self, name: &str, dtype: DataType, shape: Vec<u64>, source: TensorPlace<'a>) {
         let wanted = match source {
-            Source::Proto { function: Some(function), .. } => {
+            TensorPlace::Proto { function: Some(function), .. } => {
                 format!("{name}@{}", &function[..function.floor_char_boundary(FUNCTION_IN_ID)])
             }
             _ => name.to_owned(),

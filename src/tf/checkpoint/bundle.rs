@@ -14,7 +14,7 @@ use super::table::Table;
 use crate::error::{Error, Result};
 use crate::schema::Schema;
 use crate::storage::FileSystem;
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 use crate::tf::tensor::{DataType, Tensor, shape, split_lengths};
 use crate::view::Document;
 use crate::wire::read_varint;

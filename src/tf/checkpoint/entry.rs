@@ -2,7 +2,7 @@
 
 use super::slice::Slice;
 use crate::error::Result;
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 use crate::tf::tensor::{DataType, shape};
 use crate::view::View;
 

@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::schema::{MessageType, Schema};
 use crate::storage::{FileSystem, folder_of};
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 use crate::view::Document;
 
 /// The text file in which TensorFlow notes the latest checkpoint of a folder.

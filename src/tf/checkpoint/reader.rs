@@ -17,7 +17,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::schema::{MessageType, Schema};
 use crate::storage::FileSystem;
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 use crate::tf::tensor::{Data, Tensor};
 use crate::view::Document;
 
@@ -28,12 +28,12 @@ pub struct Checkpoint {
     schema: Schema,
     /// The index, or the first V1 file.
     file: CheckpointFile,
-    format: Format,
+    format: CheckpointFormat,
     /// By key.
     entries: Vec<Entry>,
 }
 
-enum Format {
+enum CheckpointFormat {
     Bundle(Bundle),
     V1(V1),
 }
@@ -109,9 +109,10 @@ impl Checkpoint {
         let opened = if v1::is_header(&header) {
             let others = more_files.into_iter().map(open_table);
             let files = [Ok((table, header))].into_iter().chain(others).collect::<Result<_>>()?;
-            V1::open(schema.message("tensorflow.SavedTensorSlices")?, files).map(|(v1, list)| (Format::V1(v1), list))
+            V1::open(schema.message("tensorflow.SavedTensorSlices")?, files)
+                .map(|(v1, list)| (CheckpointFormat::V1(v1), list))
         } else {
-            Bundle::open(&schema, &table, header, shards).map(|(bundle, list)| (Format::Bundle(bundle), list))
+            Bundle::open(&schema, &table, header, shards).map(|(bundle, list)| (CheckpointFormat::Bundle(bundle), list))
         };
         let (format, mut entries) = opened.map_err(|error| file.name(error))?;
         entries.sort_by(|a, b| a.key().cmp(b.key()));
@@ -125,14 +126,14 @@ impl Checkpoint {
 
     /// Whether it is in the V1 format, not a bundle.
     pub fn is_v1(&self) -> bool {
-        matches!(self.format, Format::V1(_))
+        matches!(self.format, CheckpointFormat::V1(_))
     }
 
     /// The number of files that hold values.
     pub fn shard_count(&self) -> usize {
         match &self.format {
-            Format::Bundle(bundle) => bundle.shard_count(),
-            Format::V1(v1) => v1.file_count(),
+            CheckpointFormat::Bundle(bundle) => bundle.shard_count(),
+            CheckpointFormat::V1(v1) => v1.file_count(),
         }
     }
 
@@ -156,8 +157,8 @@ impl Checkpoint {
 
     pub(crate) fn read_entry(&self, entry: &Entry) -> Result<Tensor> {
         let tensor = match &self.format {
-            Format::Bundle(bundle) => bundle.read(entry),
-            Format::V1(v1) => v1.read(entry),
+            CheckpointFormat::Bundle(bundle) => bundle.read(entry),
+            CheckpointFormat::V1(v1) => v1.read(entry),
         };
         tensor.map_err(|error| self.file.name(error.about_tensor(entry.key())))
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use crate::error::{Error, Result};
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 use crate::tf::tensor::{Data, DataType, Tensor, shape};
 use crate::view::View;
 

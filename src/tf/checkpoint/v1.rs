@@ -10,7 +10,7 @@ use super::slice::{self, Slice};
 use super::table::Table;
 use crate::error::{Error, Result};
 use crate::schema::MessageType;
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 use crate::tf::tensor::{Fill, Tensor};
 use crate::view::Document;
 
@@ -18,7 +18,7 @@ pub(super) struct V1 {
     ty: MessageType,
     tables: Vec<Table>,
     /// Which table has the slice with each key.
-    homes: HashMap<Vec<u8>, usize>,
+    table_by_key: HashMap<Vec<u8>, usize>,
 }
 
 /// Whether a table's first value is a `SavedTensorSlices`, whose field 1 is a message. A bundle's is a number.
@@ -29,7 +29,7 @@ pub(super) fn is_header(value: &[u8]) -> bool {
 impl V1 {
     /// Takes each file with its first value.
     pub(super) fn open(ty: MessageType, files: Vec<(Table, Bytes)>) -> Result<(V1, Vec<Entry>)> {
-        let (mut v1, mut entries) = (V1 { ty, tables: Vec::new(), homes: HashMap::default() }, BTreeMap::new());
+        let (mut v1, mut entries) = (V1 { ty, tables: Vec::new(), table_by_key: HashMap::default() }, BTreeMap::new());
         for (table, header) in files {
             v1.list(header, &mut entries).map_err(|error| table.file().name(error))?;
             v1.tables.push(table);
@@ -47,7 +47,7 @@ impl V1 {
             for key in slices.iter().map(|slice| slice.key(&entry.stored_key)) {
                 key_bytes += key.len() as u64;
                 self.ty.schema().limits().check_expansion(size, key_bytes, "as the keys of a checkpoint")?;
-                if self.homes.insert(key, self.tables.len()).is_some() {
+                if self.table_by_key.insert(key, self.tables.len()).is_some() {
                     return Err(Error::malformed("a slice is listed twice").about_tensor(entry.key()));
                 }
             }
@@ -73,7 +73,7 @@ impl V1 {
 
     fn read_slice(&self, entry: &Entry, slice: &Slice) -> Result<Tensor> {
         let (key, missing) = (slice.key(&entry.stored_key), || Error::malformed("a slice is missing"));
-        let table = &self.tables[*self.homes.get(&key).ok_or_else(missing)?];
+        let table = &self.tables[*self.table_by_key.get(&key).ok_or_else(missing)?];
         let read = || {
             let saved = Document::parse(&self.ty, table.get(&key)?.ok_or_else(missing)?)?;
             let proto = saved.view().message_named("data").message_named("data");

@@ -29,10 +29,10 @@ struct TensorFlow;
 
 impl Meaning for TensorFlow {
     fn compare(&self, old: View<'_>, new: View<'_>, tolerance: f64) -> Option<Option<String>> {
-        // What is not a plain, sound tensor is compared field by field, so that no difference hides.
+        // What is not a sound tensor with only known fields is compared field by field, so that no difference hides.
         let tensor = |view: View<'_>| {
-            let is_plain = view.def().full_name == "tensorflow.TensorProto" && !view.has_unknown_fields();
-            is_plain.then(|| Tensor::from_proto(view).ok())?
+            let is_understood = view.def().full_name == "tensorflow.TensorProto" && !view.has_unknown_fields();
+            is_understood.then(|| Tensor::from_proto(view).ok())?
         };
         let (before, after) = (tensor(old)?, tensor(new)?);
         let agree_on = |name: &str| old.get::<Value>(name).ok() == new.get::<Value>(name).ok();

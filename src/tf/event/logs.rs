@@ -15,7 +15,7 @@ use crate::records::{ReadOptions, Reader};
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::Schema;
 use crate::storage::{FileSystem, ReadSeek};
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 use crate::view::Document;
 
 type LogBytes = Box<dyn Read + Send>;
@@ -37,10 +37,10 @@ pub struct Logs {
 struct Log {
     path: PathBuf,
     run: String,
-    state: State,
+    state: LogState,
 }
 
-enum State {
+enum LogState {
     Unread(LogBytes),
     Open(Box<Reader<LogBytes>>),
     Done,
@@ -75,7 +75,7 @@ impl Logs {
     /// Adds a stream of events as the run `name`.
     #[must_use]
     pub fn with_reader(mut self, name: &str, source: impl Read + Send + 'static) -> Self {
-        self.logs.push(Log { path: name.into(), run: name.to_owned(), state: State::Unread(Box::new(source)) });
+        self.logs.push(Log { path: name.into(), run: name.to_owned(), state: LogState::Unread(Box::new(source)) });
         self
     }
 
@@ -100,10 +100,10 @@ impl Logs {
         let mut event = Document::new(&Schema::tensorflow().with_limits(self.limits).message("tensorflow.Event")?);
         let mut remarks = Remarks::new();
         for log in &mut self.logs {
-            let mut reader = match std::mem::replace(&mut log.state, State::Done) {
-                State::Unread(source) => Box::new(ReadOptions::new().with_limits(self.limits).reader(source)),
-                State::Open(reader) => reader,
-                State::Done => continue,
+            let mut reader = match std::mem::replace(&mut log.state, LogState::Done) {
+                LogState::Unread(source) => Box::new(ReadOptions::new().with_limits(self.limits).reader(source)),
+                LogState::Open(reader) => reader,
+                LogState::Done => continue,
             };
             let run = self.runs.entry(log.run.clone()).or_insert_with(|| Run::new(&log.run));
             let end = loop {
@@ -111,7 +111,7 @@ impl Logs {
                     Ok(true) => match run.scalars(event.view(), |scalar| each(Ok(scalar))) {
                         Ok(more) => remarks.append(more),
                         Err(stop) => {
-                            log.state = State::Open(reader);
+                            log.state = LogState::Open(reader);
                             return Err(stop);
                         }
                     },
@@ -121,7 +121,7 @@ impl Logs {
             };
             match end {
                 Some(error) if error.kind() != ErrorKind::Truncated => each(Err(error))?,
-                _ if may_grow => log.state = State::Open(reader),
+                _ if may_grow => log.state = LogState::Open(reader),
                 Some(cut) => remarks.note(RemarkKind::Skipped, cut.to_string(), Location::default),
                 None => {}
             }
@@ -142,7 +142,7 @@ impl Logs {
                 let folder = folder.strip_prefix(root).ok().filter(|_| self.roots.len() == 1).unwrap_or(folder);
                 let run = Some(folder.to_string_lossy()).filter(|run| !run.is_empty()).unwrap_or(".".into()).into();
                 let source = Reopening { files: files.clone(), path: path.clone(), file: None, offset: 0 };
-                self.logs.push(Log { path, run, state: State::Unread(Box::new(source)) });
+                self.logs.push(Log { path, run, state: LogState::Unread(Box::new(source)) });
             }
         }
         unreadable

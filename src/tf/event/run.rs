@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use crate::error::{Error, Result};
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 use crate::tf::tensor::{Element, Tensor};
 use crate::view::View;
 

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 /// tried first. Only a wrong guess costs a hash.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Names {
-    entries: Vec<Entry>,
+    entries: Vec<KnownName>,
     numbers: HashMap<Box<[u8]>, usize>,
     /// The name found last.
     last: usize,
@@ -17,7 +17,7 @@ pub(crate) struct Names {
 }
 
 #[derive(Clone, Debug)]
-struct Entry {
+struct KnownName {
     name: Box<str>,
     follower: usize,
 }
@@ -55,7 +55,7 @@ impl Names {
     #[inline(never)]
     fn look_up(&mut self, name: &[u8]) -> Option<usize> {
         let number = self.numbers.get(name).copied().or_else(|| {
-            let entry = Entry { name: str::from_utf8(name).ok()?.into(), follower: 0 };
+            let entry = KnownName { name: str::from_utf8(name).ok()?.into(), follower: 0 };
             self.entries.truncate(self.shared.unwrap_or(usize::MAX));
             if self.shared != Some(self.entries.len()) {
                 self.numbers.insert(name.into(), self.entries.len());

@@ -16,20 +16,20 @@ use crate::view::{Map, Raw, View};
 pub struct Spec {
     records: u64,
     is_sequence: bool,
-    features: Table,
-    feature_lists: Table,
+    features: FeatureTable,
+    feature_lists: FeatureTable,
 }
 
 /// One feature or feature list of a [`Spec`].
 #[derive(Clone, Copy, Debug)]
 pub struct FeatureSpec<'a> {
     name: &'a str,
-    tally: Tally,
+    tally: FeatureTally,
     records: u64,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Table {
+struct FeatureTable {
     names: Names,
     rows: Vec<Row>,
 }
@@ -38,26 +38,26 @@ struct Table {
 #[derive(Clone, Debug)]
 struct Row {
     /// What `latest` is the tally of, where that is a feature.
-    shape: Option<Shape>,
+    shape: Option<KindAndLength>,
     /// How many records `latest` stands for. A later entry of the last of them can still take that one back.
     repeats: u64,
     latest_record: u64,
-    latest: Tally,
+    latest: FeatureTally,
     /// Over the records before those.
-    earlier: Tally,
+    earlier: FeatureTally,
 }
 
 /// A feature's kind and length, in one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Shape(NonZeroU64);
+struct KindAndLength(NonZeroU64);
 
 #[derive(Clone, Copy, Debug)]
-struct Tally {
+struct FeatureTally {
     present: u64,
     /// For each of `FeatureKind::ALL`, the first record that had it, or `NEVER`.
     first_of_kind: [u64; 3],
-    lengths: Extent,
-    steps: Extent,
+    lengths: LengthRange,
+    steps: LengthRange,
     has_kindless_step: bool,
 }
 
@@ -65,7 +65,7 @@ const NEVER: u64 = u64::MAX;
 
 /// The least and the most. One message cannot hold more values than 32 bits count.
 #[derive(Clone, Copy, Debug)]
-struct Extent(u32, u32);
+struct LengthRange(u32, u32);
 
 impl Spec {
     /// The spec of no records.
@@ -81,7 +81,7 @@ impl Spec {
             row.set_feature(number, feature.kind(), feature.len());
         });
         self.feature_lists.for_each(example.feature_list_map(), |row, value| {
-            row.change(number, None, Tally::of_list(FeatureList::new(value), number));
+            row.change(number, None, FeatureTally::of_list(FeatureList::new(value), number));
         });
         self.is_sequence |= example.is_sequence();
         self.records += 1;
@@ -90,7 +90,7 @@ impl Spec {
 
     /// Takes in an `Example` from its bytes, if it is plain. If not, it must be [added](Spec::add) next.
     pub(crate) fn add_plain(&mut self, plain: &mut PlainExamples, record: &[u8]) -> bool {
-        let (Table { names, rows }, number) = (&mut self.features, self.records);
+        let (FeatureTable { names, rows }, number) = (&mut self.features, self.records);
         let added = plain.for_each(
             record,
             names,
@@ -170,7 +170,7 @@ impl<'a> FeatureSpec<'a> {
     }
 }
 
-impl Table {
+impl FeatureTable {
     #[inline(always)]
     fn for_each<'a>(&mut self, map: Option<Map<'a>>, visit: impl Fn(&mut Row, Raw<'a>)) {
         let Some(map) = map else { return };
@@ -181,7 +181,7 @@ impl Table {
         });
     }
 
-    fn merge(&mut self, later: &Table, records_before: u64) {
+    fn merge(&mut self, later: &FeatureTable, records_before: u64) {
         for (name, later) in later.names.iter().zip(&later.rows) {
             let mut tally = later.total();
             tally.first_of_kind = tally.first_of_kind.map(|first| first.saturating_add(records_before));
@@ -203,7 +203,7 @@ impl Table {
 fn row(rows: &mut Vec<Row>, name: usize) -> &mut Row {
     #[cold]
     fn add_rows(rows: &mut Vec<Row>, name: usize) {
-        let (latest, earlier) = (Tally::NONE, Tally::NONE);
+        let (latest, earlier) = (FeatureTally::NONE, FeatureTally::NONE);
         rows.resize(name + 1, Row { shape: None, repeats: 0, latest_record: NEVER, latest, earlier });
     }
     if name >= rows.len() {
@@ -215,55 +215,56 @@ fn row(rows: &mut Vec<Row>, name: usize) -> &mut Row {
 impl Row {
     #[inline(always)]
     fn set_feature(&mut self, record: u64, kind: Option<FeatureKind>, length: usize) {
-        let shape = Some(Shape(NonZeroU64::MIN | (length as u64) << 3 | kind.map_or(3, |kind| kind as u64) << 1));
+        let shape =
+            Some(KindAndLength(NonZeroU64::MIN | (length as u64) << 3 | kind.map_or(3, |kind| kind as u64) << 1));
         if shape != self.shape {
-            return self.change(record, shape, Tally::of_values(kind, length, record));
+            return self.change(record, shape, FeatureTally::of_values(kind, length, record));
         }
         self.repeats += u64::from(std::mem::replace(&mut self.latest_record, record) != record);
     }
 
     #[inline(never)]
-    fn change(&mut self, record: u64, shape: Option<Shape>, latest: Tally) {
+    fn change(&mut self, record: u64, shape: Option<KindAndLength>, latest: FeatureTally) {
         self.repeats -= u64::from(self.latest_record == record);
         *self = Row { shape, repeats: 1, latest_record: record, latest, earlier: self.total() };
     }
 
-    fn total(&self) -> Tally {
+    fn total(&self) -> FeatureTally {
         let mut total = self.earlier;
         if self.repeats > 0 {
-            total.include(&Tally { present: self.latest.present * self.repeats, ..self.latest });
+            total.include(&FeatureTally { present: self.latest.present * self.repeats, ..self.latest });
         }
         total
     }
 }
 
-impl Tally {
-    const NONE: Tally = Tally {
+impl FeatureTally {
+    const NONE: FeatureTally = FeatureTally {
         present: 0,
         first_of_kind: [NEVER; 3],
-        lengths: Extent::NONE,
-        steps: Extent::NONE,
+        lengths: LengthRange::NONE,
+        steps: LengthRange::NONE,
         has_kindless_step: false,
     };
 
     #[inline(always)]
-    fn of_values(kind: Option<FeatureKind>, length: usize, record: u64) -> Tally {
-        let Some(kind) = kind else { return Tally::NONE };
+    fn of_values(kind: Option<FeatureKind>, length: usize, record: u64) -> FeatureTally {
+        let Some(kind) = kind else { return FeatureTally::NONE };
         let first_of_kind = FeatureKind::ALL.map(|each| if each == kind { record } else { NEVER });
-        Tally { present: 1, first_of_kind, lengths: Extent::of(length), ..Tally::NONE }
+        FeatureTally { present: 1, first_of_kind, lengths: LengthRange::of(length), ..FeatureTally::NONE }
     }
 
-    fn of_list(list: FeatureList<'_>, record: u64) -> Tally {
-        let mut tally = Tally::NONE;
+    fn of_list(list: FeatureList<'_>, record: u64) -> FeatureTally {
+        let mut tally = FeatureTally::NONE;
         list.iter().for_each(|step| {
-            tally.include(&Tally::of_values(step.kind(), step.len(), record));
+            tally.include(&FeatureTally::of_values(step.kind(), step.len(), record));
             tally.has_kindless_step |= step.kind().is_none();
         });
-        Tally { present: 1, steps: Extent::of(list.len()), ..tally }
+        FeatureTally { present: 1, steps: LengthRange::of(list.len()), ..tally }
     }
 
     #[inline(always)]
-    fn include(&mut self, other: &Tally) {
+    fn include(&mut self, other: &FeatureTally) {
         self.present += other.present;
         self.first_of_kind = std::array::from_fn(|kind| self.first_of_kind[kind].min(other.first_of_kind[kind]));
         self.lengths.include(other.lengths);
@@ -272,17 +273,17 @@ impl Tally {
     }
 }
 
-impl Extent {
-    const NONE: Extent = Extent(u32::MAX, 0);
+impl LengthRange {
+    const NONE: LengthRange = LengthRange(u32::MAX, 0);
 
     #[inline(always)]
-    fn of(length: usize) -> Extent {
-        Extent(length as u32, length as u32)
+    fn of(length: usize) -> LengthRange {
+        LengthRange(length as u32, length as u32)
     }
 
     #[inline(always)]
-    fn include(&mut self, other: Extent) {
-        *self = Extent(self.0.min(other.0), self.1.max(other.1));
+    fn include(&mut self, other: LengthRange) {
+        *self = LengthRange(self.0.min(other.0), self.1.max(other.1));
     }
 
     fn range(self) -> Option<RangeInclusive<usize>> {

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 
-use super::fields::{Fields, text};
 use super::graph::{Function, Graph, Node};
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::{FieldsByName, text};
 use crate::view::View;
 
 /// What refers to a function.

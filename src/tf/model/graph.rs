@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::fields::Fields;
 use crate::error::{Error, Result};
 use crate::location::Location;
 use crate::schema::MessageType;
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 use crate::view::View;
 
 /// The message that a model is read from.
@@ -132,7 +131,7 @@ impl<'a> Graph<'a> {
 
     /// The nodes outside functions.
     pub fn top_level_nodes(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        let owner = Owner::Graph(*self);
+        let owner = NodeOwner::Graph(*self);
         self.graph_def().messages_named("node").enumerate().map(move |(index, view)| Node { view, owner, index })
     }
 
@@ -190,7 +189,7 @@ impl<'a> Function<'a> {
 
     /// The nodes of its body.
     pub fn nodes(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        let owner = Owner::Function(*self);
+        let owner = NodeOwner::Function(*self);
         self.view.messages_named("node_def").enumerate().map(move |(index, view)| Node { view, owner, index })
     }
 
@@ -205,7 +204,7 @@ impl<'a> Function<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Owner<'a> {
+enum NodeOwner<'a> {
     Graph(Graph<'a>),
     Function(Function<'a>),
 }
@@ -214,7 +213,7 @@ enum Owner<'a> {
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     view: View<'a>,
-    owner: Owner<'a>,
+    owner: NodeOwner<'a>,
     index: usize,
 }
 
@@ -251,20 +250,20 @@ impl<'a> Node<'a> {
 
     /// The version of the graph's producer, for a node outside functions.
     pub(super) fn graph_version(&self) -> Option<i64> {
-        let Owner::Graph(graph) = self.owner else { return None };
+        let NodeOwner::Graph(graph) = self.owner else { return None };
         Some(graph.graph_def().message_named("versions").int_named("producer"))
     }
 
     /// The function that it is a part of.
     pub fn function(&self) -> Option<Function<'a>> {
-        if let Owner::Function(function) = self.owner { Some(function) } else { None }
+        if let NodeOwner::Function(function) = self.owner { Some(function) } else { None }
     }
 
     /// Its place in the model.
     pub fn location(&self) -> Location {
         match self.owner {
-            Owner::Graph(graph) => graph_def_location(graph.root, graph.index).field("node").index(self.index),
-            Owner::Function(function) => function.location().field("node_def").index(self.index),
+            NodeOwner::Graph(graph) => graph_def_location(graph.root, graph.index).field("node").index(self.index),
+            NodeOwner::Function(function) => function.location().field("node_def").index(self.index),
         }
     }
 }

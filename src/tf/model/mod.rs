@@ -19,7 +19,6 @@
 
 mod calls;
 mod dot;
-pub(crate) mod fields;
 mod folder;
 mod graph;
 mod objects;

@@ -5,11 +5,10 @@ use std::fmt::{self, Write};
 
 use foldhash::{HashMap, HashSet};
 
-use super::fields::Fields;
 use super::graph::Graph;
 use super::tensor_type::TensorType;
 use crate::location::Quoted;
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 use crate::view::{Raw, View};
 
 /// The objects by id, with the shortest way from the root to each.

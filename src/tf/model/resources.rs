@@ -5,14 +5,13 @@ use std::fmt;
 
 use foldhash::{HashMap, HashSet};
 
-use super::fields::Fields;
 use super::graph::{Graph, Node};
 use super::objects::Objects;
 use super::tensor_type::TensorType;
 use super::wiring::{is_placeholder, is_variable, listed_shapes};
 use crate::error::Result;
 use crate::location::{Location, Quoted};
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 use crate::tf::tensor::{DataType, Tensor};
 use crate::view::View;
 

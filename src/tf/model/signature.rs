@@ -4,11 +4,10 @@ use std::fmt;
 
 use foldhash::{HashMap, HashSet};
 
-use super::fields::Fields;
 use super::graph::{Function, Graph, Node};
 use super::tensor_type::TensorType;
-use super::wiring::{Source, in_upkeep_scope, is_placeholder, is_upkeep, is_variable, listed_shapes};
-use crate::tf::tensor::named::Named;
+use super::wiring::{NodeInput, in_upkeep_scope, is_placeholder, is_upkeep, is_variable, listed_shapes};
+use crate::tf::fields::FieldsByName;
 use crate::view::{Raw, View};
 
 /// Named inputs and outputs: a `SignatureDef`, or a guess at one.
@@ -167,7 +166,7 @@ impl<'a> Graph<'a> {
             let source = node.sources().next().and_then(|source| ops.get(source.name));
             node.op() == "Identity" && source.is_some_and(|&op| is_variable(op) || op == "ReadVariableOp")
         };
-        let filename = Source::new(self.meta_graph().message_named("saver_def").text_named("filename_tensor_name"));
+        let filename = NodeInput::new(self.meta_graph().message_named("saver_def").text_named("filename_tensor_name"));
         let mut guess = Signature { key: "", method: "", inputs: Vec::new(), outputs: Vec::new() };
         for node in self.top_level_nodes().filter(|node| !in_upkeep_scope(node.name())) {
             if is_placeholder(node.op()) && node.name() != filename.name {

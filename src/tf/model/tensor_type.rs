@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use crate::tf::fields::FieldsByName;
 use crate::tf::tensor::DataType;
-use crate::tf::tensor::named::Named;
 use crate::view::View;
 
 /// A dtype and a shape, either of which may be unknown.

@@ -2,8 +2,8 @@
 
 use super::graph::Node;
 use super::tensor_type::TensorType;
+use crate::tf::fields::FieldsByName;
 use crate::tf::tensor::DataType;
-use crate::tf::tensor::named::Named;
 use crate::view::View;
 
 /// Common last ops whose result has the dtype in their attribute `T`. For others, such as `Equal`, it does not.
@@ -16,7 +16,7 @@ const FIRST_WITH_SCALAR_PLACEHOLDERS: i64 = 22;
 
 /// One input of a node.
 #[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
+pub(super) struct NodeInput<'a> {
     /// A node, or an argument of the function.
     pub(super) name: &'a str,
     pub(super) is_control: bool,
@@ -24,11 +24,11 @@ pub(super) struct Source<'a> {
     pub(super) is_first: bool,
 }
 
-impl<'a> Source<'a> {
+impl<'a> NodeInput<'a> {
     pub(super) fn new(input: &'a str) -> Self {
         let tensor = input.strip_prefix('^').unwrap_or(input);
         let name = tensor.split(':').next().unwrap_or(tensor);
-        Source { name, is_control: tensor.len() < input.len(), is_first: name == tensor || tensor.ends_with(":0") }
+        NodeInput { name, is_control: tensor.len() < input.len(), is_first: name == tensor || tensor.ends_with(":0") }
     }
 }
 
@@ -68,8 +68,8 @@ impl<'a> Node<'a> {
         is_variable(self.op())
     }
 
-    pub(super) fn sources(&self) -> impl Iterator<Item = Source<'a>> + use<'a> {
-        self.inputs().map(Source::new)
+    pub(super) fn sources(&self) -> impl Iterator<Item = NodeInput<'a>> + use<'a> {
+        self.inputs().map(NodeInput::new)
     }
 
     /// The `DataType`'s number in an attribute, or 0.

@@ -7,11 +7,11 @@ use bytes::Bytes;
 
 use super::dense::{Data, Tensor};
 use super::dtype::DataType;
-use super::named::Named;
 use super::shape;
 use crate::error::{Error, Result};
 use crate::location::Location;
 use crate::schema::{FieldDef, Kind, MessageDef};
+use crate::tf::fields::FieldsByName;
 use crate::view::{Document, Raw, View};
 use crate::wire::read_varint;
 

@@ -66,12 +66,12 @@ impl fmt::Display for Shown<'_> {
     }
 }
 
-struct Printer<'a> {
+struct TensorPrinter<'a> {
     tensor: &'a Tensor,
     is_whole: bool,
 }
 
-impl Printer<'_> {
+impl TensorPrinter<'_> {
     /// The offsets of what is shown of dimension `axis` from element `start` on, with `None` for the gap.
     fn offsets(&self, axis: usize, start: usize) -> impl Iterator<Item = Option<usize>> + use<> {
         let shape = self.tensor.shape();
@@ -127,7 +127,7 @@ impl Printer<'_> {
 
 impl fmt::Display for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let printer = Printer { tensor: self, is_whole: f.alternate() };
+        let printer = TensorPrinter { tensor: self, is_whole: f.alternate() };
         if self.is_empty() {
             return f.write_str("[]");
         }

@@ -24,7 +24,6 @@ mod dtype;
 mod element;
 mod encode;
 mod minifloat;
-pub(crate) mod named;
 mod npy;
 mod number;
 pub(crate) mod shape;

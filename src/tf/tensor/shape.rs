@@ -1,7 +1,7 @@
 //! The sizes of a tensor's dimensions.
 
-use super::named::Named;
 use crate::error::{Error, Result};
+use crate::tf::fields::FieldsByName;
 use crate::view::View;
 
 /// TensorFlow's own limit. It also bounds the recursion in printing.

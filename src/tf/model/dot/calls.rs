@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use super::PAGE;
-use super::canvas::{Canvas, Look};
+use super::canvas::{BoxStyle, Canvas};
 use crate::tf::model::calls::{CallGraph, Caller};
 use crate::tf::model::graph::{Function, Graph};
 use crate::tf::model::wiring::without_number;
@@ -34,7 +34,7 @@ pub(super) fn write<'a>(
     let mut canvas = Canvas::new(out, "", "LR")?;
     let mut arrows = BTreeSet::new();
     if start.is_none() && graph.top_level_nodes().next().is_some() {
-        canvas.node(0, &["graph"], Look::Input)?;
+        canvas.node(0, &["graph"], BoxStyle::Input)?;
         arrows.extend(calls.callees(Caller::Graph).filter_map(|callee| Some((0, *ids.get(callee)?, false))));
     }
     for ((kind, names), id) in kinds.iter().zip(1..) {
@@ -52,21 +52,21 @@ pub(super) fn write<'a>(
     canvas.finish()
 }
 
-fn describe(calls: &CallGraph<'_>, kind: &str, names: &[&str]) -> ([String; 2], Look) {
+fn describe(calls: &CallGraph<'_>, kind: &str, names: &[&str]) -> ([String; 2], BoxStyle) {
     let sizes: Vec<usize> = names.iter().filter_map(|name| Some(calls.function(name)?.nodes().count())).collect();
     let nodes = match sizes.iter().sum() {
         1usize => "1 node".to_owned(),
         count => format!("{count} nodes"),
     };
     let (name, size, look) = match names {
-        [name] => (name.to_string(), nodes, Look::Call),
-        _ => (format!("{kind}_*"), format!("{} functions, {nodes}", names.len()), Look::Folded),
+        [name] => (name.to_string(), nodes, BoxStyle::Call),
+        _ => (format!("{kind}_*"), format!("{} functions, {nodes}", names.len()), BoxStyle::Folded),
     };
     if sizes.is_empty() {
-        ([name, "missing".to_owned()], Look::Missing)
+        ([name, "missing".to_owned()], BoxStyle::Missing)
     } else if names.iter().any(|name| calls.is_reachable(name)) {
         ([name, size], look)
     } else {
-        ([name, format!("{size}, unreachable")], Look::Faint)
+        ([name, format!("{size}, unreachable")], BoxStyle::Faint)
     }
 }

@@ -6,7 +6,7 @@ use crate::error::Inert;
 
 /// How a box looks.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Look {
+pub(super) enum BoxStyle {
     Op,
     Call,
     Folded,
@@ -18,17 +18,17 @@ pub(super) enum Look {
     Missing,
 }
 
-impl Look {
+impl BoxStyle {
     fn attributes(self) -> &'static str {
         match self {
-            Look::Op => "",
-            Look::Call => r##", fillcolor="#e8dcf5""##,
-            Look::Folded => r##", shape=box3d, style=filled, fillcolor="#dbe9f7""##,
-            Look::Input => r##", fillcolor="#d9f0d3""##,
-            Look::Output => r##", fillcolor="#fde3c0""##,
-            Look::Stored => r##", style=filled, fillcolor="#f0f0f0""##,
-            Look::Faint => r#", style="rounded,dashed", fontcolor=gray40"#,
-            Look::Missing => r#", style="rounded,dashed", color=red3, fontcolor=red3"#,
+            BoxStyle::Op => "",
+            BoxStyle::Call => r##", fillcolor="#e8dcf5""##,
+            BoxStyle::Folded => r##", shape=box3d, style=filled, fillcolor="#dbe9f7""##,
+            BoxStyle::Input => r##", fillcolor="#d9f0d3""##,
+            BoxStyle::Output => r##", fillcolor="#fde3c0""##,
+            BoxStyle::Stored => r##", style=filled, fillcolor="#f0f0f0""##,
+            BoxStyle::Faint => r#", style="rounded,dashed", fontcolor=gray40"#,
+            BoxStyle::Missing => r#", style="rounded,dashed", color=red3, fontcolor=red3"#,
         }
     }
 }
@@ -50,7 +50,7 @@ impl<W: Write> Canvas<W> {
         Ok(Canvas(out))
     }
 
-    pub(super) fn node(&mut self, id: usize, lines: &[impl AsRef<str>], look: Look) -> io::Result<()> {
+    pub(super) fn node(&mut self, id: usize, lines: &[impl AsRef<str>], look: BoxStyle) -> io::Result<()> {
         writeln!(self.0, "  n{id} [label={}{}]", label(lines), look.attributes())
     }
 

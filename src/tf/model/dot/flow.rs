@@ -2,14 +2,13 @@
 
 use foldhash::HashMap;
 
-use super::canvas::Look;
+use super::canvas::BoxStyle;
 use crate::error::{Error, Result};
+use crate::tf::fields::FieldsByName;
 use crate::tf::model::calls::functions_in;
-use crate::tf::model::fields::Fields;
 use crate::tf::model::graph::{Function, Graph, Node};
-use crate::tf::model::wiring::{Source, in_upkeep_scope, is_placeholder, is_upkeep, is_variable};
+use crate::tf::model::wiring::{NodeInput, in_upkeep_scope, is_placeholder, is_upkeep, is_variable};
 use crate::tf::tensor::DataType;
-use crate::tf::tensor::named::Named;
 
 /// A node, an argument, a result, or a name that an input has and no node.
 pub(super) struct Item<'a> {
@@ -19,15 +18,15 @@ pub(super) struct Item<'a> {
     pub(super) details: Vec<String>,
     /// The shape of its first result, or nothing.
     pub(super) shape: String,
-    pub(super) look: Look,
-    pub(super) inputs: Vec<(usize, Source<'a>)>,
+    pub(super) look: BoxStyle,
+    pub(super) inputs: Vec<(usize, NodeInput<'a>)>,
     pub(super) is_drawn: bool,
     /// Whether its name places it in a scope.
     pub(super) is_scoped: bool,
 }
 
 impl<'a> Item<'a> {
-    fn apart(name: &'a str, op: &'a str, look: Look) -> Self {
+    fn apart(name: &'a str, op: &'a str, look: BoxStyle) -> Self {
         let (details, shape, inputs) = Default::default();
         Item { name, op, details, shape, look, inputs, is_drawn: true, is_scoped: false }
     }
@@ -37,12 +36,12 @@ impl<'a> Item<'a> {
         let (op, ty, mut called) = (node.op(), node.result_type(), Vec::new());
         functions_in(node.view(), &mut |name| called.extend((called.len() < CALLS_NAMED).then(|| name.to_owned())));
         let (look, details) = match op {
-            _ if is_placeholder(op) => (Look::Input, vec![ty.to_string()]),
-            _ if is_variable(op) || op == "Const" => (Look::Stored, vec![ty.to_string()]),
-            _ if !called.is_empty() => (Look::Call, called),
-            _ => (Look::Op, Vec::new()),
+            _ if is_placeholder(op) => (BoxStyle::Input, vec![ty.to_string()]),
+            _ if is_variable(op) || op == "Const" => (BoxStyle::Stored, vec![ty.to_string()]),
+            _ if !called.is_empty() => (BoxStyle::Call, called),
+            _ => (BoxStyle::Op, Vec::new()),
         };
-        let shape = if look == Look::Op || look == Look::Call { ty.shape_text() } else { String::new() };
+        let shape = if look == BoxStyle::Op || look == BoxStyle::Call { ty.shape_text() } else { String::new() };
         Item { details, shape, is_scoped: true, ..Item::apart(node.name(), op, look) }
     }
 
@@ -63,9 +62,9 @@ impl<'a> Flow<'a> {
         let signatures = Some(graph.signatures()).filter(|signatures| !signatures.is_empty());
         let signatures = signatures.unwrap_or_else(|| vec![graph.likely_signature()]);
         let tensors = signatures.iter().flat_map(|signature| signature.outputs()).flat_map(|port| port.tensors());
-        let outputs: foldhash::HashSet<&str> = tensors.map(|tensor| Source::new(tensor).name).collect();
-        for item in flow.items.iter_mut().filter(|item| item.look == Look::Op && outputs.contains(item.name)) {
-            item.look = Look::Output;
+        let outputs: foldhash::HashSet<&str> = tensors.map(|tensor| NodeInput::new(tensor).name).collect();
+        for item in flow.items.iter_mut().filter(|item| item.look == BoxStyle::Op && outputs.contains(item.name)) {
+            item.look = BoxStyle::Output;
         }
         flow
     }
@@ -77,11 +76,11 @@ impl<'a> Flow<'a> {
         let given = arguments.len().saturating_sub(captured);
         let arguments = arguments.into_iter().enumerate().map(|(position, argument)| {
             let is_resource = argument.view().int_named("type") == DataType::Resource as i64;
-            let look = if is_resource || position >= given { Look::Stored } else { Look::Input };
+            let look = if is_resource || position >= given { BoxStyle::Stored } else { BoxStyle::Input };
             Item { details: vec![argument.type_name()], ..Item::apart(argument.name(), "", look) }
         });
         let results = function.returns().into_iter().map(|result| {
-            let item = Item { details: vec![result.type_name()], ..Item::apart(result.name(), "", Look::Output) };
+            let item = Item { details: vec![result.type_name()], ..Item::apart(result.name(), "", BoxStyle::Output) };
             (item, result.source())
         });
         Flow::connect(arguments.collect(), function.nodes().collect(), results.collect())
@@ -91,9 +90,9 @@ impl<'a> Flow<'a> {
         let first_node = items.len();
         items.extend(nodes.iter().map(Item::of_node));
         let mut ids: HashMap<&str, usize> = items.iter().zip(0..).map(|(item, id)| (item.name, id)).collect();
-        let mut link = |items: &mut Vec<Item<'a>>, to: usize, source: Source<'a>| {
+        let mut link = |items: &mut Vec<Item<'a>>, to: usize, source: NodeInput<'a>| {
             let from = *ids.entry(source.name).or_insert_with(|| {
-                items.push(Item::apart(source.name, "no such node", Look::Missing));
+                items.push(Item::apart(source.name, "no such node", BoxStyle::Missing));
                 items.len() - 1
             });
             items[to].inputs.push((from, source));
@@ -104,7 +103,7 @@ impl<'a> Flow<'a> {
         for (item, source) in results {
             let id = items.len();
             items.push(item);
-            source.into_iter().for_each(|source| link(&mut items, id, Source::new(source)));
+            source.into_iter().for_each(|source| link(&mut items, id, NodeInput::new(source)));
         }
         Flow { items, is_simplified: false }
     }
@@ -138,7 +137,7 @@ impl<'a> Flow<'a> {
                 Some(name) => item.name = name,
                 None => {
                     (item.is_drawn, item.is_scoped, item.inputs) = (feeds, false, Vec::new());
-                    item.look = if item.look == Look::Stored { Look::Stored } else { Look::Faint };
+                    item.look = if item.look == BoxStyle::Stored { BoxStyle::Stored } else { BoxStyle::Faint };
                 }
             }
         }
@@ -150,13 +149,13 @@ impl<'a> Flow<'a> {
         let mut is_hidden = self.upkeep();
         let mut consumers = vec![Vec::new(); self.items.len()];
         self.drawn().for_each(|(id, item)| item.data_inputs().for_each(|from| consumers[from].push(id)));
-        let is_stored = |id: &usize| self.items[*id].look == Look::Stored;
+        let is_stored = |id: &usize| self.items[*id].look == BoxStyle::Stored;
         let mut stored: Vec<usize> = (0..self.items.len()).filter(is_stored).collect();
         while let Some(id) = stored.pop() {
             is_hidden[id] = true;
             let only_reads = |reader: &usize| {
                 let Item { op, look, .. } = self.items[*reader];
-                look == Look::Op && matches!(op, "Identity" | "ReadVariableOp" | "Enter" | "RefEnter")
+                look == BoxStyle::Op && matches!(op, "Identity" | "ReadVariableOp" | "Enter" | "RefEnter")
             };
             stored.extend(std::mem::take(&mut consumers[id]).into_iter().filter(only_reads));
         }
@@ -184,7 +183,7 @@ impl<'a> Flow<'a> {
             }
             for from in self.items[id].data_inputs() {
                 uses[from] -= 1;
-                pending.extend((uses[from] == 0 && self.items[from].look != Look::Output).then_some(from));
+                pending.extend((uses[from] == 0 && self.items[from].look != BoxStyle::Output).then_some(from));
             }
         }
         is_upkeep

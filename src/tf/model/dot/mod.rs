@@ -10,13 +10,12 @@ use std::io::Write;
 
 use self::flow::Flow;
 use super::calls::Caller;
-use super::fields::Fields;
 use super::graph::{Function, Graph};
-use super::wiring::Source;
+use super::wiring::NodeInput;
 use crate::error::{Advice, Error, Result};
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
-use crate::tf::tensor::named::Named;
+use crate::tf::fields::FieldsByName;
 
 /// About as many boxes as can be read on one page.
 const PAGE: usize = 60;
@@ -145,7 +144,7 @@ fn main_function<'a>(graph: &Graph<'a>) -> Option<Function<'a>> {
     let mut signatures: Vec<_> = signatures.iter().filter(|signature| !signature.key().starts_with("__")).collect();
     signatures.sort_by_key(|signature| signature.key() != "serving_default");
     let served = signatures.first().and_then(|signature| {
-        let name = Source::new(signature.outputs().first()?.tensors().first()?).name;
+        let name = NodeInput::new(signature.outputs().first()?.tensors().first()?).name;
         let call = graph.top_level_nodes().find(|node| node.name() == name)?;
         calls.function(call.attr("f").message_named("func").text_named("name"))
     });

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::canvas::{Canvas, Look};
+use super::canvas::{BoxStyle, Canvas};
 use super::flow::Flow;
 use super::fold::{Scope, Scopes, is_training};
 
@@ -113,7 +113,7 @@ impl Picture<'_, '_> {
                 let op = if name.rsplit('/').next() == Some(item.op) { "" } else { item.op };
                 ([&[name.to_owned(), op.to_owned()], &item.details[..]].concat(), item.look)
             }
-            ref members => (vec![name.to_owned(), self.describe(members)], Look::Folded),
+            ref members => (vec![name.to_owned(), self.describe(members)], BoxStyle::Folded),
         };
         let cut = self.cut[id].iter().zip(["fed by", "feeds"]).filter(|(count, _)| **count > 0);
         lines.extend(cut.map(|(count, verb)| format!("({verb} {count} more)")));

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::detect::{self, Verdict};
-use super::foreign;
 use crate::error::{Advice, Error, ErrorKind, Result};
 use crate::format::{Format, hex};
+use crate::input::detect::{self, Verdict};
+use crate::input::sniff::foreign;
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::MessageType;

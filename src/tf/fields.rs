@@ -1,13 +1,33 @@
-//! Text and maps by field name. A field that a user's schema lacks, or has with another kind, reads as unset.
+//! Fields by name, for types that a user's schema may declare in another way.
 
-use crate::tf::tensor::named::Named;
 use crate::view::{Key, Map, Raw, View};
 
+/// A string field's text, or none if it is not UTF-8.
 pub(crate) fn text(raw: Raw<'_>) -> &str {
     std::str::from_utf8(raw.bytes()).unwrap_or_default()
 }
 
-pub(crate) trait Fields<'a>: Named<'a> {
+/// A field that the type lacks, or has with another kind, reads as unset, where [`View::get`] would fail.
+pub(crate) trait FieldsByName<'a> {
+    fn raw_named(&self, name: &str) -> Option<Raw<'a>>;
+
+    fn int_named(&self, name: &str) -> i64 {
+        self.raw_named(name).map_or(0, |raw| raw.bits() as i64)
+    }
+
+    fn bytes_named(&self, name: &str) -> &'a [u8] {
+        self.raw_named(name).map_or(&[], Raw::bytes)
+    }
+
+    fn message_named(&self, name: &str) -> Option<View<'a>> {
+        self.raw_named(name)?.message()
+    }
+
+    fn messages_named(&self, name: &str) -> impl Iterator<Item = View<'a>> + use<'a, Self> {
+        let list = if let Some(Raw::List(list)) = self.raw_named(name) { Some(list) } else { None };
+        list.into_iter().flat_map(|list| list.messages())
+    }
+
     fn text_named(&self, name: &str) -> &'a str {
         self.raw_named(name).map_or("", text)
     }
@@ -47,4 +67,14 @@ pub(crate) trait Fields<'a>: Named<'a> {
     }
 }
 
-impl<'a, T: Named<'a>> Fields<'a> for T {}
+impl<'a> FieldsByName<'a> for View<'a> {
+    fn raw_named(&self, name: &str) -> Option<Raw<'a>> {
+        self.raw(self.def().fields.iter().find(|field| field.name == name)?)
+    }
+}
+
+impl<'a> FieldsByName<'a> for Option<View<'a>> {
+    fn raw_named(&self, name: &str) -> Option<Raw<'a>> {
+        self.as_ref()?.raw_named(name)
+    }
+}

@@ -11,15 +11,15 @@ use crate::records::{BATCH_RECORDS, Window};
 
 /// One message that no record framing holds.
 #[derive(Clone)]
-pub(super) struct Piece {
-    pub(super) bytes: Bytes,
-    pub(super) number: u64,
-    pub(super) lines_before: u64,
+pub(in crate::input) struct Piece {
+    pub(in crate::input) bytes: Bytes,
+    pub(in crate::input) number: u64,
+    pub(in crate::input) lines_before: u64,
 }
 
 /// Where one message ends and the next starts.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Cut {
+pub(in crate::input) enum Cut {
     /// JSON Lines.
     AfterLine,
     /// Indented JSON objects one after another, as `jq` prints them.
@@ -43,7 +43,7 @@ impl Cut {
     }
 }
 
-pub(super) struct Pieces<R> {
+pub(in crate::input) struct Pieces<R> {
     window: Window<R>,
     cut: Cut,
     /// How much of the window is known to hold no cut.
@@ -54,13 +54,13 @@ pub(super) struct Pieces<R> {
 
 impl<R: Read> Pieces<R> {
     /// The first message starts at `start` in the window.
-    pub(super) fn new(mut window: Window<R>, cut: Cut, start: usize) -> Self {
+    pub(in crate::input) fn new(mut window: Window<R>, cut: Cut, start: usize) -> Self {
         let lines = memchr_iter(b'\n', &window.take(start)).count() as u64;
         Pieces { window, cut, searched: 0, count: 0, lines }
     }
 
     /// The next messages, at least one, or `None` at the end.
-    pub(super) fn next_batch(&mut self) -> Result<Option<Vec<Piece>>> {
+    pub(in crate::input) fn next_batch(&mut self) -> Result<Option<Vec<Piece>>> {
         let mut pieces = Vec::new();
         loop {
             while pieces.len() < BATCH_RECORDS

@@ -1,12 +1,13 @@
 //! Files that people take for protobuf, and files that were spoilt on their way.
 
 use crate::error::{Advice, Error, ErrorKind};
+use crate::text::without_bom;
 
 /// Something that cannot be opened, but can be named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Foreign {
+pub(in crate::input) struct Foreign {
     /// One word, in the place of a container.
-    pub(super) name: &'static str,
+    pub(in crate::input) name: &'static str,
     what: &'static str,
     remedy: Remedy,
     /// Whether it stands where a real file should be.
@@ -36,9 +37,9 @@ const fn other(name: &'static str, what: &'static str, advice: &'static str) -> 
 const UNPACK: &str = "unpack it first";
 const EXPORT: &str = "export a SavedModel from it with Keras's `model.export`";
 
-pub(super) const EMPTY: Foreign =
+pub(in crate::input) const EMPTY: Foreign =
     Foreign { name: "empty", what: "an empty file", remedy: Remedy::NameType, is_spoilt: true };
-pub(super) const MANGLED: Foreign = spoilt(
+pub(in crate::input) const MANGLED: Foreign = spoilt(
     "mangled",
     "binary that was mangled by being saved as UTF-8 text: bytes have been replaced by U+FFFD",
     "they cannot be restored, so copy the original again in binary mode",
@@ -74,12 +75,12 @@ const BY_MAGIC: [(&[u8], Foreign); 16] = [
 
 impl Foreign {
     /// What a file that starts with `head` is, if that is plain.
-    pub(super) fn starting(head: &[u8]) -> Option<Foreign> {
+    pub(in crate::input) fn starting(head: &[u8]) -> Option<Foreign> {
         if let Some((_, foreign)) = BY_MAGIC.iter().find(|(magic, _)| head.starts_with(magic)) {
             return Some(*foreign);
         }
         let has = |part: &[u8]| memchr::memmem::find(head, part).is_some();
-        let text = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start();
+        let text = without_bom(head).trim_ascii_start();
         let opens = |tag: &[u8]| text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag));
         Some(match head {
             [_, _, 0, 0, b'T', b'F', b'L', b'3', ..] => TFLITE,
@@ -93,7 +94,7 @@ impl Foreign {
         })
     }
 
-    pub(super) fn error(&self) -> Error {
+    pub(in crate::input) fn error(&self) -> Error {
         let kind = if self.is_spoilt { ErrorKind::Malformed } else { ErrorKind::Unsupported };
         Error::new(kind, format!("this is {}", self.what)).with_advice(match self.remedy {
             Remedy::Text(text) => Advice::Text(text.to_owned()),
@@ -104,7 +105,7 @@ impl Foreign {
 }
 
 /// Whether bytes that fail to parse have been through a lossy conversion to UTF-8.
-pub(super) fn is_mangled(bytes: &[u8]) -> bool {
+pub(in crate::input) fn is_mangled(bytes: &[u8]) -> bool {
     let is_utf8 = simdutf8::compat::from_utf8(bytes).map_or_else(|error| error.error_len().is_none(), |_| true);
     is_utf8 && memchr::memmem::find(bytes, "\u{fffd}".as_bytes()).is_some()
 }

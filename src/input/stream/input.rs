@@ -8,15 +8,15 @@ use bytes::Bytes;
 use once_cell::sync::OnceCell;
 
 use super::decoder::{Decoder, Filter};
-use super::detect::Verdict;
 use super::feed::{Feed, refuse_checkpoint};
 use super::items::{Item, Items, unparsed};
-use super::parallel;
 use super::quota::Quota;
 use super::shard::{Opener, Origin, Shard};
 use crate::error::{Advice, Error, Result};
 use crate::format::{Container, lowercase_name};
+use crate::input::detect::Verdict;
 use crate::limits::Limits;
+use crate::parallel;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
 use crate::storage::FileSystem;
@@ -45,7 +45,7 @@ pub struct Input {
 
 impl Input {
     /// `shard` is open, and is followed by the last `unopened` of `paths`.
-    pub(super) fn new(opener: &Opener<'_>, mut shard: Shard, paths: Vec<PathBuf>, unopened: usize) -> Self {
+    pub(in crate::input) fn new(opener: &Opener<'_>, mut shard: Shard, paths: Vec<PathBuf>, unopened: usize) -> Self {
         let is_given = opener.options.ty.is_some();
         Input {
             first: shard.origin.clone(),

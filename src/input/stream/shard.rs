@@ -9,13 +9,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 
-use super::foreign::{self, Foreign};
-use super::options::OpenOptions;
-use super::paths::message_file;
 use super::pieces::{Piece, Pieces};
-use super::sniff::{self, Layout, Source};
 use crate::error::{Error, Result};
 use crate::format::{Container, Format};
+use crate::input::options::OpenOptions;
+use crate::input::paths::message_file;
+use crate::input::sniff::container::{self, FileLayout, InputBytes};
+use crate::input::sniff::foreign::{self, Foreign};
 use crate::records::{Batch, Compression, Decompressor, ReadOptions, Reader, Window, snap_to_records};
 use crate::storage::ReadSeek;
 use crate::text;
@@ -25,19 +25,19 @@ const SAMPLE_BYTES: usize = 4 << 20;
 const SAMPLE_RECORDS: usize = 32;
 
 /// Where messages come from.
-pub(super) struct Origin {
-    pub(super) path: PathBuf,
-    pub(super) container: Container,
+pub(in crate::input) struct Origin {
+    pub(in crate::input) path: PathBuf,
+    pub(in crate::input) container: Container,
 }
 
 /// Messages that were read together.
-pub(super) enum Chunk {
+pub(in crate::input) enum Chunk {
     Records(Batch),
     Pieces(Vec<Piece>),
 }
 
 impl Chunk {
-    pub(super) fn len(&self) -> usize {
+    pub(in crate::input) fn len(&self) -> usize {
         match self {
             Chunk::Records(batch) => batch.len(),
             Chunk::Pieces(pieces) => pieces.len(),
@@ -45,7 +45,7 @@ impl Chunk {
     }
 
     #[inline]
-    pub(super) fn number(&self, index: usize) -> u64 {
+    pub(in crate::input) fn number(&self, index: usize) -> u64 {
         match self {
             Chunk::Records(batch) => batch.number(index),
             Chunk::Pieces(pieces) => pieces[index].number,
@@ -53,7 +53,7 @@ impl Chunk {
     }
 
     #[inline]
-    pub(super) fn payload(&self, index: usize) -> &[u8] {
+    pub(in crate::input) fn payload(&self, index: usize) -> &[u8] {
         match self {
             Chunk::Records(batch) => batch.payload(index),
             Chunk::Pieces(pieces) => &pieces[index].bytes,
@@ -61,7 +61,7 @@ impl Chunk {
     }
 
     #[inline]
-    pub(super) fn share(&self, index: usize) -> Bytes {
+    pub(in crate::input) fn share(&self, index: usize) -> Bytes {
         match self {
             Chunk::Records(batch) => batch.share(index),
             Chunk::Pieces(pieces) => pieces[index].bytes.clone(),
@@ -70,7 +70,7 @@ impl Chunk {
 
     /// Places an error about the message at `index` in its file.
     #[cold]
-    pub(super) fn locate(&self, index: usize, origin: &Origin, error: Error) -> Error {
+    pub(in crate::input) fn locate(&self, index: usize, origin: &Origin, error: Error) -> Error {
         let error = match self {
             Chunk::Records(batch) => batch.locate(index, error),
             Chunk::Pieces(pieces) if origin.container.is_stream => {
@@ -83,32 +83,32 @@ impl Chunk {
 }
 
 enum Body {
-    Records(Box<Reader<Source>>),
-    Pieces(Box<Pieces<Source>>),
+    Records(Box<Reader<InputBytes>>),
+    Pieces(Box<Pieces<InputBytes>>),
     Given { messages: Box<dyn Iterator<Item = Result<Bytes>> + Send>, count: u64 },
     Failed(Error),
     Ended,
 }
 
-pub(super) struct Shard {
-    pub(super) origin: Arc<Origin>,
+pub(in crate::input) struct Shard {
+    pub(in crate::input) origin: Arc<Origin>,
     /// What it is instead, if it cannot be read.
-    pub(super) foreign: Option<Foreign>,
+    pub(in crate::input) foreign: Option<Foreign>,
     ahead: VecDeque<Chunk>,
     body: Body,
 }
 
 /// What opening needs besides the file.
-pub(super) struct Opener<'a> {
-    pub(super) options: &'a OpenOptions,
+pub(in crate::input) struct Opener<'a> {
+    pub(in crate::input) options: &'a OpenOptions,
     /// The bytes read from disk or pipe so far.
-    pub(super) progress: &'a Arc<AtomicU64>,
+    pub(in crate::input) progress: &'a Arc<AtomicU64>,
     /// Whether a single message is read only as far as its type can be told.
-    pub(super) is_glance: bool,
+    pub(in crate::input) is_glance: bool,
 }
 
 impl Opener<'_> {
-    pub(super) fn open(&self, path: &Path) -> Result<Shard> {
+    pub(in crate::input) fn open(&self, path: &Path) -> Result<Shard> {
         let files = self.options.file_system();
         let file = match self.options.format {
             Some(Format::Checkpoint) => None,
@@ -139,37 +139,39 @@ impl Opener<'_> {
         Ok(Shard::new(path, Format::TfRecord, Compression::None, body))
     }
 
-    fn counted(&self, inner: Source) -> Source {
+    fn counted(&self, inner: InputBytes) -> InputBytes {
         Box::new(Counted { inner, count: self.progress.clone() })
     }
 
-    pub(super) fn read(&self, path: &Path, source: Source, size: Option<u64>) -> Result<Shard> {
+    pub(in crate::input) fn read(&self, path: &Path, source: InputBytes, size: Option<u64>) -> Result<Shard> {
         let (asked, limits) = (self.options.format, *self.options.schema().limits());
-        let (source, compression) = sniff::decompressed(self.counted(source))?;
+        let (source, compression) = container::decompressed(self.counted(source))?;
         let mut window = Window::new(source, 0, limits);
         let wanted = if self.is_glance { SAMPLE_BYTES } else { usize::MAX };
-        let mut layout = sniff::layout(&mut window, path, asked, wanted)?;
-        if matches!(layout, Layout::Single) && is_utf16(window.bytes()) && asked != Some(Format::Binary) {
+        let mut layout = container::layout(&mut window, path, asked, wanted)?;
+        if matches!(layout, FileLayout::Single) && is_utf16(window.bytes()) && asked != Some(Format::Binary) {
             let utf8 = text::to_utf8(&read_all(&mut window, usize::MAX)?)?.into_owned();
             window =
                 Window::new(Decompressor::new(Box::new(io::Cursor::new(utf8)), Some(Compression::None)), 0, limits);
-            layout = sniff::layout(&mut window, path, asked, wanted)?;
+            layout = container::layout(&mut window, path, asked, wanted)?;
         }
         let shard = |format, body| Shard::new(path, format, compression, body);
         let foreign = |foreign| Shard { foreign: Some(foreign), ..shard(Format::Binary, Body::Ended) };
         Ok(match layout {
-            Layout::Foreign(what) => foreign(what),
-            Layout::Records(format) => {
+            FileLayout::Foreign(what) => foreign(what),
+            FileLayout::Records(format) => {
                 let options = ReadOptions::new().with_limits(limits).with_framing(format.framing().unwrap_or_default());
                 shard(format, Body::Records(Box::new(options.reader_of(window))))
             }
-            Layout::Pieces(format, cut, start) => {
+            FileLayout::Pieces(format, cut, start) => {
                 shard(format, Body::Pieces(Box::new(Pieces::new(window, cut, start))))
             }
-            Layout::Single if self.options.takes_empty_for_records && asked.is_none() && window.bytes().is_empty() => {
+            FileLayout::Single
+                if self.options.takes_empty_for_records && asked.is_none() && window.bytes().is_empty() =>
+            {
                 shard(Format::TfRecord, Body::Records(Box::new(ReadOptions::new().reader_of(window))))
             }
-            Layout::Single => {
+            FileLayout::Single => {
                 if let (Some(size), Compression::None, false) = (size, compression, self.is_glance) {
                     limits.check_size(size)?;
                 }
@@ -178,7 +180,7 @@ impl Opener<'_> {
                     Some(format) => Ok(format),
                     None if bytes.is_empty() => Ok(Format::Binary),
                     None if ends_as_table(&bytes) => Ok(Format::Checkpoint),
-                    None => sniff::single_format(&bytes, bytes.len() < wanted, self.options),
+                    None => container::single_format(&bytes, bytes.len() < wanted, self.options),
                 };
                 match format {
                     Ok(Format::Checkpoint) => {
@@ -207,7 +209,7 @@ fn is_utf16(head: &[u8]) -> bool {
 }
 
 /// Reads to the end, or until there are `wanted` bytes.
-fn read_all(window: &mut Window<Source>, wanted: usize) -> Result<Bytes> {
+fn read_all(window: &mut Window<InputBytes>, wanted: usize) -> Result<Bytes> {
     while window.bytes().len() < wanted && window.fill()? {
         window.limits().check_size(window.bytes().len() as u64)?;
     }
@@ -220,21 +222,21 @@ impl Shard {
         Shard { origin: Arc::new(Origin { path: path.to_owned(), container }), foreign: None, ahead: [].into(), body }
     }
 
-    pub(super) fn given(path: &Path, messages: Box<dyn Iterator<Item = Result<Bytes>> + Send>) -> Self {
+    pub(in crate::input) fn given(path: &Path, messages: Box<dyn Iterator<Item = Result<Bytes>> + Send>) -> Self {
         Shard::new(path, Format::TfRecord, Compression::None, Body::Given { messages, count: 0 })
     }
 
     /// Whether the file has no bytes, and nothing says if that is one empty message or no records.
-    pub(super) fn is_blank(&self) -> bool {
+    pub(in crate::input) fn is_blank(&self) -> bool {
         self.foreign == Some(foreign::EMPTY)
     }
 
     /// Whether it ends soundly with no more messages.
-    pub(super) fn is_exhausted(&mut self) -> bool {
+    pub(in crate::input) fn is_exhausted(&mut self) -> bool {
         self.ahead.is_empty() && !self.read_ahead() && matches!(self.body, Body::Ended)
     }
 
-    pub(super) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+    pub(in crate::input) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
         if self.ahead.is_empty() {
             self.read_ahead();
         }
@@ -245,7 +247,7 @@ impl Shard {
     }
 
     /// The first messages, which stay to be read. The same ones, however the reads fall.
-    pub(super) fn sample(&mut self) -> Result<Vec<Bytes>> {
+    pub(in crate::input) fn sample(&mut self) -> Result<Vec<Bytes>> {
         let (mut sample, mut size, mut chunks) = (Vec::new(), 0, 0);
         while chunks < self.ahead.len() || self.read_ahead() {
             let chunk = &self.ahead[chunks];
@@ -302,7 +304,7 @@ impl Shard {
 }
 
 struct Counted {
-    inner: Source,
+    inner: InputBytes,
     count: Arc<AtomicU64>,
 }
 

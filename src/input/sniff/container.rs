@@ -3,26 +3,26 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::detect::Outline;
 use super::foreign::{self, Foreign};
-use super::options::OpenOptions;
-use super::pieces::Cut;
 use crate::error::Error;
 use crate::error::{ErrorKind, Result};
 use crate::format::Format;
 use crate::format::marker::is_marker;
+use crate::input::detect::TextOutline;
+use crate::input::options::OpenOptions;
+use crate::input::stream::pieces::Cut;
 use crate::records::{Compression, Decompressor, Window, announced_length, find_header, masked_crc};
-use crate::text;
+use crate::text::{self, without_bom};
 use crate::view::Document;
 use crate::wire::{Records, read_varint};
 
 /// How much of a file its container is told from.
 const HEAD: usize = 1 << 20;
 
-pub(super) type Source = Box<dyn Read + Send>;
+pub(in crate::input) type InputBytes = Box<dyn Read + Send>;
 
 /// What the start of a file shows it to be.
-pub(super) enum Layout {
+pub(in crate::input) enum FileLayout {
     Records(Format),
     /// Messages in text, the first of them at an offset.
     Pieces(Format, Cut, usize),
@@ -32,7 +32,7 @@ pub(super) enum Layout {
 }
 
 /// Finds the compression, and gives a reader of what is under it.
-pub(super) fn decompressed(mut source: Source) -> Result<(Decompressor<Source>, Compression)> {
+pub(in crate::input) fn decompressed(mut source: InputBytes) -> Result<(Decompressor<InputBytes>, Compression)> {
     const TRIAL: u64 = 4096;
     let mut head = Vec::new();
     source.by_ref().take(12).read_to_end(&mut head)?;
@@ -53,7 +53,7 @@ pub(super) fn decompressed(mut source: Source) -> Result<(Decompressor<Source>, 
 }
 
 /// Reads until `is_enough`. Damage is left for whoever reads on, so that what precedes it is delivered.
-fn peek(window: &mut Window<Source>, mut is_enough: impl FnMut(&[u8]) -> bool) -> Result<()> {
+fn peek(window: &mut Window<InputBytes>, mut is_enough: impl FnMut(&[u8]) -> bool) -> Result<()> {
     while !is_enough(window.bytes()) {
         match window.fill() {
             Ok(true) => {}
@@ -65,46 +65,51 @@ fn peek(window: &mut Window<Source>, mut is_enough: impl FnMut(&[u8]) -> bool) -
 }
 
 /// Reads no further than it must, so that a slow stream starts at once, and not much past `most` bytes.
-pub(super) fn layout(window: &mut Window<Source>, path: &Path, asked: Option<Format>, most: usize) -> Result<Layout> {
+pub(in crate::input) fn layout(
+    window: &mut Window<InputBytes>,
+    path: &Path,
+    asked: Option<Format>,
+    most: usize,
+) -> Result<FileLayout> {
     if let Some(format @ (Format::TfRecord | Format::Delimited)) = asked {
-        return Ok(Layout::Records(format));
+        return Ok(FileLayout::Records(format));
     }
     peek(window, |head| head.len() >= 12)?;
     if asked.is_none() && announced_length(window.bytes()).is_some() {
-        return Ok(Layout::Records(Format::TfRecord));
+        return Ok(FileLayout::Records(Format::TfRecord));
     }
-    let start = if window.bytes().starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
+    let start = window.bytes().len() - without_bom(window.bytes()).len();
     if asked == Some(Format::JsonLines) {
-        return Ok(Layout::Pieces(Format::JsonLines, Cut::AfterLine, start));
+        return Ok(FileLayout::Pieces(Format::JsonLines, Cut::AfterLine, start));
     }
     if matches!(asked, None | Some(Format::Json))
         && let Some(cut) = json_cut(window, start, most)?
     {
-        return Ok(Layout::Pieces(Format::JsonLines, cut, start));
+        return Ok(FileLayout::Pieces(Format::JsonLines, cut, start));
     }
     if matches!(asked, None | Some(Format::Text | Format::Hex))
         && let Some(start) = first_marker(window, start)?
     {
-        return Ok(Layout::Pieces(asked.unwrap_or(Format::Text), Cut::BeforeMarker, start));
+        return Ok(FileLayout::Pieces(asked.unwrap_or(Format::Text), Cut::BeforeMarker, start));
     }
     if asked.is_some() {
-        return Ok(Layout::Single);
+        return Ok(FileLayout::Single);
     }
     peek(window, |head| head.len() >= HEAD)?;
     let head = &window.bytes()[..window.bytes().len().min(HEAD)];
     Ok(match (Foreign::starting(head), Format::for_path(path)) {
-        (Some(foreign), _) => Layout::Foreign(foreign),
-        (_, Some(format @ (Format::TfRecord | Format::Delimited))) if head.is_empty() => Layout::Records(format),
+        (Some(foreign), _) => FileLayout::Foreign(foreign),
+        (_, Some(format @ (Format::TfRecord | Format::Delimited))) if head.is_empty() => FileLayout::Records(format),
         (_, Some(Format::JsonLines)) if head.is_empty() || head.starts_with(b"{") => {
-            Layout::Pieces(Format::JsonLines, Cut::AfterLine, start)
+            FileLayout::Pieces(Format::JsonLines, Cut::AfterLine, start)
         }
-        (_, named) if is_damaged_tfrecord(head, named) => Layout::Records(Format::TfRecord),
-        _ => Layout::Single,
+        (_, named) if is_damaged_tfrecord(head, named) => FileLayout::Records(Format::TfRecord),
+        _ => FileLayout::Single,
     })
 }
 
 /// How to cut JSON, if a second object follows the first on a line of its own.
-fn json_cut(window: &mut Window<Source>, start: usize, most: usize) -> Result<Option<Cut>> {
+fn json_cut(window: &mut Window<InputBytes>, start: usize, most: usize) -> Result<Option<Cut>> {
     peek(window, |head| head.len() >= HEAD || !head[start..].trim_ascii_start().is_empty())?;
     let Some(inside) = window.bytes()[start..].trim_ascii_start().strip_prefix(b"{") else { return Ok(None) };
     let first = window.bytes().len() - inside.len();
@@ -126,7 +131,7 @@ fn json_cut(window: &mut Window<Source>, start: usize, most: usize) -> Result<Op
 }
 
 /// Where the first `# record N` line is, if only comments precede it.
-fn first_marker(window: &mut Window<Source>, mut at: usize) -> Result<Option<usize>> {
+fn first_marker(window: &mut Window<InputBytes>, mut at: usize) -> Result<Option<usize>> {
     while at < HEAD {
         let is_code = |line: &[u8]| line.trim_ascii_start().first().is_some_and(|&first| first != b'#');
         peek(window, |head| head.len() >= HEAD || is_code(&head[at..]) || head[at..].contains(&b'\n'))?;
@@ -169,18 +174,18 @@ fn starts_as_wire(head: &[u8]) -> bool {
     true
 }
 
-pub(super) fn is_wire(bytes: &[u8]) -> bool {
+pub(in crate::input) fn is_wire(bytes: &[u8]) -> bool {
     Records::new(bytes, 100).all(|record| record.is_ok())
 }
 
-pub(super) fn is_printable(bytes: &[u8]) -> bool {
+pub(in crate::input) fn is_printable(bytes: &[u8]) -> bool {
     bytes.iter().all(|&byte| byte >= b' ' || (b'\t'..=b'\r').contains(&byte))
 }
 
 /// Binary, text or JSON, for a file with one message. `bytes` are all of it if `is_whole`.
-pub(super) fn single_format(bytes: &[u8], is_whole: bool, options: &OpenOptions) -> Result<Format, Foreign> {
+pub(in crate::input) fn single_format(bytes: &[u8], is_whole: bool, options: &OpenOptions) -> Result<Format, Foreign> {
     let head = &bytes[..bytes.len().min(4096)];
-    let inner = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start();
+    let inner = without_bom(head).trim_ascii_start();
     let is_json = match inner {
         [b'{', rest @ ..] => {
             matches!(rest.trim_ascii_start(), [] | [b'"' | b'}' | b'\'' | 0xe2, ..]) || is_printable(head)
@@ -192,7 +197,7 @@ pub(super) fn single_format(bytes: &[u8], is_whole: bool, options: &OpenOptions)
     let could_be_binary = if is_whole { is_wire(bytes) } else { starts_as_wire(&bytes[..bytes.len().min(HEAD)]) };
     if !is_printable(head) {
         // A control character can stand in a comment or a string, but a name must come first.
-        let has_name = || head[0] != b'\n' && Outline::starts_with_field(head);
+        let has_name = || head[0] != b'\n' && TextOutline::starts_with_field(head);
         return match could_be_binary {
             false if has_name() => Ok(textual),
             false if foreign::is_mangled(bytes) => Err(foreign::MANGLED),
@@ -213,7 +218,7 @@ pub(super) fn single_format(bytes: &[u8], is_whole: bool, options: &OpenOptions)
         _ => {
             head.first() != Some(&b'\n')
                 || is_json
-                || Outline::starts_with_field(head) && matches!(bytes.last(), Some(b'\n' | b'}'))
+                || TextOutline::starts_with_field(head) && matches!(bytes.last(), Some(b'\n' | b'}'))
         }
     };
     Ok(if is_text { textual } else { Format::Binary })

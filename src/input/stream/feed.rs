@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::decoder::Decoder;
 use super::items::Items;
-use super::options::OpenOptions;
 use super::shard::{Opener, Origin, Shard};
 use crate::error::{Advice, Error, Result};
 use crate::format::Format;
+use crate::input::options::OpenOptions;
 use crate::remark::Remarks;
 
 /// The files' chunks in turn.

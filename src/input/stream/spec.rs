@@ -1,6 +1,6 @@
 //! Gathering the [`Spec`] of an input.
 
-use super::stream::Input;
+use super::input::Input;
 use crate::error::{Advice, Result};
 use crate::remark::{Remark, RemarkKind, Remarks};
 use crate::tf::example::{PlainExamples, Spec};

@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_millis(1);
 ///
 /// The workers take turns to pull a task, so each works on what is still in its own cache. Only a few results can
 /// wait for the sink, which keeps memory constant.
-pub(super) fn in_order<T, U: Send>(
+pub(crate) fn in_order<T, U: Send>(
     mut tasks: impl Iterator<Item = T> + Send,
     threads: impl FnOnce() -> usize,
     limits: &Limits,
