@@ -35,6 +35,10 @@ pub struct AtomicFile {
 
 impl AtomicFile {
     /// Starts the file that is to be `path`.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Io` if the folder does not exist, or no file can be made in it.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Self::open(path.as_ref()).map_err(|error| Error::from(error).in_file(path))
     }
@@ -63,6 +67,12 @@ impl AtomicFile {
     }
 
     /// Flushes the file and gives it its name.
+    ///
+    /// A file that replaces another is synced to the disk first, which can take a while.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Io` if flushing or renaming fails. Whatever had the name is then still there.
     pub fn commit(self) -> Result<()> {
         self.close()?.commit()
     }

@@ -6,6 +6,15 @@ use std::fmt::{self, Write};
 ///
 /// Errors, matches and differences all give their place this way, so it can be pasted back in as a
 /// [`FieldPath`](crate::FieldPath). The message itself is `.`.
+///
+/// ```
+/// use tfreflect::{Document, Schema};
+///
+/// let text = "node { name: 'a' } node { name: 7 }";
+/// let error = Document::parse_text(&Schema::tensorflow().message("GraphDef")?, text).unwrap_err();
+/// assert!(error.location().as_str().starts_with("node[1]"));
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Location(String);
 

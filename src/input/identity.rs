@@ -14,6 +14,13 @@ use crate::schema::MessageType;
 use crate::tf::checkpoint::FileKind;
 
 /// What a file is, as far as its first few megabytes tell. It may still be damaged further on.
+///
+/// ```
+/// let found = tfreflect::input::OpenOptions::new().identify("tests/fixtures/models/frozen.pb")?;
+/// assert_eq!(found.container_name(), "binary");
+/// assert_eq!(found.message_type().unwrap().full_name(), "tensorflow.GraphDef");
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Identity {
     container: String,
@@ -57,6 +64,11 @@ impl Identity {
 
 impl OpenOptions {
     /// Says what is at `path`. Foreign, spoilt and ambiguous files are answers, not errors.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Io` if `path` is missing or cannot be read, and `ErrorKind::Malformed` or `ErrorKind::Truncated` if
+    /// its compression gives no bytes at all, or its UTF-16 is broken. `ErrorKind::Limit` if its start is past a limit.
     pub fn identify(&self, path: impl AsRef<Path>) -> Result<Identity> {
         let path = path.as_ref();
         if is_other_folder(self.file_system(), path) {
@@ -75,6 +87,10 @@ impl OpenOptions {
     }
 
     /// Like [`OpenOptions::identify`], for any reader.
+    ///
+    /// # Errors
+    ///
+    /// As [`OpenOptions::identify`], and `ErrorKind::Unsupported` if the bytes are a checkpoint's index.
     pub fn identify_reader(&self, name: impl AsRef<Path>, reader: impl Read + Send + 'static) -> Result<Identity> {
         let opener = Opener { options: self, progress: &Arc::default(), is_glance: true };
         let shard = opener.read(name.as_ref(), Box::new(reader), None).map_err(|error| error.in_file(name))?;

@@ -16,6 +16,29 @@ impl ReadOptions {
     ///
     /// Ranges that tile a file give each record exactly once, and damage is an error in at least one of them. Offsets
     /// are those of the file; record numbers count from the start of the range.
+    ///
+    /// Finding each end reads the headers of up to 8 MiB of records, or near damage those from the start of the file.
+    ///
+    /// ```
+    /// use std::io::Cursor;
+    /// use tfreflect::records::{ReadOptions, Writer};
+    ///
+    /// let mut writer = Writer::new(Vec::new());
+    /// for payload in ["one", "two", "six"] {
+    ///     writer.write(payload)?;
+    /// }
+    /// let file = writer.finish()?;
+    ///
+    /// // The records start at bytes 0, 19 and 38.
+    /// let count = |range| ReadOptions::new().range_reader(Cursor::new(&file), range).map(Iterator::count);
+    /// assert_eq!([count(0..20)?, count(20..57)?], [2, 1]);
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Unsupported` if the file does not start as an uncompressed TFRecord file, and `ErrorKind::Io` if
+    /// reading or seeking fails.
     pub fn range_reader<R: Read + Seek>(&self, mut file: R, range: Range<u64>) -> Result<Reader<Take<R>>> {
         let range = snap_to_records(&mut file, range)?;
         let options = self.with_framing(Framing::TfRecord).with_compression(Compression::None);

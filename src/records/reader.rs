@@ -15,6 +15,14 @@ use crate::wire::read_varint;
 pub(crate) const BATCH_RECORDS: usize = 8192;
 
 /// How to read a stream of records.
+///
+/// ```
+/// use tfreflect::records::{Framing, ReadOptions};
+///
+/// let mut reader = ReadOptions::new().with_framing(Framing::Delimited).reader(&b"\x03one\x03two"[..]);
+/// assert_eq!(reader.next_record()?.unwrap().bytes(), "one");
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ReadOptions {
     framing: Framing,
@@ -79,6 +87,21 @@ impl ReadOptions {
 ///
 /// As an iterator it ends at the first error. [`Reader::next_record`] can be called again after the end or a cut-off
 /// tail, and goes on if the file has grown.
+///
+/// ```
+/// use tfreflect::ErrorKind;
+/// use tfreflect::records::{Reader, Writer};
+///
+/// let mut writer = Writer::new(Vec::new());
+/// writer.write("whole")?;
+/// writer.write("cut off")?;
+/// let file = writer.finish()?;
+///
+/// let mut reader = Reader::new(&file[..file.len() - 1]);
+/// assert_eq!(reader.next_record()?.unwrap().bytes(), "whole");
+/// assert_eq!(reader.next_record().unwrap_err().kind(), ErrorKind::Truncated);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 pub struct Reader<R> {
     window: Window<R>,
     options: ReadOptions,
@@ -96,6 +119,15 @@ impl<R: Read> Reader<R> {
     }
 
     /// The next record, or `None` at the end.
+    ///
+    /// Up to a megabyte is read and checked at a time, so most calls only hand out a part of that.
+    ///
+    /// # Errors
+    ///
+    /// - `ErrorKind::Truncated` if the stream ends inside a record, or inside its compression.
+    /// - `ErrorKind::Malformed` if a checksum fails, or the compression is corrupt.
+    /// - `ErrorKind::Limit` if the record is too large, or expands too much.
+    /// - `ErrorKind::Io` if reading fails.
     #[inline]
     pub fn next_record(&mut self) -> Result<Option<Record>> {
         if self.position == self.current.len() {

@@ -31,6 +31,21 @@ pub enum Salvage {
 ///
 /// Together they cover every byte. Nothing can follow a read error or damage to the compression itself: that comes
 /// last, as an error.
+///
+/// ```
+/// use tfreflect::records::{ReadOptions, Salvage, Writer};
+///
+/// let mut writer = Writer::new(Vec::new());
+/// writer.write("one")?;
+/// writer.write("two")?;
+/// let mut file = writer.finish()?;
+/// file[12] = b'?';
+///
+/// let found = ReadOptions::new().rescue(&file[..]).collect::<Result<Vec<_>, _>>()?;
+/// assert_eq!(found[0], Salvage::Lost(0..19));
+/// assert!(matches!(&found[1], Salvage::Record(record) if record.bytes() == "two"));
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 pub struct Rescue<R> {
     window: Window<R>,
     count: u64,

@@ -9,6 +9,15 @@ use crate::error::Result;
 use crate::limits::Limits;
 
 /// How to write a stream of records.
+///
+/// ```
+/// use tfreflect::records::{Framing, WriteOptions};
+///
+/// let mut writer = WriteOptions::new().with_framing(Framing::Delimited).writer(Vec::new());
+/// writer.write("one")?;
+/// assert_eq!(writer.finish()?, b"\x03one");
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct WriteOptions {
     framing: Framing,
@@ -51,6 +60,14 @@ impl WriteOptions {
 }
 
 /// Writes records to any `Write`. [`Writer::finish`] ends the stream and reports the last errors.
+///
+/// ```
+/// let mut writer = tfreflect::records::Writer::new(Vec::new());
+/// writer.write("one")?;
+/// // A length, the payload, and a checksum for each.
+/// assert_eq!(writer.finish()?.len(), 8 + 4 + 3 + 4);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 pub struct Writer<W: Write> {
     sink: BufWriter<Compressor<W>>,
     options: WriteOptions,
@@ -64,6 +81,11 @@ impl<W: Write> Writer<W> {
     }
 
     /// Appends one record.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Limit` if the payload is too large, and then nothing is written. `ErrorKind::Io` if writing fails,
+    /// which the buffer may put off to a later call.
     pub fn write(&mut self, payload: impl AsRef<[u8]>) -> Result<()> {
         let (payload, framing) = (payload.as_ref(), self.options.framing);
         self.options.limits.check_size(payload.len() as u64)?;
@@ -76,11 +98,21 @@ impl<W: Write> Writer<W> {
     }
 
     /// Makes the records so far readable, through compression too.
+    ///
+    /// Each flush makes compression a little worse.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Io` if writing or flushing fails.
     pub fn flush(&mut self) -> Result<()> {
         Ok(self.sink.flush()?)
     }
 
     /// Ends the stream and gives back the sink, flushed.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Io` if writing or flushing fails. The stream may then be cut off.
     pub fn finish(self) -> Result<W> {
         Ok(self.sink.into_inner().map_err(IntoInnerError::into_error)?.finish()?)
     }

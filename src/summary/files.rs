@@ -37,6 +37,11 @@ impl Summary {
 
     /// The SavedModel or the checkpoint that `folder` holds. Of any other folder, its files at any depth, and what the
     /// largest 200 of them are. Links to folders are not followed.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Io` if `folder` cannot be listed. For a SavedModel or a checkpoint, as [`OpenOptions::open`] and
+    /// [`Summary::of_input`]. A folder inside that cannot be listed is only a remark.
     pub fn of_folder(folder: impl AsRef<Path>, options: &OpenOptions) -> Result<Self> {
         let folder = folder.as_ref();
         let file_system = options.file_system();

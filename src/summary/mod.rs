@@ -30,6 +30,15 @@ use crate::tf::checkpoint::Checkpoint;
 const LARGEST: usize = 8;
 
 /// The main facts about a message, a stream of records, a checkpoint or a folder.
+///
+/// ```
+/// use tfreflect::input::OpenOptions;
+/// use tfreflect::summary::{Fact, Summary};
+///
+/// let summary = Summary::of_folder("tests/fixtures/events", &OpenOptions::new())?;
+/// assert_eq!(summary.fact("runs"), Some(&Fact::List(vec!["train".into(), "validation".into()])));
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Summary {
     container: String,
@@ -48,6 +57,13 @@ impl Summary {
     }
 
     /// Reads all of `input`: a stream in constant memory, and of a checkpoint only the index.
+    ///
+    /// # Errors
+    ///
+    /// - For a single message, as [`Input::read_document`].
+    /// - For a stream, as [`Input::process`], except that damage is kept in [`Summary::damage`] and an unsure type is a
+    ///   remark.
+    /// - For a checkpoint, as [`Checkpoint::open`], and `ErrorKind::Unsupported` if the paths name two.
     pub fn of_input(mut input: Input) -> Result<Self> {
         let files = input.file_system().clone();
         let paths = input.paths().to_vec();

@@ -27,6 +27,21 @@ use crate::view::{Document, View};
 /// A single message counts as a stream of one, so [`Input::process`] and the iterator suit any input. The filter
 /// applies first, then the skip, then the limit, each to the messages that are left when it is given. Every message
 /// before an error is delivered.
+///
+/// ```
+/// let lines = r#"{"name": "a", "op": "Add"}
+/// {"name": "b", "op": "Mul"}
+/// {"name": "c", "op": "Add"}"#;
+/// let ty = tfreflect::Schema::tensorflow().message("NodeDef")?;
+/// let input = tfreflect::input::OpenOptions::new().with_type(&ty).open_reader("nodes", lines.as_bytes())?;
+///
+/// let mut names = Vec::new();
+/// for node in input.with_filter(|node| Ok(node.get::<&str>("op")? == "Add")).with_skip(1) {
+///     names.push(node?.view().get::<String>("name")?);
+/// }
+/// assert_eq!(names, ["c"]);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 pub struct Input {
     feed: Feed,
     first: Arc<Origin>,
@@ -140,7 +155,17 @@ impl Input {
         self.first.container.is_stream || self.paths.len() > 1
     }
 
-    /// The type that was given or that the content shows. If it is unsure, the error lists the candidates.
+    /// The type that was given or that the content shows.
+    ///
+    /// The first call tries the schema's types on the first messages; later calls repeat its answer.
+    ///
+    /// # Errors
+    ///
+    /// - `ErrorKind::Ambiguous` if several types fit, which it lists, or there is no record to tell one from.
+    /// - `ErrorKind::NotFound` if no type of the schema fits, and `ErrorKind::Mismatch` or `ErrorKind::Malformed` if
+    ///   the bytes are not protobuf.
+    /// - `ErrorKind::Unsupported` for a checkpoint.
+    /// - What reading met, if that came before the first record.
     pub fn message_type(&self) -> Result<MessageType> {
         let detect = || {
             refuse_checkpoint(&self.first)?;
@@ -156,6 +181,10 @@ impl Input {
     }
 
     /// Like [`Input::message_type`], but `None` where no type was given and there is no record to tell one from.
+    ///
+    /// # Errors
+    ///
+    /// As [`Input::message_type`], but for that case.
     pub fn message_type_if_any(&self) -> Result<Option<MessageType>> {
         (!self.is_known_empty()).then(|| self.message_type()).transpose()
     }
@@ -174,7 +203,11 @@ impl Input {
         std::mem::take(&mut self.remarks)
     }
 
-    /// Reads the input to its end, for its only message. It is an error if there is none, or more.
+    /// Reads the input to its end, for its only message.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Mismatch` if there is no message or more than one, and whatever ends [`Input::process`].
     pub fn read_document(&mut self) -> Result<Document> {
         let path = self.path().to_owned();
         let wrong_count = |reason| Error::mismatch(reason).in_file(&path);
@@ -190,6 +223,17 @@ impl Input {
     /// Adds the number of messages that are left to `count`, and parses them only if a filter needs it.
     ///
     /// Checksums are checked. After an error, the messages before it have been added.
+    ///
+    /// ```
+    /// let mut count = 0;
+    /// let outcome = tfreflect::input::open("tests/fixtures/input/damaged.tfrecord")?.count_into(&mut count);
+    /// assert_eq!(outcome.unwrap_err().record(), Some(count));
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`Input::process`]. Without a filter, no message can fail to parse.
     pub fn count_into(&mut self, count: &mut u64) -> Result<()> {
         self.parses_records = false;
         if self.filter.is_some() {
@@ -237,6 +281,8 @@ impl Input {
     ///
     /// If `work` fails, `sink` still gets what its batch had come to.
     ///
+    /// A batch is about a megabyte of one file, and only a few are in memory at once. The first two run on this thread.
+    ///
     /// ```
     /// let log = "# record 0\nwall_time: 1.7e9 step: 3\n# record 1\nwall_time: 1.7e9 step: 4\n";
     /// let mut input = tfreflect::input::OpenOptions::new().open_reader("log.tfevents", log.as_bytes())?;
@@ -248,6 +294,17 @@ impl Input {
     /// assert_eq!(total, 7);
     /// # Ok::<(), tfreflect::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// The first of these, in the order of the messages. The input has no more after it.
+    ///
+    /// - What `work`, `sink` or a filter returns.
+    /// - `ErrorKind::Malformed`, `ErrorKind::Truncated` or `ErrorKind::Limit` for a damaged or too large record, and
+    ///   what parsing a message gives.
+    /// - As [`Input::message_type`], where messages must be parsed. Binary records of no known type still reach `work`.
+    /// - As [`OpenOptions::open`](crate::input::OpenOptions::open) for a later file, and `ErrorKind::Mismatch` if that
+    ///   holds another type.
     pub fn process<T: Default + Send>(
         &mut self,
         work: impl Fn(Item<'_>, &mut T) -> Result<()> + Sync,

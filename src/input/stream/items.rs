@@ -14,6 +14,8 @@ use crate::remark::{RemarkKind, Remarks};
 use crate::view::{Document, View};
 
 /// One message of an input, and where it came from.
+///
+/// [`Input::process`](crate::input::Input::process) hands these out, and has an example.
 #[derive(Clone, Copy)]
 pub struct Item<'a> {
     document: Result<&'a Document, Option<&'a Error>>,
@@ -23,13 +25,22 @@ pub struct Item<'a> {
 }
 
 impl<'a> Item<'a> {
-    /// The message. It fails for a record that was not parsed, since its type is unknown or was not asked for.
+    /// The message.
+    ///
+    /// # Errors
+    ///
+    /// If the record was not parsed: the error of [`Input::message_type`](crate::input::Input::message_type) where the
+    /// type is unknown, or `ErrorKind::Unsupported` where parsing is [turned off](crate::input::Input::with_parsing).
     #[inline]
     pub fn document(&self) -> Result<&'a Document> {
         self.document.map_err(|why| why.cloned().unwrap_or_else(unparsed))
     }
 
-    /// The message, to read. It fails as [`Item::document`] does.
+    /// The message, to read.
+    ///
+    /// # Errors
+    ///
+    /// As [`Item::document`].
     #[inline]
     pub fn view(&self) -> Result<View<'a>> {
         self.document().map(Document::view)

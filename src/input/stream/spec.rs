@@ -7,6 +7,21 @@ use crate::tf::example::{PlainExamples, Spec};
 
 impl Input {
     /// Reads the `Example`s or `SequenceExample`s that are left, on all cores, and says what their features are like.
+    ///
+    /// Memory grows with the number of different names, not of records.
+    ///
+    /// ```
+    /// let spec = tfreflect::input::open("tests/fixtures/input/train@2")?.feature_spec()?;
+    /// for feature in spec.features() {
+    ///     println!("{}: lengths {:?}, missing in {} records", feature.name(), feature.lengths(), feature.missing());
+    /// }
+    /// assert!(spec.records() > 0);
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Mismatch` if the messages are of another type, and whatever ends [`Input::process`].
     pub fn feature_spec(&mut self) -> Result<Spec> {
         self.parses_records = true;
         let plain = self.message_type_if_any()?.and_then(|ty| PlainExamples::of(&ty));

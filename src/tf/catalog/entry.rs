@@ -62,7 +62,11 @@ impl Entry<'_> {
         &self.shape
     }
 
-    /// Its values.
+    /// Its values. Each call decodes or reads them anew.
+    ///
+    /// # Errors
+    ///
+    /// As [`Tensor::from_proto`] for a tensor in a message, and as [`Checkpoint::read`] for a saved one.
     pub fn read(&self) -> Result<Tensor> {
         match &self.source {
             TensorPlace::Proto { proto, location, .. } => {

@@ -23,6 +23,22 @@ impl Catalog<'_> {
     /// Each is written as by [`Tensor::write_npy`](crate::tf::tensor::Tensor::write_npy), under its
     /// [id](Entry::id). The remarks name those left out, since NumPy cannot hold them, and those renamed, since
     /// unpacking the archive would have put them outside its folder.
+    ///
+    /// ```
+    /// use tfreflect::tf::{catalog::Catalog, tensor::Tensor};
+    ///
+    /// let mut catalog = Catalog::new();
+    /// catalog.add_tensor("bias", Tensor::new(&[2], &[0.5_f32, 1.0])?);
+    /// let mut archive = Vec::new();
+    /// assert!(catalog.write_npz(&mut archive)?.is_empty());
+    /// assert!(archive.starts_with(b"PK"));
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`Entry::read`] for any tensor, `ErrorKind::Limit` if padding its strings expands it too much, and
+    /// `ErrorKind::Io` if writing fails. `out` then has a part of the archive.
     pub fn write_npz(&self, out: impl Write) -> Result<Remarks> {
         let (mut archive, mut remarks) = (ZipWriter::new_stream(out), Remarks::new());
         let mut names = TakenNames::new(self.entries());
@@ -53,6 +69,10 @@ impl Catalog<'_> {
     ///
     /// Dtypes that NumPy lacks are [widened](DataType::widened). The format has no strings, messages or `complex128`:
     /// the remarks name the tensors left out.
+    ///
+    /// # Errors
+    ///
+    /// As [`Entry::read`] for any tensor, and `ErrorKind::Io` if writing fails. `out` then has a part of the file.
     pub fn write_safetensors(&self, mut out: impl Write) -> Result<Remarks> {
         let (mut kept, mut remarks) = (Vec::new(), Remarks::new());
         for entry in self.entries() {

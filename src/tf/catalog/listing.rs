@@ -17,6 +17,18 @@ use crate::view::{Value, View};
 const FUNCTION_IN_ID: usize = 500;
 
 /// Named tensors from messages and checkpoints, in the order that they were added.
+///
+/// ```
+/// use tfreflect::tf::catalog::Catalog;
+/// use tfreflect::{Document, Schema};
+///
+/// let text = "node { name: 'two' op: 'Const' attr { key: 'value' value { tensor { dtype: DT_INT32 int_val: 2 } } } }";
+/// let graph = Document::parse_text(&Schema::tensorflow().message("GraphDef")?, text)?;
+/// let mut catalog = Catalog::new();
+/// assert!(catalog.add_message(graph.view()).is_empty());
+/// assert_eq!(*catalog.find("two:0")?.read()?.values::<i32>()?, [2]);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Catalog<'a> {
     entries: Vec<Entry<'a>>,
@@ -113,6 +125,13 @@ impl<'a> Catalog<'a> {
     }
 
     /// The tensor with this [id](Entry::id), or else the only one with this variable name or node name.
+    ///
+    /// This looks through all the entries.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::NotFound` if no tensor has the name, and `ErrorKind::Ambiguous` if several do and none has it as its
+    /// id.
     pub fn find(&self, name: &str) -> Result<&Entry<'a>> {
         if let Some(entry) = self.entries.iter().find(|entry| entry.id() == name) {
             return Ok(entry);

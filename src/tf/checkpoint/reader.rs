@@ -24,6 +24,17 @@ use crate::view::Document;
 pub(crate) const OBJECT_GRAPH_KEY: &str = "_CHECKPOINTABLE_OBJECT_GRAPH";
 
 /// An open checkpoint. Opening reads only the index; each tensor is read, and its checksum checked, when asked for.
+///
+/// ```
+/// use tfreflect::tf::checkpoint::Checkpoint;
+///
+/// let checkpoint = Checkpoint::open("tests/fixtures/tensor/model")?;
+/// let names = checkpoint.variable_names()?;
+/// let (key, _) = names.iter().find(|(_, name)| *name == "dense/bias").unwrap();
+/// assert_eq!(checkpoint.read(key)?.shape(), [3]);
+/// assert!(checkpoint.verify().is_empty());
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 pub struct Checkpoint {
     schema: Schema,
     /// The index, or the first V1 file.
@@ -41,16 +52,35 @@ enum CheckpointFormat {
 impl Checkpoint {
     /// Opens the checkpoint that `path` names: its prefix, its `.index`, any of its data shards, a V1 file, a
     /// SavedModel folder, or a folder of checkpoints or that folder's `checkpoint` file, which mean the latest.
+    ///
+    /// # Errors
+    ///
+    /// - `ErrorKind::NotFound` if `path` names no checkpoint, or its index or one of its V1 files is missing. A missing
+    ///   data shard is an error only when a tensor in it is read.
+    /// - `ErrorKind::Ambiguous` for a folder with several checkpoints and no `checkpoint` file.
+    /// - `ErrorKind::Malformed` or `ErrorKind::Truncated` if the index is damaged, and `ErrorKind::Limit` if it expands
+    ///   too much.
+    /// - `ErrorKind::Unsupported` if it needs a newer reader, or lists an unknown dtype.
+    /// - `ErrorKind::Io` if reading fails.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Checkpoint::open_with_limits(path, Limits::new())
     }
 
     /// Like [`Checkpoint::open`], with other limits than the defaults.
+    ///
+    /// # Errors
+    ///
+    /// As [`Checkpoint::open`].
     pub fn open_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
         Checkpoint::open_in(&FileSystem::local(), path, limits)
     }
 
-    /// Like [`Checkpoint::open_with_limits`], in any file system. Each tensor is then one ranged read.
+    /// Like [`Checkpoint::open_with_limits`], in any file system. Each tensor of a bundle, or each of its slices, is
+    /// then one [ranged read](crate::storage::Storage::read_range).
+    ///
+    /// # Errors
+    ///
+    /// As [`Checkpoint::open`].
     pub fn open_in(files: &FileSystem, path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
         let mut paths = locate::tables(files, path.as_ref())?;
         let first = paths.remove(0);
@@ -84,6 +114,10 @@ impl Checkpoint {
     }
 
     /// A checkpoint in memory: a bundle's index and its data shards in order, or a V1 file and no shards.
+    ///
+    /// # Errors
+    ///
+    /// As [`Checkpoint::open`] for an index that is damaged, too large or too new.
     pub fn from_bytes(
         index: impl Into<Bytes>,
         shards: impl IntoIterator<Item = Bytes>,
@@ -148,6 +182,16 @@ impl Checkpoint {
     }
 
     /// Reads the tensor under `key`, and no other.
+    ///
+    /// Each call reads and checks the bytes anew. The parts of a partitioned variable are copied into one tensor.
+    ///
+    /// # Errors
+    ///
+    /// - `ErrorKind::NotFound` if no tensor has the key, or its data shard is missing.
+    /// - `ErrorKind::Malformed` if its bytes fail their checksum or do not fit its shape, and `ErrorKind::Truncated` if
+    ///   the shard ends before them.
+    /// - `ErrorKind::Unsupported` for a resource, and for a variant in a big-endian bundle.
+    /// - `ErrorKind::Io` if reading fails.
     pub fn read(&self, key: &str) -> Result<Tensor> {
         self.read_entry(self.entry(key).ok_or_else(|| {
             let error = Error::not_found(format!("no tensor has the key `{key}`"));
@@ -175,6 +219,11 @@ impl Checkpoint {
     }
 
     /// The `TrackableObjectGraph` that TensorFlow 2 saves with the variables. It lies in a data shard.
+    ///
+    /// # Errors
+    ///
+    /// As [`Checkpoint::read`], and `ErrorKind::Malformed` if it is not one string that parses. A checkpoint without
+    /// one gives `None`.
     pub fn object_graph(&self) -> Result<Option<Document>> {
         let Some(entry) = self.entry(OBJECT_GRAPH_KEY) else { return Ok(None) };
         let graph = match self.read_entry(entry)?.data() {
@@ -187,6 +236,10 @@ impl Checkpoint {
     }
 
     /// The variables' own names, such as `dense/kernel`, by key. Empty if there is no object graph.
+    ///
+    /// # Errors
+    ///
+    /// As [`Checkpoint::object_graph`], which each call reads.
     pub fn variable_names(&self) -> Result<BTreeMap<String, String>> {
         let Some(graph) = self.object_graph()? else { return Ok(BTreeMap::new()) };
         let saved = graph.view().messages_named("nodes").flat_map(|node| node.messages_named("attributes"));

@@ -36,6 +36,21 @@ static RANDOM: Lazy<Regex> = Lazy::new(|| {
 ///
 /// `__inference_call_1234` becomes `__inference_call_#0`, where 0 is its rank among the functions of that name. The
 /// copy is for comparing, not for loading.
+///
+/// ```
+/// use tfreflect::tf::compare::without_generated_ids;
+/// use tfreflect::{Document, Schema};
+///
+/// let ty = Schema::tensorflow().message("FunctionDef")?;
+/// let function = Document::parse_text(&ty, "signature { name: '__inference_call_1234' }")?;
+/// let copy = without_generated_ids(function.view())?;
+/// assert_eq!(copy.view().get::<&str>("signature.name")?, "__inference_call_#0");
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// `ErrorKind::Limit` if the new names take the copy past the size limit.
 pub fn without_generated_ids(model: View<'_>) -> Result<Document> {
     let mut out = Writer::with_capacity(model.source().len());
     Renamer::new(find_ids(model)).message(model, b"", &mut out);

@@ -20,6 +20,17 @@ impl CompareOptions {
     ///
     /// Tensors are compared by value, however they are stored, and each that differs is one difference. The order of
     /// nodes, functions and gradients does not count. The graphs in an event's bytes are compared as graphs.
+    ///
+    /// ```
+    /// use tfreflect::diff::CompareOptions;
+    /// use tfreflect::{Document, Schema};
+    ///
+    /// let ty = Schema::tensorflow().message("TensorProto")?;
+    /// let listed = Document::parse_text(&ty, "dtype: DT_UINT8 int_val: 65")?;
+    /// let packed = Document::parse_text(&ty, "dtype: DT_UINT8 tensor_content: 'A'")?;
+    /// assert!(CompareOptions::tensorflow().compare(listed.view(), packed.view())?.is_empty());
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
     pub fn tensorflow() -> Self {
         CompareOptions::new().with_meaning(&TensorFlow)
     }
@@ -98,6 +109,20 @@ impl fmt::Display for VariableDifference {
 }
 
 /// Compares the variables of two checkpoints by value, one pair at a time. A model without variables has `None`.
+///
+/// ```
+/// use tfreflect::tf::{checkpoint::Checkpoint, compare};
+///
+/// let old = Checkpoint::open("tests/fixtures/tensor/training/ckpt-1")?;
+/// let new = Checkpoint::open("tests/fixtures/tensor/training/ckpt-2")?;
+/// let differences = compare::variables(Some(&old), Some(&new), 1e-6)?;
+/// assert!(differences.iter().any(|difference| difference.key().starts_with("save_counter/")));
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As [`Checkpoint::read`], for a variable that both have.
 pub fn variables(
     old: Option<&Checkpoint>,
     new: Option<&Checkpoint>,

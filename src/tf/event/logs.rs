@@ -24,6 +24,20 @@ type LogBytes = Box<dyn Read + Send>;
 ///
 /// A run is a folder of event files. It is named by its path from the folder that was given, `.` for that folder
 /// itself, or by its whole path if several were given. A file given by itself has its folder's path for a run.
+///
+/// ```
+/// use std::collections::BTreeSet;
+///
+/// let mut logs = tfreflect::tf::event::Logs::new().with_path("tests/fixtures/events")?;
+/// let mut runs = BTreeSet::new();
+/// // Call this again whenever the logs may have grown.
+/// let skipped = logs.poll(|scalar| {
+///     runs.insert(scalar?.run().to_owned());
+///     Ok(())
+/// })?;
+/// assert_eq!(Vec::from_iter(runs), ["train", "validation"]);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Default)]
 pub struct Logs {
     limits: Limits,
@@ -60,11 +74,19 @@ impl Logs {
     }
 
     /// Adds a file of any name, or the files with `tfevents` in their names at any depth of a folder.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Io` if nothing is at `path`. It is listed and read only later.
     pub fn with_path(self, path: impl AsRef<Path>) -> Result<Self> {
         self.with_path_in(&FileSystem::local(), path)
     }
 
     /// Like [`Logs::with_path`], in any file system.
+    ///
+    /// # Errors
+    ///
+    /// As [`Logs::with_path`].
     pub fn with_path_in(mut self, files: &FileSystem, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         files.storage().metadata(path).map_err(|error| Error::from(error).in_file(path))?;
@@ -83,6 +105,10 @@ impl Logs {
     ///
     /// If `each` returns the error, reading ends; if not, it goes on with the next file. A cut-off tail, which a
     /// log that is being written often has, is only a remark.
+    ///
+    /// # Errors
+    ///
+    /// Only what `each` returns.
     pub fn read(mut self, each: impl FnMut(Result<Scalar<'_>>) -> Result<()>) -> Result<Remarks> {
         self.advance(false, each)
     }
@@ -91,6 +117,12 @@ impl Logs {
     ///
     /// A record that is only partly written is left for a later call. If `each` fails, the next call starts with the
     /// next event.
+    ///
+    /// Each call lists the folders again, and reopens each file at the byte where it had ended.
+    ///
+    /// # Errors
+    ///
+    /// Only what `each` returns.
     pub fn poll(&mut self, each: impl FnMut(Result<Scalar<'_>>) -> Result<()>) -> Result<Remarks> {
         self.advance(true, each)
     }

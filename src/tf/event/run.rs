@@ -53,6 +53,21 @@ impl<'a> Scalar<'a> {
 ///
 /// A scalar is a `simple_value`, or a tensor whose metadata says that it is one. Only a tag's first event need carry
 /// the metadata. Where none has, a number of rank 0 counts too. [`Logs`](super::Logs) does all this for files.
+///
+/// ```
+/// use tfreflect::tf::event::Run;
+/// use tfreflect::{Document, Schema};
+///
+/// let text = "step: 7 summary { value { tag: 'loss' simple_value: 0.25 } }";
+/// let event = Document::parse_text(&Schema::tensorflow().message("Event")?, text)?;
+/// let mut points = Vec::new();
+/// let skipped = Run::new("train").scalars(event.view(), |scalar| {
+///     points.push((scalar.step(), scalar.value()));
+///     Ok(())
+/// })?;
+/// assert_eq!(points, [(7, 0.25)]);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Run {
     name: String,
@@ -67,6 +82,10 @@ impl Run {
     }
 
     /// Calls `each` with the scalars of an `Event`. The remarks name what should have been a scalar and is not.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Mismatch` if `event` is not a `tensorflow.Event`, and what `each` returns.
     pub fn scalars(&mut self, event: View<'_>, mut each: impl FnMut(Scalar<'_>) -> Result<()>) -> Result<Remarks> {
         if event.def().full_name != "tensorflow.Event" {
             return Err(Error::mismatch(format!("{} is not a tensorflow.Event", event.def().full_name)));

@@ -1,6 +1,15 @@
 //! A curve in brief.
 
 /// The count, last value, range and trend of one curve, in constant memory.
+///
+/// ```
+/// let mut loss = tfreflect::tf::event::Series::new();
+/// for value in [4.0, 2.0, 1.0, 2.0] {
+///     loss.push(value);
+/// }
+/// assert_eq!(loss.min(), Some(1.0));
+/// assert_eq!(loss.trend(2), [Some(3.0), Some(1.5)]);
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Series {
     count: u64,

@@ -38,6 +38,18 @@ impl fmt::Display for FeatureKind {
 }
 
 /// An `Example` or a `SequenceExample`, borrowed. The features of a `SequenceExample` are its context.
+///
+/// ```
+/// use tfreflect::tf::example::Example;
+/// use tfreflect::{Document, Schema};
+///
+/// let text = "features { feature { key: 'words' value { bytes_list { value: ['to', 'be'] } } } }";
+/// let record = Document::parse_text(&Schema::tensorflow().message("Example")?, text)?;
+/// let example = Example::new(record.view())?;
+/// assert_eq!(example.feature("words").unwrap().to_vec::<&str>()?, ["to", "be"]);
+/// assert!(example.feature("label").is_none());
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Example<'a> {
     record: View<'a>,
@@ -46,7 +58,12 @@ pub struct Example<'a> {
 }
 
 impl<'a> Example<'a> {
-    /// Fails for a message of any other type.
+    /// Reads `record` as an example. No feature is read yet.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Mismatch` for a message of any other type, or if the schema declares these types otherwise than
+    /// TensorFlow does.
     pub fn new(record: View<'a>) -> Result<Self> {
         let (features, feature_lists) =
             holders(record.schema(), record.def()).ok_or_else(|| not_an_example(record.def()))?;
@@ -148,12 +165,30 @@ impl<'a> Feature<'a> {
     }
 
     /// The values as `i64`, `f32`, `&[u8]`, `&str` or whatever else holds them exactly.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Mismatch` if a value is not a `T`: bytes as a number, say, or an integer that is out of range.
     pub fn to_vec<T: FromValue<'a>>(&self) -> Result<Vec<T>> {
         self.values.map_or(Ok(Vec::new()), |values| values.to_vec())
     }
 }
 
 /// A feature for each step of a sequence.
+///
+/// ```
+/// use tfreflect::tf::example::Example;
+/// use tfreflect::{Document, Schema};
+///
+/// let text = "feature_lists { feature_list { key: 'clicks' value {
+///     feature { int64_list { value: [1, 2] } }
+///     feature { int64_list { value: 3 } }
+/// } } }";
+/// let record = Document::parse_text(&Schema::tensorflow().message("SequenceExample")?, text)?;
+/// let clicks = Example::new(record.view())?.feature_list("clicks").unwrap();
+/// assert_eq!(clicks.iter().map(|step| step.len()).collect::<Vec<_>>(), [2, 1]);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct FeatureList<'a> {
     steps: Option<List<'a>>,

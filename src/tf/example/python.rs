@@ -9,8 +9,12 @@ impl Spec {
     /// A Python expression: the features for `tf.io.parse_example(records, spec)`, or the keyword arguments for
     /// `tf.io.parse_sequence_example(records, **spec)`.
     ///
-    /// A feature that is always there, with one length, is a `FixedLenFeature`; any other is a `VarLenFeature`. One that
-    /// never has a kind becomes a comment. One that changes kind is an error, since no spec would parse every record.
+    /// A feature that is always there, with one length, is a `FixedLenFeature`; any other is a `VarLenFeature`. One
+    /// that never has a kind becomes a comment.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Mismatch` if a feature changes kind, since no spec would parse every record.
     pub fn to_python(&self) -> Result<String> {
         if !self.is_sequence() {
             return Ok(dictionary(self.features(), "")? + "\n");

@@ -12,6 +12,23 @@ use crate::view::{Map, Raw, View};
 /// Each feature's kind, its lengths and how often it is missing, over any number of records.
 ///
 /// Parts of a dataset can be gathered on separate threads and then [merged](Spec::merge).
+///
+/// Memory grows with the number of different names, not of records.
+///
+/// ```
+/// use tfreflect::tf::example::Spec;
+/// use tfreflect::{Document, Schema};
+///
+/// let ty = Schema::tensorflow().message("Example")?;
+/// let mut spec = Spec::new();
+/// for text in ["features { feature { key: 'x' value { float_list { value: [1, 2] } } } }", ""] {
+///     spec.add(Document::parse_text(&ty, text)?.view())?;
+/// }
+/// let x = spec.features().next().unwrap();
+/// assert_eq!(x.lengths(), Some(2..=2));
+/// assert_eq!(x.missing(), 1);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Spec {
     records: u64,
@@ -74,6 +91,10 @@ impl Spec {
     }
 
     /// Takes in one `Example` or `SequenceExample`.
+    ///
+    /// # Errors
+    ///
+    /// As [`Example::new`]. The spec is then as it was.
     pub fn add(&mut self, record: View<'_>) -> Result<()> {
         let (example, number) = (Example::new(record)?, self.records);
         self.features.for_each(example.feature_map(), |row, value| {

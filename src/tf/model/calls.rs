@@ -27,6 +27,20 @@ pub enum Caller<'a> {
 /// A node calls a function by having it as its op or, at any depth, in an attribute. A function is reachable if calls
 /// lead to it from the graph's nodes or from the object graph, if it is a registered gradient, or if it is the gradient,
 /// the forward or backward function, or another implementation of one that is reachable. In a bare library, all are.
+///
+/// ```
+/// use tfreflect::tf::model::{Caller, Model};
+/// use tfreflect::{Document, Schema};
+///
+/// let text = "node { name: 'call' op: 'used' }
+///     library { function { signature { name: 'used' } } function { signature { name: 'dead' } } }";
+/// let document = Document::parse_text(&Schema::tensorflow().message("GraphDef")?, text)?;
+/// let graph = Model::new(document.view())?.graphs().next().unwrap();
+/// let calls = graph.call_graph();
+/// assert_eq!(calls.callers("used").collect::<Vec<_>>(), [Caller::Graph]);
+/// assert!(!calls.is_reachable("dead"));
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct CallGraph<'a> {
     functions: HashMap<&'a str, Function<'a>>,

@@ -81,6 +81,11 @@ impl ModelFolder {
     }
 
     /// The assets that `model` names and the folder lacks, in order.
+    ///
+    /// # Errors
+    ///
+    /// If the `saved_model_assets` collection holds something that does not parse as an `AssetFileDef`, or the schema
+    /// lacks the fields that name assets.
     pub fn missing_assets(&self, model: Model<'_>) -> Result<Vec<PathBuf>> {
         let mut names = BTreeSet::new();
         for meta_graph in model.graphs().filter_map(|graph| graph.meta_graph()) {

@@ -33,6 +33,16 @@ impl Root {
 }
 
 /// A `SavedModel`, `MetaGraphDef`, `GraphDef`, `FunctionDefLibrary` or `FunctionDef`, borrowed.
+///
+/// ```
+/// let document = tfreflect::input::open("tests/fixtures/models/two_tags")?.read_document()?;
+/// let model = tfreflect::tf::model::Model::new(document.view())?;
+/// for graph in model.graphs() {
+///     println!("{:?}: {:?}", graph.tags(), graph.op_counts());
+/// }
+/// assert_eq!(model.graphs().count(), 2);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Model<'a> {
     view: View<'a>,
@@ -40,7 +50,11 @@ pub struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    /// Fails if `view` is of another type. Nothing is read yet.
+    /// Reads `view` as a model. Nothing is read yet.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Mismatch` if `view` is of any other type than those five.
     pub fn new(view: View<'a>) -> Result<Self> {
         let name = &view.def().full_name;
         let root = Root::of(name).ok_or_else(|| {
@@ -92,6 +106,18 @@ fn count_ops<'a>(nodes: impl Iterator<Item = Node<'a>>) -> BTreeMap<&'a str, u64
 }
 
 /// A graph with its function library and, where it has one, its meta graph.
+///
+/// ```
+/// use tfreflect::tf::model::Model;
+/// use tfreflect::{Document, Schema};
+///
+/// let text = "node { name: 'x' op: 'Placeholder' } node { name: 'y' op: 'Relu' input: 'x' }";
+/// let document = Document::parse_text(&Schema::tensorflow().message("GraphDef")?, text)?;
+/// let graph = Model::new(document.view())?.graphs().next().unwrap();
+/// assert_eq!(graph.op_counts()["Relu"], 1);
+/// assert_eq!(graph.likely_signature().outputs()[0].tensors(), ["y:0"]);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Graph<'a> {
     /// A meta graph of a SavedModel, or else the model's root.
@@ -168,6 +194,18 @@ fn graph_def_location(root: Root, index: usize) -> Location {
 }
 
 /// A `FunctionDef` of a model.
+///
+/// ```
+/// use tfreflect::tf::model::Model;
+/// use tfreflect::{Document, Schema};
+///
+/// let text = "signature { name: 'f' input_arg { name: 'x' type: DT_FLOAT } } node_def { op: 'Relu' }";
+/// let document = Document::parse_text(&Schema::tensorflow().message("FunctionDef")?, text)?;
+/// let function = Model::new(document.view())?.functions().next().unwrap();
+/// assert_eq!(function.arguments()[0].type_name(), "float32");
+/// assert_eq!(function.nodes().count(), 1);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Function<'a> {
     view: View<'a>,
@@ -210,6 +248,18 @@ enum NodeOwner<'a> {
 }
 
 /// A `NodeDef` of a model.
+///
+/// ```
+/// use tfreflect::tf::model::Model;
+/// use tfreflect::{Document, Schema};
+///
+/// let text = "node { op: 'Cast' input: 'x:1' attr { key: 'Truncate' value { b: true } } }";
+/// let document = Document::parse_text(&Schema::tensorflow().message("GraphDef")?, text)?;
+/// let node = Model::new(document.view())?.nodes().next().unwrap();
+/// assert_eq!(node.inputs().collect::<Vec<_>>(), ["x:1"]);
+/// assert!(node.attr("Truncate").unwrap().get::<bool>("b")?);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     view: View<'a>,

@@ -18,6 +18,19 @@ use crate::view::View;
 const RESOURCE: i64 = DataType::Resource as i64;
 
 /// A variable, a table or another resource.
+///
+/// ```
+/// use tfreflect::tf::model::{Model, ResourceKind};
+/// use tfreflect::{Document, Schema};
+///
+/// let text = "node { name: 'w' op: 'VarHandleOp' attr { key: 'dtype' value { type: DT_INT64 } } }";
+/// let document = Document::parse_text(&Schema::tensorflow().message("GraphDef")?, text)?;
+/// let graph = Model::new(document.view())?.graphs().next().unwrap();
+/// let resources = graph.resources()?;
+/// assert_eq!(resources[0].kind(), ResourceKind::Variable);
+/// assert_eq!(resources[0].types()[0].to_string(), "int64");
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Resource {
     kind: ResourceKind,
@@ -131,7 +144,11 @@ impl Graph<'_> {
     /// The resources that nodes, tensors and the object graph declare, in that order of appearance.
     ///
     /// Nodes that share a resource by name give one entry. So do an object and its node, if a function's captures or a
-    /// name that is theirs alone tie them together. Fails if a tensor of handles is damaged.
+    /// name that is theirs alone tie them together. This is one pass over all the nodes and objects.
+    ///
+    /// # Errors
+    ///
+    /// As [`Tensor::from_proto`], for a tensor of handles in `tensor_content`.
     pub fn resources(&self) -> Result<Vec<Resource>> {
         let makers = self.resource_makers();
         let mut found: Vec<Resource> = Vec::new();

@@ -11,6 +11,22 @@ use crate::tf::fields::FieldsByName;
 use crate::view::{Raw, View};
 
 /// Named inputs and outputs: a `SignatureDef`, or a guess at one.
+///
+/// ```
+/// use tfreflect::tf::model::Model;
+/// use tfreflect::{Document, Schema};
+///
+/// let text = "signature_def { key: 'serving_default' value {
+///     inputs { key: 'x' value { name: 'in:0' dtype: DT_FLOAT tensor_shape { dim { size: -1 } } } }
+/// } }";
+/// let document = Document::parse_text(&Schema::tensorflow().message("MetaGraphDef")?, text)?;
+/// let graph = Model::new(document.view())?.graphs().next().unwrap();
+/// let signatures = graph.signatures();
+/// let input = &signatures[0].inputs()[0];
+/// assert_eq!(input.tensors(), ["in:0"]);
+/// assert_eq!(input.tensor_type().to_string(), "float32[?]");
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Signature<'a> {
     key: &'a str,

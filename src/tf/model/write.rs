@@ -22,6 +22,12 @@ impl ModelFolder {
     ///
     /// The folder appears whole or not at all. `destination` must be new, an empty folder, or this folder itself, and
     /// then only the file that TensorFlow loads is replaced.
+    ///
+    /// # Errors
+    ///
+    /// - `ErrorKind::Mismatch` if `saved_model` is of another type.
+    /// - `ErrorKind::Io` if `destination` is taken, or a file cannot be read, copied or written.
+    /// - `ErrorKind::Unsupported` if a link leads to a folder that holds it.
     pub fn write(&self, saved_model: &Document, destination: impl AsRef<Path>) -> Result<Remarks> {
         let source = self.path();
         let destination = destination.as_ref();

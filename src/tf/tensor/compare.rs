@@ -8,6 +8,16 @@ use super::element::Element;
 use super::shape;
 
 /// How two tensors differ. `Display` is one line: `2 of 6 elements differ, by at most 0.5 at [1, 0]: 4.0 -> 4.5`.
+///
+/// ```
+/// use tfreflect::tf::tensor::Tensor;
+///
+/// let old = Tensor::new(&[3], &[1.0, 2.0, 3.0])?;
+/// let new = Tensor::new(&[3], &[1.0, 2.5, 3.001])?;
+/// let difference = old.difference(&new, 0.01).unwrap();
+/// assert_eq!(difference.to_string(), "1 of 3 elements differs, by at most 0.5 at [1]: 2.0 -> 2.5");
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct TensorDifference {
     count: Option<u64>,

@@ -27,8 +27,16 @@ pub(crate) enum Fill {
 impl Tensor {
     /// The values of a `TensorProto`, from `tensor_content` or from its dtype's list.
     ///
-    /// As in TensorFlow, a short list repeats its last value, up to the [expansion limit](crate::Limits), and an empty
-    /// one means zeros. More values than the shape holds are an error, and so are values in another dtype's list.
+    /// As in TensorFlow, a short list repeats its last value, and an empty one means zeros. The numbers in a document's
+    /// `tensor_content` are shared with it, not copied.
+    ///
+    /// # Errors
+    ///
+    /// - `ErrorKind::Mismatch` if `proto` is not a `tensorflow.TensorProto`.
+    /// - `ErrorKind::Malformed` if it has no dtype or no full shape, if there are more values than the shape holds or
+    ///   `tensor_content` has too few, or if the values are in another dtype's list.
+    /// - `ErrorKind::Unsupported` for a dtype that is not known.
+    /// - `ErrorKind::Limit` if repeating the last value expands it too much.
     pub fn from_proto(proto: View<'_>) -> Result<Self> {
         let (dtype, shape) = Tensor::declared_by(proto)?;
         Tensor::from_stored(proto, dtype, &shape, Fill::WithLast)

@@ -17,6 +17,16 @@ use crate::view::{Document, View};
 /// Numbers and strings that lie whole in a [`Document`] are shared with it, not copied. `==` compares bits, so a NaN
 /// equals itself; [`Tensor::difference`] compares values. `Display` nests and shortens as NumPy does, and `{:#}`
 /// leaves nothing out.
+///
+/// ```
+/// use tfreflect::tf::tensor::{DataType, Element, Tensor};
+///
+/// let tensor = Tensor::new(&[2, 2], &[1_i64, 2, 3, 4])?;
+/// assert_eq!(tensor.dtype(), DataType::Int64);
+/// assert_eq!(tensor.element(2), Some(Element::Integer(3)));
+/// assert_eq!(tensor.values::<i64>()?.iter().sum::<i64>(), 10);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Tensor {
     dtype: DataType,
@@ -33,7 +43,12 @@ pub(crate) enum Data {
 }
 
 impl Tensor {
-    /// A tensor of these numbers, which must fill the shape.
+    /// A tensor with a copy of these numbers.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Malformed` if the number of values is not that of the shape, or the shape has more than 254
+    /// dimensions or overflows.
     pub fn new<T: Number>(shape: &[u64], values: &[T]) -> Result<Self> {
         let mut bytes = Vec::with_capacity(size_of_val(values));
         values.iter().for_each(|value| value.write_le(&mut bytes));
@@ -42,6 +57,11 @@ impl Tensor {
 
     /// A tensor of any numeric dtype, from its little-endian elements. Of a byte that holds a 4- or 2-bit value, only
     /// the low bits count.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Mismatch` if `dtype` is not numeric, and as [`Tensor::new`] if the bytes do not fill the shape
+    /// exactly.
     pub fn from_le_bytes(dtype: DataType, shape: &[u64], bytes: impl Into<Bytes>) -> Result<Self> {
         let mut bytes: Bytes = bytes.into();
         if dtype.width().is_none() {
@@ -54,11 +74,19 @@ impl Tensor {
     }
 
     /// A tensor of these strings, which need not be text.
+    ///
+    /// # Errors
+    ///
+    /// As [`Tensor::new`].
     pub fn from_strings(shape: &[u64], strings: impl IntoIterator<Item = impl Into<Bytes>>) -> Result<Self> {
         Tensor::checked(DataType::String, shape, Data::Strings(strings.into_iter().map(Into::into).collect()))
     }
 
     /// A resource tensor of `ResourceHandleProto`s, or a variant tensor of `VariantTensorDataProto`s.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Mismatch` for any other dtype or type of message, and as [`Tensor::new`].
     pub fn from_messages(dtype: DataType, shape: &[u64], messages: impl IntoIterator<Item = Document>) -> Result<Self> {
         let wanted = match dtype {
             DataType::Resource => "tensorflow.ResourceHandleProto",
@@ -125,6 +153,10 @@ impl Tensor {
     ///
     /// `T` is the dtype's own Rust type, or that of its [widened](DataType::widened) form: `i8` for `qint8` and `int4`.
     /// Every float of fewer bits also reads as `f32`, exactly.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Mismatch` for any other `T`, and for strings and messages.
     pub fn values<T: Number>(&self) -> Result<Cow<'_, [T]>> {
         let copied = |bytes: &[u8]| Cow::Owned(bytes.chunks_exact(size_of::<T>()).map(T::read_le).collect());
         match self.bytes_as(T::DTYPE) {
@@ -156,6 +188,10 @@ impl Tensor {
     }
 
     /// The elements of a string tensor.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Mismatch` for any other dtype.
     pub fn strings(&self) -> Result<impl ExactSizeIterator<Item = &[u8]>> {
         match &self.data {
             Data::Strings(strings) => Ok(strings.iter().map(|string| &string[..])),
@@ -164,6 +200,10 @@ impl Tensor {
     }
 
     /// The `ResourceHandleProto`s of a resource tensor, or the `VariantTensorDataProto`s of a variant tensor.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Mismatch` for any other dtype.
     pub fn messages(&self) -> Result<impl ExactSizeIterator<Item = View<'_>>> {
         match &self.data {
             Data::Messages(messages) => Ok(messages.iter().map(|message| message.view())),

@@ -84,6 +84,19 @@ impl DataType {
     const REFERENCE: i32 = 100;
 
     /// The type with this number in the `DataType` enum. A reference type gives the type that it refers to.
+    ///
+    /// ```
+    /// use tfreflect::tf::tensor::DataType;
+    ///
+    /// assert_eq!(DataType::from_number(14)?, "bfloat16".parse()?);
+    /// assert_eq!(DataType::Bfloat16.widened(), DataType::Float32);
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Malformed` for 0, which is `DT_INVALID`, and `ErrorKind::Unsupported` for any other number that
+    /// TensorFlow 2.22 lacks.
     pub fn from_number(number: i32) -> Result<Self> {
         let base = if number > Self::REFERENCE { number - Self::REFERENCE } else { number };
         Self::from_base_number(base).ok_or_else(|| match number {

@@ -12,6 +12,19 @@ impl Tensor {
     ///
     /// Numbers go in `tensor_content`. Strings, messages, and the 4- and 2-bit integers, whose bytes TensorFlow leaves
     /// undefined, go in their lists.
+    ///
+    /// ```
+    /// use tfreflect::{Schema, tf::tensor::Tensor};
+    ///
+    /// let proto = Tensor::new(&[2], b"hi")?.to_proto(Schema::tensorflow())?;
+    /// assert_eq!(proto.view().get::<&[u8]>("tensor_content")?, b"hi");
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::NotFound` or `ErrorKind::Mismatch` if `schema` lacks `TensorProto` or a field that is needed, or
+    /// declares it otherwise. `ErrorKind::Limit` if the message would be too large.
     pub fn to_proto(&self, schema: &Schema) -> Result<Document> {
         let ty = schema.message("tensorflow.TensorProto")?;
         let (def, mut out) = (ty.def(), Writer::default());

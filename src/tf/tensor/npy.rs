@@ -18,12 +18,29 @@ impl Tensor {
     /// Writes the tensor as a `.npy` file, [widened](DataType::widened) if NumPy lacks its dtype.
     ///
     /// Strings become NumPy's `S` type, padded to the longest. NumPy drops the zero bytes at the end of such a string,
-    /// and a remark says so where there are any. Resources and variants are refused.
+    /// and a remark says so where there are any.
+    ///
+    /// ```
+    /// let mut file = Vec::new();
+    /// let lost = tfreflect::tf::tensor::Tensor::new(&[2], &[0.5_f32, 1.0])?.write_npy(&mut file)?;
+    /// assert!(file.starts_with(b"\x93NUMPY"));
+    /// assert!(lost.is_empty());
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Unsupported` for resources, variants and more than 64 dimensions, and `ErrorKind::Limit` if padding
+    /// expands the strings too much. Nothing has then been written. `ErrorKind::Io` if writing fails.
     pub fn write_npy(&self, out: impl Write) -> Result<Remarks> {
         self.write_npy_with_limits(out, Limits::new())
     }
 
     /// Like [`Tensor::write_npy`], with another limit on what padding may expand strings to.
+    ///
+    /// # Errors
+    ///
+    /// As [`Tensor::write_npy`].
     pub fn write_npy_with_limits(&self, mut out: impl Write, limits: Limits) -> Result<Remarks> {
         out.write_all(&self.npy_header(&limits)?)?;
         self.write_npy_body(out)

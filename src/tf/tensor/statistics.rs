@@ -10,6 +10,14 @@ use super::element::Element;
 /// The range and mean of a tensor's numbers, with NaNs counted and left out. `Display` is one line.
 ///
 /// Complex numbers have no order, so they have only the count.
+///
+/// ```
+/// let tensor = tfreflect::tf::tensor::Tensor::new(&[3], &[1.0, f32::NAN, 2.0])?;
+/// let statistics = tensor.statistics().unwrap();
+/// assert_eq!(statistics.mean(), Some(1.5));
+/// assert_eq!(statistics.nan_count(), 1);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Statistics<'a> {
     dtype: DataType,
@@ -41,7 +49,7 @@ impl<'a> Statistics<'a> {
 }
 
 impl Tensor {
-    /// `None` for strings and messages.
+    /// The range and the mean, in one pass over the numbers. `None` for strings and messages.
     pub fn statistics(&self) -> Option<Statistics<'_>> {
         let dtype = self.dtype();
         let numbers =

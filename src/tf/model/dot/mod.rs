@@ -87,6 +87,11 @@ impl DotOptions {
     }
 
     /// Draws the flow of tensors. The remarks say what was chosen and what was left out.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::NotFound` if the graph has no such function, or nothing in that scope. `ErrorKind::Io` if writing
+    /// fails.
     pub fn write(&self, graph: &Graph<'_>, out: impl Write) -> Result<Remarks> {
         let mut remarks = Remarks::new();
         let function = match &self.function {
@@ -119,6 +124,10 @@ impl DotOptions {
     }
 
     /// Draws which function calls which. Among many, functions whose names differ only in a last number share a box.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::NotFound` if the graph has no such function, and `ErrorKind::Io` if writing fails.
     pub fn write_calls(&self, graph: &Graph<'_>, out: impl Write) -> Result<()> {
         let start = self.function.as_ref().map(|name| find_function(graph, name)).transpose()?;
         Ok(calls::write(graph, start, self.depth, !self.everything, out)?)
