@@ -31,13 +31,18 @@ pub(crate) fn in_order<T, U: Send>(
             return Ok(());
         }
     }
-    let (threads, tasks, line) = (threads(), Mutex::new(tasks), Mutex::new(()));
+    let threads = threads();
+    let tasks = Mutex::new(tasks);
+    let line = Mutex::new(());
     let is_done = threads > 1
         && thread::scope(|scope| -> Result<bool> {
             let (queue, results) = sync_channel::<Receiver<U>>(2 * threads + SLACK);
             let mut has_workers = false;
             for _ in 0..threads {
-                let (queue, tasks, line, work) = (queue.clone(), &tasks, &line, &work);
+                let queue = queue.clone();
+                let tasks = &tasks;
+                let line = &line;
+                let work = &work;
                 let next = move || {
                     let mut tasks = take_turn(tasks, line)?;
                     let (sender, receiver) = sync_channel(1);
@@ -61,7 +66,7 @@ pub(crate) fn in_order<T, U: Send>(
             }
             Ok(has_workers)
         })?;
-    if let (false, Ok(tasks)) = (is_done, tasks.into_inner()) {
+    if !is_done && let Ok(tasks) = tasks.into_inner() {
         for task in tasks {
             if !sink(work(task))? {
                 break;
@@ -73,7 +78,8 @@ pub(crate) fn in_order<T, U: Send>(
 
 /// Locks `shared`. The first in `line` stays awake for a while, since waking a core can take longer than the wait.
 fn take_turn<'a, T>(shared: &'a Mutex<T>, line: &Mutex<()>) -> Option<MutexGuard<'a, T>> {
-    let (_first, start) = (line.lock().ok()?, Instant::now());
+    let _first = line.lock().ok()?;
+    let start = Instant::now();
     while start.elapsed() < PATIENCE {
         if let Ok(turn) = shared.try_lock() {
             return Some(turn);
@@ -99,7 +105,8 @@ pub(crate) fn each<U: Send>(
     };
     let mut results = thread::scope(|scope| {
         let start = |_| thread::Builder::new().stack_size(limits.stack_size()).spawn_scoped(scope, worker).ok();
-        let (others, mut results): (Vec<_>, _) = ((1..threads.min(tasks)).filter_map(start).collect(), worker());
+        let others: Vec<_> = (1..threads.min(tasks)).filter_map(start).collect();
+        let mut results = worker();
         for other in others {
             results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }

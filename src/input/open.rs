@@ -76,7 +76,9 @@ impl OpenOptions {
             if shard.is_blank() {
                 shard = Shard::given(path, Box::new(std::iter::empty()));
             }
-            shard.foreign.map_or(Ok(()), |foreign| Err(foreign.error().in_file(path)))?;
+            if let Some(foreign) = shard.foreign {
+                return Err(foreign.error().in_file(path));
+            }
             let is_empty = shard.origin.container.is_stream && shard.is_exhausted();
             if !is_empty || unopened == 0 {
                 return Ok(Input::new(&opener, shard, paths.clone(), unopened));
@@ -92,7 +94,8 @@ impl OpenOptions {
     /// As [`OpenOptions::open`] for a file, and `ErrorKind::Unsupported` if a byte range is set or the bytes are a
     /// checkpoint's index.
     pub fn open_reader(&self, name: impl AsRef<Path>, reader: impl Read + Send + 'static) -> Result<Input> {
-        let (name, opener) = (name.as_ref(), Opener { options: self, progress: &Arc::default(), is_glance: false });
+        let name = name.as_ref();
+        let opener = Opener { options: self, progress: &Arc::default(), is_glance: false };
         if self.range.is_some() {
             return Err(Error::unsupported("only a file can be read by byte range").in_file(name));
         }

@@ -106,9 +106,11 @@ impl<R: Read> Decompressor<R> {
                 });
             }
             if let Some(member) = &mut self.member {
-                let (read, written) = (member.total_in(), member.total_out());
+                let read = member.total_in();
+                let written = member.total_out();
                 let status = member.decompress(&self.buffer[self.unread.clone()], out, FlushDecompress::None);
-                let (read, written) = (member.total_in() - read, member.total_out() - written);
+                let read = member.total_in() - read;
+                let written = member.total_out() - written;
                 self.unread.start += read as usize;
                 self.consumed += read;
                 match status {

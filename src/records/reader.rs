@@ -132,7 +132,8 @@ impl<R: Read> Reader<R> {
     pub fn next_record(&mut self) -> Result<Option<Record>> {
         if self.position == self.current.len() {
             // Lets the window take its memory back.
-            (self.current, self.position) = (Batch::default(), 0);
+            self.current = Batch::default();
+            self.position = 0;
             let Some(batch) = self.next_batch()? else { return Ok(None) };
             self.current = batch;
         }
@@ -151,7 +152,8 @@ impl<R: Read> Reader<R> {
     }
 
     fn read_batch(&mut self) -> Result<Option<Batch>> {
-        let (mut spans, mut end) = (Vec::new(), 0);
+        let mut spans = Vec::new();
+        let mut end = 0;
         while spans.len() < BATCH_RECORDS {
             match self.span_at(end) {
                 Ok(Some(span)) => {
@@ -166,7 +168,8 @@ impl<R: Read> Reader<R> {
                 Ok(None) => return Err(self.cut_off()),
             }
         }
-        let (first_number, offset) = (self.count, self.window.offset());
+        let first_number = self.count;
+        let offset = self.window.offset();
         self.count += spans.len() as u64;
         Ok(Some(Batch { chunk: self.window.take(end), spans, first_number, offset }))
     }
@@ -195,7 +198,8 @@ impl<R: Read> Reader<R> {
         let bytes = &self.window.bytes()[at..];
         let Some((header, length)) = self.header(bytes)? else { return Ok(None) };
         self.options.limits.check_size(length)?;
-        let (length, footer) = (length as usize, self.options.framing.footer());
+        let length = length as usize;
+        let footer = self.options.framing.footer();
         let Some(rest) = bytes.get(header..header + length + footer) else { return Ok(None) };
         self.window.check_expansion(length)?;
         if footer > 0 && !self.options.skips_checksums && !payload_holds(rest) {

@@ -93,16 +93,20 @@ impl<R: Read> Rescue<R> {
         if !self.has(size) {
             return Err(1);
         }
-        let is_framed = |this: &mut Self| match this.has(size + HEADER) {
-            true => announced_length(&this.window.bytes()[size..]).is_some(),
-            false => this.window.bytes().len() == size,
+        let is_framed = |this: &mut Self| {
+            if this.has(size + HEADER) {
+                announced_length(&this.window.bytes()[size..]).is_some()
+            } else {
+                this.window.bytes().len() == size
+            }
         };
         // False headers that overlap could have the same bytes summed without end.
         if self.wasted > 16 * (self.window.offset() + size as u64) && !is_framed(self) {
             return Err(1);
         }
         if payload_holds(&self.window.bytes()[HEADER..size]) {
-            let (number, offset) = (self.count, self.window.offset());
+            let number = self.count;
+            let offset = self.window.offset();
             self.count += 1;
             let bytes = self.window.take(size).slice(HEADER..size - FOOTER);
             return Ok(Record { bytes, number, offset, header: HEADER as u8 });

@@ -87,7 +87,8 @@ impl<W: Write> Writer<W> {
     /// `ErrorKind::Limit` if the payload is too large, and then nothing is written. `ErrorKind::Io` if writing fails,
     /// which the buffer may put off to a later call.
     pub fn write(&mut self, payload: impl AsRef<[u8]>) -> Result<()> {
-        let (payload, framing) = (payload.as_ref(), self.options.framing);
+        let payload = payload.as_ref();
+        let framing = self.options.framing;
         self.options.limits.check_size(payload.len() as u64)?;
         self.frame.clear();
         framing.open(payload, &mut self.frame);

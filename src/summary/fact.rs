@@ -32,7 +32,9 @@ impl Fact {
     /// How often each name comes.
     pub(super) fn tally<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
         let mut counts = foldhash::HashMap::default();
-        names.into_iter().for_each(|name| *counts.entry(name).or_default() += 1);
+        for name in names {
+            *counts.entry(name).or_default() += 1;
+        }
         Fact::counts(counts)
     }
 
@@ -65,7 +67,9 @@ impl Facts {
     }
 
     pub(super) fn add_unless_empty(&mut self, name: &'static str, fact: Fact) {
-        self.0.extend((!fact.is_empty()).then_some((name, fact)));
+        if !fact.is_empty() {
+            self.0.push((name, fact));
+        }
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&'static str, &Fact)> {

@@ -54,7 +54,8 @@ impl Facts {
     /// The length of each list and map, and the values that are short.
     fn add_outermost_fields(&mut self, view: View<'_>) {
         const SHORT: usize = 60;
-        let (mut lengths, mut values) = (Vec::new(), Vec::new());
+        let mut lengths = Vec::new();
+        let mut values = Vec::new();
         for (field, raw) in view.raw_fields() {
             match raw {
                 Raw::List(list) => lengths.push((&field.name, list.len() as u64)),

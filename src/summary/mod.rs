@@ -52,8 +52,15 @@ pub struct Summary {
 
 impl Summary {
     fn new(container: impl ToString) -> Self {
-        let (ty, facts, largest, measured_bytes, damage, remarks) = Default::default();
-        Summary { container: container.to_string(), ty, facts, largest, measured_bytes, damage, remarks }
+        Summary {
+            container: container.to_string(),
+            ty: None,
+            facts: Facts::default(),
+            largest: Vec::new(),
+            measured_bytes: 0,
+            damage: None,
+            remarks: Remarks::new(),
+        }
     }
 
     /// Reads all of `input`: a stream in constant memory, and of a checkpoint only the index.
@@ -83,7 +90,8 @@ impl Summary {
         let sizes = if input.is_stream() {
             summary.read_stream(&mut input)?
         } else {
-            let (document, mut sizes) = (input.read_document()?, Sizes::new());
+            let document = input.read_document()?;
+            let mut sizes = Sizes::new();
             sizes.add(&document);
             summary.ty = Some(document.message_type());
             summary.facts.add_message(document.view());

@@ -131,7 +131,8 @@ impl Sizes {
     /// A path gives way to its parts while it holds a quarter of everything, or while one of them is nearly all of it.
     pub(super) fn largest(&self, ty: &MessageType, count: usize) -> Vec<(String, u64)> {
         let mut places = vec![(0, Location::default(), Holds::Fields(ty.def()))];
-        let (mut pending, mut found) = (BinaryHeap::from([(self.total(), 0)]), Vec::new());
+        let mut pending = BinaryHeap::from([(self.total(), 0)]);
+        let mut found = Vec::new();
         while let Some((bytes, place)) = pending.pop().filter(|_| found.len() < count) {
             let (part, location, holds) = places[place].clone();
             let children = self.children(ty.schema(), &self.parts[part], &location, holds);
@@ -139,7 +140,9 @@ impl Sizes {
             let is_large = bytes >= self.total() / 4 && sizes().sum::<u64>() >= bytes / 2;
             let is_dominated = sizes().any(|size| size >= bytes - bytes / 5);
             if children.is_empty() || !(part == 0 || is_large || is_dominated) {
-                found.extend((part != 0).then(|| (location.to_string(), bytes)));
+                if part != 0 {
+                    found.push((location.to_string(), bytes));
+                }
                 continue;
             }
             pending.extend(sizes().zip(places.len()..));

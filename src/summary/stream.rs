@@ -112,7 +112,9 @@ impl Events {
                 "source_metadata" => self.writers.add(raw.message().text_named("writer"), 1),
                 "summary" => {
                     self.steps.add(event.int_named("step"));
-                    raw.message().messages_named("value").for_each(|value| self.tags.add(value.text_named("tag"), 1));
+                    for value in raw.message().messages_named("value") {
+                        self.tags.add(value.text_named("tag"), 1);
+                    }
                 }
                 _ => {}
             }
@@ -160,11 +162,16 @@ impl MinMax {
     }
 
     fn merge(&mut self, other: MinMax) {
-        other.0.into_iter().flat_map(<[i64; 2]>::from).for_each(|value| self.add(value));
+        if let Some((least, most)) = other.0 {
+            self.add(least);
+            self.add(most);
+        }
     }
 
     fn report(self, name: &'static str, facts: &mut Facts) {
-        self.0.into_iter().for_each(|(least, most)| facts.add(name, Fact::Range(least, most)));
+        if let Some((least, most)) = self.0 {
+            facts.add(name, Fact::Range(least, most));
+        }
     }
 }
 
@@ -189,6 +196,8 @@ impl NameCounts {
     }
 
     fn merge(&mut self, other: NameCounts) {
-        other.counts.iter().for_each(|(name, &count)| self.add(name, count));
+        for (name, &count) in other.counts.iter() {
+            self.add(name, count);
+        }
     }
 }

@@ -57,7 +57,8 @@ impl Evidence {
         let (best, worst) = self.seen.entry(place).or_default();
         self.credit += (worth - *best).max(0);
         self.doubt += (*worst - worth).max(0);
-        (*best, *worst) = (worth.max(*best), worth.min(*worst));
+        *best = worth.max(*best);
+        *worst = worth.min(*worst);
     }
 
     pub(super) fn score(&self) -> i32 {

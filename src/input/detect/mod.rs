@@ -56,7 +56,9 @@ impl<'a> Sample<'a> {
             Sample::Binary(messages) => binary::weigh(schema, def, messages),
             Sample::Named { outlines, is_json } => {
                 let mut evidence = Evidence::default();
-                outlines.iter().for_each(|outline| outline.weigh(schema, def, *is_json, &mut evidence));
+                for outline in outlines.iter() {
+                    outline.weigh(schema, def, *is_json, &mut evidence);
+                }
                 evidence
             }
         }
@@ -133,7 +135,8 @@ impl Verdict {
                 (Sample::Named { .. }, true) => 3,
                 (Sample::Named { .. }, false) => 2,
             };
-            let (is_sound, is_flawless) = (evidence.doubt * tolerance <= evidence.credit, evidence.doubt == 0);
+            let is_sound = evidence.doubt * tolerance <= evidence.credit;
+            let is_flawless = evidence.doubt == 0;
             (evidence.credit > evidence.doubt).then(|| Candidate {
                 def,
                 score: evidence.score(),

@@ -124,7 +124,8 @@ impl<'a> TextOutline<'a> {
     fn fields(lexer: &mut OutlineLexer<'a>, is_json: bool, depth: u32) -> Self {
         let mut outline = TextOutline::default();
         if depth == DEPTH {
-            (lexer.budget, lexer.ahead) = (0, None);
+            lexer.budget = 0;
+            lexer.ahead = None;
         }
         while let Some(token) = lexer.next() {
             let name = match token {
@@ -209,7 +210,9 @@ impl Weigher<'_> {
         }
         // Files that people write leave out much, but not what they are about.
         if place == EvidencePlace::ROOT && outline.is_whole {
-            absent.into_iter().for_each(|number| self.evidence.note(place.child(number), worth::UNKNOWN));
+            for number in absent {
+                self.evidence.note(place.child(number), worth::UNKNOWN);
+            }
         }
     }
 

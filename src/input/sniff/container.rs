@@ -114,7 +114,8 @@ fn json_cut(window: &mut Window<InputBytes>, start: usize, most: usize) -> Resul
     let Some(inside) = window.bytes()[start..].trim_ascii_start().strip_prefix(b"{") else { return Ok(None) };
     let first = window.bytes().len() - inside.len();
     let limit = window.limits().max_size().min(most as u64);
-    let (mut searched, mut found) = (first, None);
+    let mut searched = first;
+    let mut found = None;
     // Within one object, a brace that starts a line cannot follow a closing one.
     peek(window, |head| {
         let follows_object = |&at: &usize| head[..at].trim_ascii_end().ends_with(b"}");

@@ -57,7 +57,10 @@ impl Decoder {
     /// Adds to a failure to parse what the bytes are instead, if that is plain.
     #[cold]
     pub(super) fn explain(&self, format: Format, bytes: &[u8], error: Error) -> Error {
-        let (Ok(ty), false) = (&self.ty, matches!(error.kind(), ErrorKind::Limit(_))) else { return error };
+        let Ok(ty) = &self.ty else { return error };
+        if matches!(error.kind(), ErrorKind::Limit(_)) {
+            return error;
+        }
         if format.is_binary() && foreign::is_mangled(bytes) {
             return error.with_hint(foreign::MANGLED.error().to_string());
         }

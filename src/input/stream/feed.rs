@@ -43,9 +43,12 @@ impl Feed {
     pub(super) fn next(&mut self, decoder: &Arc<Decoder>) -> Result<Option<Items>> {
         let items = self.read(decoder);
         if items.is_err() {
-            (self.shard, self.rest) = (None, Vec::new().into_iter());
+            self.shard = None;
+            self.rest = Vec::new().into_iter();
         }
-        self.on_progress.as_ref().inspect(|report| report(self.bytes_read.load(Ordering::Relaxed)));
+        if let Some(report) = &self.on_progress {
+            report(self.bytes_read.load(Ordering::Relaxed));
+        }
         items
     }
 
@@ -58,7 +61,9 @@ impl Feed {
             if let Some(shard) = &mut self.shard
                 && let Some(chunk) = shard.next_chunk()?
             {
-                let (origin, decoder, wanted) = (shard.origin.clone(), decoder.clone(), 0..chunk.len());
+                let origin = shard.origin.clone();
+                let decoder = decoder.clone();
+                let wanted = 0..chunk.len();
                 let is_suspect = std::mem::take(&mut self.is_suspect);
                 return Ok(Some(Items {
                     chunk,
@@ -75,9 +80,12 @@ impl Feed {
             let Some(path) = self.rest.next() else { return Ok(None) };
             let shard = Opener { options: &self.options, progress: &self.bytes_read, is_glance: false }.open(&path)?;
             if !shard.is_blank() {
-                shard.foreign.map_or(Ok(()), |foreign| Err(foreign.error().in_file(&path)))?;
+                if let Some(foreign) = shard.foreign {
+                    return Err(foreign.error().in_file(&path));
+                }
                 refuse_checkpoint(&shard.origin)?;
-                (self.shard, self.is_suspect) = (Some(shard), true);
+                self.shard = Some(shard);
+                self.is_suspect = true;
             }
         }
     }

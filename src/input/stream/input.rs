@@ -174,7 +174,8 @@ impl Input {
             }
             let sample: Vec<&[u8]> =
                 self.sample.as_ref().map_err(Error::clone)?.iter().map(|bytes| &bytes[..]).collect();
-            let (container, name) = (self.container(), lowercase_name(self.path()));
+            let container = self.container();
+            let name = lowercase_name(self.path());
             Verdict::on(self.feed.options.schema(), container.format, &sample, &name).into_type(container, &sample)
         };
         self.ty.get_or_init(|| detect().map_err(|error| error.in_file(self.path()))).clone()
@@ -329,14 +330,16 @@ impl Input {
         let options = self.feed.options.clone();
         let is_pipe = !self.paths.iter().all(|path| options.file_system().is_file(path));
         let cores = || parallel::count(options.threads.map_or(0, usize::from));
-        let (limits, mut remarks) = (options.schema().limits(), Remarks::new());
+        let limits = options.schema().limits();
+        let mut remarks = Remarks::new();
         let mut deliver = |(result, more, outcome): (T, Remarks, Result<()>)| {
             remarks.append(more);
             sink(result).and(outcome)
         };
         let outcome = if self.must_count_matches() && self.current.is_none() && self.quota.limit > 0 {
             // Which matches are wanted depends on all those before, so only the filter can run ahead.
-            let (decoder, Input { feed, quota, .. }) = (self.decoder()?, &mut *self);
+            let decoder = self.decoder()?;
+            let Input { feed, quota, .. } = &mut *self;
             let filter = |items: Result<Items>| items.map(|mut items| (items.apply_filter(), items));
             // A thread that waits on a pipe could not be called back at the limit.
             let threads = || if is_pipe { 1 } else { cores() };
@@ -406,10 +409,13 @@ impl Input {
         } else {
             let ty = self.message_type();
             // The sample would keep a large text in memory beside its binary.
-            self.sample.iter_mut().flatten().for_each(|bytes| *bytes = Bytes::new());
+            for bytes in self.sample.iter_mut().flatten() {
+                *bytes = Bytes::new();
+            }
             ty
         };
-        let (is_given, is_lenient) = (self.feed.options.ty.is_some(), self.feed.options.is_lenient);
+        let is_given = self.feed.options.ty.is_some();
+        let is_lenient = self.feed.options.is_lenient;
         Ok(Arc::new(Decoder {
             ty,
             is_given,
@@ -436,7 +442,8 @@ impl Iterator for Input {
         };
         let document = next();
         if document.is_err() {
-            (self.current, self.quota.limit) = (None, 0);
+            self.current = None;
+            self.quota.limit = 0;
         }
         document.transpose()
     }

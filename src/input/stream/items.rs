@@ -151,7 +151,8 @@ impl Items {
             matches.push(index);
             Ok(())
         });
-        (self.wanted, self.matches) = (0..matches.len(), Some(matches));
+        self.wanted = 0..matches.len();
+        self.matches = Some(matches);
         result
     }
 
@@ -177,7 +178,8 @@ impl Items {
             self.parse(index, document)?;
         } else if std::mem::take(&mut self.is_suspect) {
             // Records that are only passed on may be of any type, but a mix is seldom meant.
-            let (format, payload) = (self.origin.container.format, self.chunk.payload(index));
+            let format = self.origin.container.format;
+            let payload = self.chunk.payload(index);
             if let Err(mix) = self.decoder.check_fit(format, payload, &mut self.remarks) {
                 let text = format!("{}: {}", self.origin.path.display(), mix.reason());
                 self.remarks.note(RemarkKind::Doubt, text, Location::default);

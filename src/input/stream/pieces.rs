@@ -87,7 +87,8 @@ impl<R: Read> Pieces<R> {
     }
 
     fn take(&mut self, size: usize, pieces: &mut Vec<Piece>) {
-        let (bytes, lines_before) = (self.window.take(size), self.lines);
+        let bytes = self.window.take(size);
+        let lines_before = self.lines;
         self.searched = 0;
         self.lines += memchr_iter(b'\n', &bytes).count() as u64;
         if !bytes.trim_ascii().is_empty() {

@@ -144,7 +144,8 @@ impl Opener<'_> {
     }
 
     pub(in crate::input) fn read(&self, path: &Path, source: InputBytes, size: Option<u64>) -> Result<Shard> {
-        let (asked, limits) = (self.options.format, *self.options.schema().limits());
+        let asked = self.options.format;
+        let limits = *self.options.schema().limits();
         let (source, compression) = container::decompressed(self.counted(source))?;
         let mut window = Window::new(source, 0, limits);
         let wanted = if self.is_glance { SAMPLE_BYTES } else { usize::MAX };
@@ -172,7 +173,10 @@ impl Opener<'_> {
                 shard(Format::TfRecord, Body::Records(Box::new(ReadOptions::new().reader_of(window))))
             }
             FileLayout::Single => {
-                if let (Some(size), Compression::None, false) = (size, compression, self.is_glance) {
+                if let Some(size) = size
+                    && compression == Compression::None
+                    && !self.is_glance
+                {
                     limits.check_size(size)?;
                 }
                 let bytes = read_all(&mut window, wanted)?;
@@ -248,7 +252,9 @@ impl Shard {
 
     /// The first messages, which stay to be read. The same ones, however the reads fall.
     pub(in crate::input) fn sample(&mut self) -> Result<Vec<Bytes>> {
-        let (mut sample, mut size, mut chunks) = (Vec::new(), 0, 0);
+        let mut sample = Vec::new();
+        let mut size = 0;
+        let mut chunks = 0;
         while chunks < self.ahead.len() || self.read_ahead() {
             let chunk = &self.ahead[chunks];
             for index in 0..chunk.len() {
@@ -277,7 +283,8 @@ impl Shard {
             Body::Records(reader) => reader.next_batch().map(|batch| self.ahead.extend(batch.map(Chunk::Records))),
             Body::Pieces(pieces) => pieces.next_batch().map(|pieces| self.ahead.extend(pieces.map(Chunk::Pieces))),
             Body::Given { messages, count } => {
-                let (mut pieces, mut size) = (Vec::new(), 0);
+                let mut pieces = Vec::new();
+                let mut size = 0;
                 let mut read = || {
                     while size < 256 << 10
                         && let Some(bytes) = messages.next().transpose()?
@@ -289,7 +296,9 @@ impl Shard {
                     Ok(())
                 };
                 let result = read();
-                self.ahead.extend((!pieces.is_empty()).then_some(Chunk::Pieces(pieces)));
+                if !pieces.is_empty() {
+                    self.ahead.push_back(Chunk::Pieces(pieces));
+                }
                 result
             }
             Body::Failed(_) | Body::Ended => return false,

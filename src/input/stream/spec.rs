@@ -25,7 +25,8 @@ impl Input {
     pub fn feature_spec(&mut self) -> Result<Spec> {
         self.parses_records = true;
         let plain = self.message_type_if_any()?.and_then(|ty| PlainExamples::of(&ty));
-        let (mut spec, mut remarks) = (Spec::new(), Remarks::new());
+        let mut spec = Spec::new();
+        let mut remarks = Remarks::new();
         let gathered = self.process_batches(
             |items, part: &mut (Spec, Remarks)| {
                 let mut plain = plain.clone();

@@ -40,7 +40,8 @@ impl Catalog<'_> {
     /// As [`Entry::read`] for any tensor, `ErrorKind::Limit` if padding its strings expands it too much, and
     /// `ErrorKind::Io` if writing fails. `out` then has a part of the archive.
     pub fn write_npz(&self, out: impl Write) -> Result<Remarks> {
-        let (mut archive, mut remarks) = (ZipWriter::new_stream(out), Remarks::new());
+        let mut archive = ZipWriter::new_stream(out);
+        let mut remarks = Remarks::new();
         let mut names = TakenNames::new(self.entries());
         for entry in self.entries() {
             let tensor = entry.read()?;
@@ -74,7 +75,8 @@ impl Catalog<'_> {
     ///
     /// As [`Entry::read`] for any tensor, and `ErrorKind::Io` if writing fails. `out` then has a part of the file.
     pub fn write_safetensors(&self, mut out: impl Write) -> Result<Remarks> {
-        let (mut kept, mut remarks) = (Vec::new(), Remarks::new());
+        let mut kept = Vec::new();
+        let mut remarks = Remarks::new();
         for entry in self.entries() {
             let dtype = entry.dtype().widened();
             match safetensors_name(dtype).zip(dtype.width()) {
@@ -84,7 +86,9 @@ impl Catalog<'_> {
         }
         // The format allows no gaps, so it is this order that keeps every tensor aligned.
         kept.sort_by_key(|&(.., width)| std::cmp::Reverse(width));
-        let (mut fields, mut names, mut end) = (Vec::new(), TakenNames::new(self.entries()), 0u128);
+        let mut fields = Vec::new();
+        let mut names = TakenNames::new(self.entries());
+        let mut end = 0u128;
         for &(entry, type_name, width) in &kept {
             let wanted = if entry.id() == "__metadata__" { "_metadata_" } else { entry.id() };
             let name = json_string(&names.choose(entry, wanted.to_owned(), &mut remarks), Escapes::NumberedMinimum);
@@ -157,7 +161,8 @@ impl TakenNames {
         if wanted == entry.id() {
             return wanted;
         }
-        let (mut name, mut number) = (wanted.clone(), self.0.len());
+        let mut name = wanted.clone();
+        let mut number = self.0.len();
         while !self.0.insert(name.clone()) {
             name = format!("{wanted}#{number}");
             number += 1;

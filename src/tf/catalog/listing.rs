@@ -110,7 +110,8 @@ impl<'a> Catalog<'a> {
             }
             _ => name.to_owned(),
         };
-        let (mut id, mut number) = (wanted.clone(), self.ids.get(&wanted).copied().unwrap_or(1));
+        let mut id = wanted.clone();
+        let mut number = self.ids.get(&wanted).copied().unwrap_or(1);
         while self.ids.contains_key(&id) {
             number += 1;
             id = format!("{wanted}#{number}");

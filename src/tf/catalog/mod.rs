@@ -11,7 +11,9 @@
 //!
 //! let mut file = Vec::new();
 //! let remarks = catalog.write_safetensors(&mut file)?;
-//! remarks.iter().for_each(|left_out| eprintln!("{left_out}"));
+//! for left_out in remarks {
+//!     eprintln!("{left_out}");
+//! }
 //! # Ok::<(), tfreflect::Error>(())
 //! ```
 

@@ -53,7 +53,8 @@ impl Bundle {
         if needed > VERSION {
             return Err(Error::unsupported(format!("the bundle needs a reader of version {needed}, not {VERSION}")));
         }
-        let (mut entries, mut extents) = (Vec::new(), HashMap::default());
+        let mut entries = Vec::new();
+        let mut extents = HashMap::default();
         let mut proto = Document::new(&schema.message("tensorflow.BundleEntryProto")?);
         index.for_each(|key, value| {
             let Some(&first) = key.first() else { return Ok(()) };
@@ -78,7 +79,8 @@ impl Bundle {
     }
 
     pub(super) fn read(&self, entry: &Entry) -> Result<Tensor> {
-        let (dtype, whole) = (entry.dtype(), entry.shape());
+        let dtype = entry.dtype();
+        let whole = entry.shape();
         let extent = |key: &[u8]| self.extents.get(key).copied().ok_or_else(|| Error::malformed("a slice is missing"));
         if entry.slices.is_empty() {
             return self.read_extent(extent(&entry.stored_key)?, dtype, whole);
@@ -139,9 +141,12 @@ impl Bundle {
             }
             _ => self.numbers(bytes, dtype, shape, &mut checksum),
         };
-        let checked = tensor.and_then(|tensor| match checksum.masked() == extent.checksum {
-            true => Ok(tensor),
-            false => Err(Error::malformed(format!("its {} bytes fail their checksum", extent.size))),
+        let checked = tensor.and_then(|tensor| {
+            if checksum.masked() == extent.checksum {
+                Ok(tensor)
+            } else {
+                Err(Error::malformed(format!("its {} bytes fail their checksum", extent.size)))
+            }
         });
         checked.map_err(|error| shard.name(error.at_offset(extent.offset)))
     }
@@ -162,9 +167,10 @@ impl Bundle {
         // Lengths were once 32 bits. One that still fits is summed as such, so old files need no other rule.
         for length in ranges.iter().map(|range| range.len() as u64) {
             let size = if length <= u32::MAX.into() { size_of::<u32>() } else { size_of::<u64>() };
-            match self.is_big_endian {
-                true => checksum.add(&length.to_be_bytes()[size_of::<u64>() - size..]),
-                false => checksum.add(&length.to_le_bytes()[..size]),
+            if self.is_big_endian {
+                checksum.add(&length.to_be_bytes()[size_of::<u64>() - size..]);
+            } else {
+                checksum.add(&length.to_le_bytes()[..size]);
             }
         }
         let expected =
@@ -180,7 +186,8 @@ impl Bundle {
 
     /// For each element its length as a varint, a `VariantTensorDataProto`, and the checksum of everything so far.
     fn variants(&self, mut bytes: Bytes, shape: &[u64], checksum: &mut Checksum) -> Result<Tensor> {
-        let (ty, mut messages) = (self.schema.message("tensorflow.VariantTensorDataProto")?, Vec::new());
+        let ty = self.schema.message("tensorflow.VariantTensorDataProto")?;
+        let mut messages = Vec::new();
         while !bytes.is_empty() {
             let damaged = || Error::malformed(format!("variant {} fails its checksum", messages.len()));
             let (length, start) = read_varint(&bytes, 0).ok_or_else(damaged)?;
@@ -188,7 +195,8 @@ impl Bundle {
                 usize::try_from(length).ok().and_then(|length| bytes[start..].get(..length)).ok_or_else(damaged)?;
             checksum.add(&length.to_le_bytes());
             checksum.add(message);
-            let (expected, end) = (checksum.masked().to_le_bytes(), start + message.len());
+            let expected = checksum.masked().to_le_bytes();
+            let end = start + message.len();
             if !bytes[end..].starts_with(&expected) {
                 return Err(damaged());
             }

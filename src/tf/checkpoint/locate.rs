@@ -118,9 +118,12 @@ fn in_folder(files: &FileSystem, folder: &Path) -> Result<Option<Vec<PathBuf>>> 
     if let Some(found) = latest(files, folder)? {
         return Ok(Some(found));
     }
-    let prefix = |file: PathBuf| match is_index(&file) {
-        true => Some(file.with_extension("")),
-        false => is_v1(files, &file).then(|| shard_of(&file).map_or(file, |(prefix, _)| prefix)),
+    let prefix = |file: PathBuf| {
+        if is_index(&file) {
+            Some(file.with_extension(""))
+        } else {
+            is_v1(files, &file).then(|| shard_of(&file).map_or(file, |(prefix, _)| prefix))
+        }
     };
     let prefixes: Vec<PathBuf> =
         files_in(files, folder).filter_map(prefix).collect::<BTreeSet<_>>().into_iter().collect();

@@ -82,7 +82,8 @@ pub(super) fn assemble(
     let mut strings = vec![Bytes::new(); if width == 0 { count } else { 0 }];
     let mut covered = vec![0u64; count.div_ceil(64)];
     for (index, slice) in slices.iter().enumerate() {
-        let (part, mut from) = (read(index, &slice.shape(whole)?)?, 0);
+        let part = read(index, &slice.shape(whole)?)?;
+        let mut from = 0;
         for run in runs(whole, &slice.ranges(whole)?) {
             if !claim(&mut covered, run.clone()) {
                 return Err(Error::malformed("two slices overlap"));
@@ -101,7 +102,8 @@ pub(super) fn assemble(
 
 /// The number of elements in `whole`, if `slices` have as many.
 pub(super) fn check_total(whole: &[u64], slices: &[Slice]) -> Result<usize> {
-    let (count, mut total) = (shape::element_count(whole)?, 0u128);
+    let count = shape::element_count(whole)?;
+    let mut total = 0u128;
     for slice in slices {
         total += shape::element_count(&slice.shape(whole)?)? as u128;
     }
@@ -119,7 +121,8 @@ fn runs<'a>(whole: &'a [u64], ranges: &'a [Range<u64>]) -> impl Iterator<Item = 
     let length: u64 = ranges[axis..].iter().map(size).product();
     let count = if length == 0 { 0 } else { ranges[..axis].iter().map(size).product() };
     (0..count).map(move |mut rest: u64| {
-        let (mut start, mut stride) = (0, 1);
+        let mut start = 0;
+        let mut stride = 1;
         for (dimension, (range, full)) in ranges.iter().zip(whole).enumerate().rev() {
             start += range.start * stride;
             if dimension < axis {
@@ -135,7 +138,8 @@ fn runs<'a>(whole: &'a [u64], ranges: &'a [Range<u64>]) -> impl Iterator<Item = 
 /// Sets these bits, and tells whether all were clear.
 fn claim(bits: &mut [u64], mut run: Range<usize>) -> bool {
     while !run.is_empty() {
-        let (word, first) = (&mut bits[run.start / 64], run.start % 64);
+        let word = &mut bits[run.start / 64];
+        let first = run.start % 64;
         let taken = run.len().min(64 - first);
         let mask = u64::MAX >> (64 - taken) << first;
         if *word & mask != 0 {

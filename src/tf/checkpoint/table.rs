@@ -67,7 +67,8 @@ impl Table {
         let handles = Handle::parse(&footer, 0).and_then(|(meta, at)| Some((meta, Handle::parse(&footer, at)?.0)));
         let (_, index) =
             handles.ok_or_else(|| Error::malformed("the footer is damaged").at_offset(self.size - FOOTER_SIZE))?;
-        let (mut blocks, mut end) = (Vec::new(), 0);
+        let mut blocks = Vec::new();
+        let mut end = 0;
         for (key, value) in self.read_block(index, &mut 0)? {
             // Blocks that overlapped could make a small file take any time to read.
             let handle = Handle::parse(&value, 0).map(|(handle, _)| handle).filter(|handle| handle.offset >= end);
@@ -102,7 +103,8 @@ impl Table {
         let entries = self.contents(handle).and_then(|block| {
             let damaged = || Error::malformed("a block's entries are damaged");
             let block = without_restarts(block).ok_or_else(damaged)?;
-            let (mut entries, mut at) = (Vec::<(Vec<u8>, Bytes)>::new(), 0);
+            let mut entries = Vec::<(Vec<u8>, Bytes)>::new();
+            let mut at = 0;
             while at < block.len() {
                 let previous = entries.last().map_or(&[][..], |entry| &entry.0);
                 let (key, value) = read_entry(&block, &mut at, previous).ok_or_else(damaged)?;
@@ -151,7 +153,9 @@ fn read_entry(block: &Bytes, at: &mut usize, previous: &[u8]) -> Option<(Vec<u8>
         *at = next;
         usize::try_from(length).ok()
     };
-    let (shared, own, value_size) = (length()?, length()?, length()?);
+    let shared = length()?;
+    let own = length()?;
+    let value_size = length()?;
     let (own, rest) = block.get(*at..)?.split_at_checked(own)?;
     let value = rest.get(..value_size)?;
     *at += own.len() + value.len();

@@ -29,7 +29,8 @@ pub(super) fn is_header(value: &[u8]) -> bool {
 impl V1 {
     /// Takes each file with its first value.
     pub(super) fn open(ty: MessageType, files: Vec<(Table, Bytes)>) -> Result<(V1, Vec<Entry>)> {
-        let (mut v1, mut entries) = (V1 { ty, tables: Vec::new(), table_by_key: HashMap::default() }, BTreeMap::new());
+        let mut v1 = V1 { ty, tables: Vec::new(), table_by_key: HashMap::default() };
+        let mut entries = BTreeMap::new();
         for (table, header) in files {
             v1.list(header, &mut entries).map_err(|error| table.file().name(error))?;
             v1.tables.push(table);
@@ -39,7 +40,8 @@ impl V1 {
 
     /// Adds what the next table has.
     fn list(&mut self, header: Bytes, entries: &mut BTreeMap<Vec<u8>, Entry>) -> Result<()> {
-        let (size, mut key_bytes) = (header.len() as u64, 0);
+        let size = header.len() as u64;
+        let mut key_bytes = 0;
         let header = Document::parse(&self.ty, header)?;
         for meta in header.view().message_named("meta").messages_named("tensor") {
             let mut entry = Entry::read(meta.bytes_named("name"), meta, "type", "slice")?;
@@ -72,7 +74,8 @@ impl V1 {
     }
 
     fn read_slice(&self, entry: &Entry, slice: &Slice) -> Result<Tensor> {
-        let (key, missing) = (slice.key(&entry.stored_key), || Error::malformed("a slice is missing"));
+        let key = slice.key(&entry.stored_key);
+        let missing = || Error::malformed("a slice is missing");
         let table = &self.tables[*self.table_by_key.get(&key).ok_or_else(missing)?];
         let read = || {
             let saved = Document::parse(&self.ty, table.get(&key)?.ok_or_else(missing)?)?;

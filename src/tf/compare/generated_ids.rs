@@ -71,30 +71,35 @@ fn split_id(name: &[u8]) -> Option<(&[u8], u64)> {
 }
 
 fn find_ids(model: View<'_>) -> Ids {
-    let (mut ids, mut captured) = (Ids::new(), Captured::default());
+    let mut ids = Ids::new();
+    let mut captured = Captured::default();
     let mut add = |(stem, id): (&[u8], u64)| ids.entry(stem.to_ascii_lowercase()).or_default().extend([id]);
     model.walk(|hit| match hit.value() {
         Value::Message(function) if function.def().full_name == "tensorflow.FunctionDef" => {
-            function
-                .get("signature.name")
-                .ok()
-                .and_then(split_id)
-                .filter(|(stem, _)| TRACED.is_match(stem))
-                .map(&mut add);
-            captured.read(function).unwrap_or_default().into_iter().for_each(&mut add);
+            if let Some((stem, id)) = function.get("signature.name").ok().and_then(split_id)
+                && TRACED.is_match(stem)
+            {
+                add((stem, id));
+            }
+            for argument in captured.read(function).unwrap_or_default() {
+                add(argument);
+            }
         }
         Value::Message(node) if node.def().full_name == "tensorflow.NodeDef" => {
             // A table without a name is shared under its id, alone or after `table_`.
             if let Some(name) = text_attr(node, "shared_name") {
-                number(name)
-                    .map(|id| (&b""[..], id))
-                    .or(split_id(name).filter(|(stem, _)| *stem == b"table_"))
-                    .map(&mut add);
+                if let Some(id) = number(name) {
+                    add((b"", id));
+                } else if let Some((stem @ b"table_", id)) = split_id(name) {
+                    add((stem, id));
+                }
             }
         }
         value @ (Value::String(_) | Value::Bytes(_)) if hit.field().is_some_and(|field| holds_names(field.def)) => {
             for found in MARKED.captures_iter(value.to().unwrap_or_default()) {
-                number(&found[2]).into_iter().for_each(|id| add((&found[1], id)));
+                if let Some(id) = number(&found[2]) {
+                    add((&found[1], id));
+                }
             }
         }
         _ => {}
@@ -150,7 +155,9 @@ impl Renamer {
     fn new(ids: Ids) -> Self {
         let mut ranks: HashMap<_, Vec<_>> = HashMap::default();
         for (stem, ids) in ids {
-            ids.into_iter().enumerate().for_each(|(rank, id)| ranks.entry(id).or_default().push((stem.clone(), rank)));
+            for (rank, id) in ids.into_iter().enumerate() {
+                ranks.entry(id).or_default().push((stem.clone(), rank));
+            }
         }
         Renamer { ranks }
     }

@@ -45,7 +45,8 @@ impl Meaning for TensorFlow {
             let is_understood = view.def().full_name == "tensorflow.TensorProto" && !view.has_unknown_fields();
             is_understood.then(|| Tensor::from_proto(view).ok())?
         };
-        let (before, after) = (tensor(old)?, tensor(new)?);
+        let before = tensor(old)?;
+        let after = tensor(new)?;
         let agree_on = |name: &str| old.get::<Value>(name).ok() == new.get::<Value>(name).ok();
         match before.difference(&after, tolerance) {
             Some(difference) => Some(Some(difference.to_string())),

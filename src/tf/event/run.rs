@@ -91,7 +91,8 @@ impl Run {
             return Err(Error::mismatch(format!("{} is not a tensorflow.Event", event.def().full_name)));
         }
         let mut remarks = Remarks::new();
-        let (step, wall_time) = (event.int_named("step"), f64::from_bits(event.int_named("wall_time") as u64));
+        let step = event.int_named("step");
+        let wall_time = f64::from_bits(event.int_named("wall_time") as u64);
         for summary in event.message_named("summary").messages_named("value") {
             let tag = Some(summary.bytes_named("tag")).filter(|tag| !tag.is_empty());
             let tag = tag.unwrap_or_else(|| summary.bytes_named("node_name"));

@@ -86,7 +86,8 @@ impl Series {
 
     /// The means of up to `parts` stretches of about equal length, in order. `None` is one with no finite value.
     pub fn trend(&self, parts: usize) -> Vec<Option<f64>> {
-        let (size, parts) = (self.buckets.len(), parts.min(self.buckets.len()));
+        let size = self.buckets.len();
+        let parts = parts.min(self.buckets.len());
         let mean = |part: usize| {
             let buckets = &self.buckets[part * size / parts..(part + 1) * size / parts];
             buckets.iter().copied().reduce(Mean::join).filter(|mean| mean.count > 0).map(|mean| mean.value)

@@ -111,7 +111,8 @@ impl PlainExamples {
         names: &mut Names,
         mut visit: impl FnMut(usize, PlainFeature<'a>) -> Option<()>,
     ) -> Option<()> {
-        let (mut entries, mut number) = (only(record, self.tags.features)?, self.last);
+        let mut entries = only(record, self.tags.features)?;
+        let mut number = self.last;
         let mut guess = self.outlines.get(number).map_or(0, |last| last.follower);
         while !entries.is_empty() {
             let outline = match self.outlines.get(guess) {
@@ -137,7 +138,8 @@ impl PlainExamples {
                 }
                 ValuesForm::Integers => None,
                 ValuesForm::Strings => {
-                    let (mut rest, tag) = (values, self.tags.lists[0].1);
+                    let mut rest = values;
+                    let tag = self.tags.lists[0].1;
                     while !rest.is_empty() {
                         take_delimited(&mut rest, tag)?;
                     }
@@ -155,8 +157,8 @@ impl PlainExamples {
     /// Reads and keeps the outline of the first of `entries`, and gives the number of its name.
     #[inline(never)]
     fn learn(&mut self, entries: &[u8], previous: usize, names: &mut Names) -> Option<usize> {
-        let (ExampleTags { lists: [(bytes_list, bytes), (float_list, floats), (int64_list, int64s)], .. }, mut rest) =
-            (self.tags, entries);
+        let ExampleTags { lists: [(bytes_list, bytes), (float_list, floats), (int64_list, int64s)], .. } = self.tags;
+        let mut rest = entries;
         let mut entry = take_delimited(&mut rest, self.tags.entry)?;
         let name = take_delimited(&mut entry, self.tags.key)?;
         let feature = only(entry, self.tags.value)?;

@@ -19,7 +19,8 @@ impl Spec {
         if !self.is_sequence() {
             return Ok(dictionary(self.features(), "")? + "\n");
         }
-        let (context, lists) = (dictionary(self.features(), "    ")?, dictionary(self.feature_lists(), "    ")?);
+        let context = dictionary(self.features(), "    ")?;
+        let lists = dictionary(self.feature_lists(), "    ")?;
         Ok(format!("{{\n    \"context_features\": {context},\n    \"sequence_features\": {lists},\n}}\n"))
     }
 }

@@ -96,7 +96,8 @@ impl Spec {
     ///
     /// As [`Example::new`]. The spec is then as it was.
     pub fn add(&mut self, record: View<'_>) -> Result<()> {
-        let (example, number) = (Example::new(record)?, self.records);
+        let example = Example::new(record)?;
+        let number = self.records;
         self.features.for_each(example.feature_map(), |row, value| {
             let feature = Feature::new(value);
             row.set_feature(number, feature.kind(), feature.len());
@@ -111,7 +112,8 @@ impl Spec {
 
     /// Takes in an `Example` from its bytes, if it is plain. If not, it must be [added](Spec::add) next.
     pub(crate) fn add_plain(&mut self, plain: &mut PlainExamples, record: &[u8]) -> bool {
-        let (FeatureTable { names, rows }, number) = (&mut self.features, self.records);
+        let FeatureTable { names, rows } = &mut self.features;
+        let number = self.records;
         let added = plain.for_each(
             record,
             names,
@@ -224,7 +226,8 @@ impl FeatureTable {
 fn row(rows: &mut Vec<Row>, name: usize) -> &mut Row {
     #[cold]
     fn add_rows(rows: &mut Vec<Row>, name: usize) {
-        let (latest, earlier) = (FeatureTally::NONE, FeatureTally::NONE);
+        let latest = FeatureTally::NONE;
+        let earlier = FeatureTally::NONE;
         rows.resize(name + 1, Row { shape: None, repeats: 0, latest_record: NEVER, latest, earlier });
     }
     if name >= rows.len() {

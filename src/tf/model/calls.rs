@@ -60,14 +60,20 @@ impl<'a> Graph<'a> {
             gradients: HashMap::default(),
             reachable: HashSet::default(),
         };
-        self.top_level_nodes().for_each(|node| calls.add_node(Caller::Graph, &node));
+        for node in self.top_level_nodes() {
+            calls.add_node(Caller::Graph, &node);
+        }
         for function in self.functions() {
             let caller = Caller::Function(function.name());
-            function.nodes().for_each(|node| calls.add_node(caller, &node));
+            for node in function.nodes() {
+                calls.add_node(caller, &node);
+            }
             functions_in(function.view(), &mut |name| calls.add(caller, name));
         }
         let objects = self.object_graph();
-        objects.keyed_named("concrete_functions").for_each(|(name, _)| calls.add(Caller::ObjectGraph, name));
+        for (name, _) in objects.keyed_named("concrete_functions") {
+            calls.add(Caller::ObjectGraph, name);
+        }
         for gradient in self.library().messages_named("gradient") {
             calls.gradients.insert(gradient.text_named("function_name"), gradient.text_named("gradient_func"));
             calls.add(Caller::Gradients, gradient.text_named("gradient_func"));
@@ -125,7 +131,8 @@ impl<'a> CallGraph<'a> {
 
     /// The names in `level` and what they call, breadth first, in at most `levels` levels.
     pub(super) fn called_from(&self, mut level: Vec<&'a str>, levels: usize) -> Vec<&'a str> {
-        let (mut found, mut seen) = (Vec::new(), HashSet::default());
+        let mut found = Vec::new();
+        let mut seen = HashSet::default();
         for _ in 0..levels {
             level.retain(|&name| seen.insert(name));
             if level.is_empty() {

@@ -20,7 +20,8 @@ pub(super) struct Objects<'a> {
 impl<'a> Objects<'a> {
     pub(super) fn new(graph: &Graph<'a>) -> Self {
         let nodes: Vec<View<'a>> = graph.object_graph().messages_named("nodes").collect();
-        let (mut parents, mut pending) = (vec![None; nodes.len()], VecDeque::from([0]));
+        let mut parents = vec![None; nodes.len()];
+        let mut pending = VecDeque::from([0]);
         while let Some(parent) = pending.pop_front() {
             for child in nodes.get(parent).copied().messages_named("children") {
                 let id = child.int_named("node_id") as usize;
@@ -38,7 +39,8 @@ impl<'a> Objects<'a> {
     /// The attributes that lead to an object, as in a checkpoint's keys. A very long way loses its start.
     pub(super) fn path(&self, mut id: usize) -> Option<String> {
         const LONGEST: usize = 1000;
-        let (mut steps, mut length) = (Vec::new(), 0);
+        let mut steps = Vec::new();
+        let mut length = 0;
         while let Some(&Some((parent, name))) = self.parents.get(id) {
             length += name.len() + 1;
             if length > LONGEST {
@@ -80,7 +82,8 @@ impl<'a> Graph<'a> {
     pub fn callables(&self) -> Vec<Callable<'a>> {
         let nodes: Vec<View<'a>> = self.object_graph().messages_named("nodes").collect();
         let traces: HashMap<&str, View<'a>> = self.object_graph().keyed_named("concrete_functions").collect();
-        let (mut callables, mut seen) = (Vec::new(), HashSet::default());
+        let mut callables = Vec::new();
+        let mut seen = HashSet::default();
         for child in nodes.first().copied().messages_named("children") {
             let id = child.int_named("node_id") as usize;
             let object = nodes.get(id).copied().filter(|_| seen.insert(id));
@@ -98,7 +101,8 @@ impl<'a> Graph<'a> {
 impl fmt::Display for Callable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut parts = self.arguments.message_named("tuple_value").messages_named("values");
-        let (positional, keywords) = (parts.next(), parts.next());
+        let positional = parts.next();
+        let keywords = parts.next();
         let positional = positional.message_named("tuple_value").or(positional.message_named("list_value"));
         let positional = positional.messages_named("values").map(|value| (None, value));
         let keywords =

@@ -152,7 +152,8 @@ impl Graph<'_> {
     pub fn resources(&self) -> Result<Vec<Resource>> {
         let makers = self.resource_makers();
         let mut found: Vec<Resource> = Vec::new();
-        let (mut by_shared_name, mut by_node) = (HashMap::default(), HashMap::default());
+        let mut by_shared_name = HashMap::default();
+        let mut by_node = HashMap::default();
         for node in self.nodes() {
             found.extend(stored_handles(&node)?);
             let Some(resource) = of_node(&node, &makers) else { continue };
@@ -188,7 +189,9 @@ impl Graph<'_> {
         });
         let declared: Vec<(usize, Resource)> = declared.collect();
         let mut name_counts: HashMap<String, usize> = HashMap::default();
-        declared.iter().for_each(|(_, resource)| *name_counts.entry(resource.name.clone()).or_default() += 1);
+        for (_, resource) in declared.iter() {
+            *name_counts.entry(resource.name.clone()).or_default() += 1;
+        }
         let captures = self.captures();
         for (id, resource) in declared {
             let is_only = name_counts[&resource.name] == 1;
@@ -309,7 +312,8 @@ fn of_object(object: View<'_>, place: impl Fn() -> (Location, Option<String>)) -
         return if components.is_empty() { vec![of_variable(variable)] } else { components };
     }
     let Some(resource) = object.message_named("resource") else { return Vec::new() };
-    let ((location, object_path), class) = (place(), object.text_named("registered_name"));
+    let (location, object_path) = place();
+    let class = object.text_named("registered_name");
     let kind = if class.ends_with("Table") { ResourceKind::Table } else { ResourceKind::Other };
     let named = Resource::new(kind, object_path.as_deref().unwrap_or_default(), location);
     vec![Resource { device: resource.text_named("device").to_owned(), made_by: class.to_owned(), object_path, ..named }]

@@ -107,7 +107,9 @@ impl<'a> Port<'a> {
     }
 
     fn of_node(node: &Node<'a>) -> Self {
-        let (key, op, ty) = (node.name(), node.op(), node.result_type());
+        let key = node.name();
+        let op = node.op();
+        let ty = node.result_type();
         let has_default = op == "PlaceholderWithDefault";
         Port { key, ty, encoding: Encoding::Dense, tensors: vec![format!("{key}:0")], op: Some(op), has_default }
     }
@@ -149,7 +151,9 @@ fn tensor_names<'a>(info: View<'a>, each: &mut impl FnMut(&'a str)) {
             each(sparse.text_named(part));
         }
     } else if let Some(composite) = info.message_named("composite_tensor") {
-        composite.messages_named("components").for_each(|component| tensor_names(component, each));
+        for component in composite.messages_named("components") {
+            tensor_names(component, each);
+        }
     } else {
         each(info.text_named("name"));
     }
@@ -262,7 +266,8 @@ impl<'a> Function<'a> {
         let by_position = |name| -> HashMap<u64, Raw<'a>> {
             self.view().entries_named(name).map(|(position, value)| (position.bits(), value)).collect()
         };
-        let (attrs, ids) = (by_position("arg_attr"), by_position("resource_arg_unique_id"));
+        let attrs = by_position("arg_attr");
+        let ids = by_position("resource_arg_unique_id");
         let argument = |(def, position)| Argument {
             def,
             attrs: attrs.get(&position).and_then(|attrs| attrs.message()),

@@ -54,7 +54,8 @@ impl Tensor {
     ///
     /// A NaN equals any NaN, and -0 equals 0. Bools, strings and messages must be equal whatever the tolerance.
     pub fn difference(&self, other: &Tensor, tolerance: f64) -> Option<TensorDifference> {
-        let (dtype, shape) = (self.dtype(), self.shape());
+        let dtype = self.dtype();
+        let shape = self.shape();
         if (dtype, shape) != (other.dtype(), other.shape()) {
             let summary = format!("{dtype} {shape:?} -> {} {:?}", other.dtype(), other.shape());
             return Some(TensorDifference { count: None, largest: None, position: None, summary });
@@ -62,7 +63,8 @@ impl Tensor {
         if self == other {
             return None;
         }
-        let (mut count, mut worst) = (0, None::<(usize, Option<f64>)>);
+        let mut count = 0;
+        let mut worst = None::<(usize, Option<f64>)>;
         for (index, (ours, theirs)) in self.elements().zip(other.elements()).enumerate() {
             let distance = distance(ours, theirs);
             if distance.map_or_else(|| ours != theirs, |distance| distance > tolerance.max(0.0)) {
@@ -75,7 +77,8 @@ impl Tensor {
         let (index, largest) = worst?;
         let position = shape::coordinates(shape, index);
         let change = format!("{} -> {}", Shown(dtype, self.element_at(index)), Shown(dtype, other.element_at(index)));
-        let (total, verb) = (self.len(), if count == 1 { "differs" } else { "differ" });
+        let total = self.len();
+        let verb = if count == 1 { "differs" } else { "differ" };
         let summary = match largest.map(Shown::rounded) {
             _ if shape.is_empty() => change,
             Some(by) => format!("{count} of {total} elements {verb}, by at most {by} at {position:?}: {change}"),

@@ -87,7 +87,9 @@ pub(super) fn list_field(proto: &MessageDef, dtype: DataType) -> Result<&FieldDe
 /// The `count` varints that `bytes` starts with, as the ranges of items that lie end to end from 0, and their own size.
 pub(crate) fn split_lengths(bytes: &[u8], count: usize) -> Result<(Vec<Range<usize>>, usize)> {
     let too_short = || Error::malformed(format!("{} bytes cannot hold {count} elements of these lengths", bytes.len()));
-    let (mut ranges, mut at, mut end) = (Vec::new(), 0, 0usize);
+    let mut ranges = Vec::new();
+    let mut at = 0;
+    let mut end = 0usize;
     for _ in 0..count {
         let (length, next) = read_varint(bytes, at).ok_or_else(too_short)?;
         let start = end;
@@ -153,7 +155,8 @@ impl Stored<'_> {
     fn numbers(&self, raw: Option<Raw<'_>>, width: usize) -> Result<Bytes> {
         let listed = match raw {
             Some(Raw::List(list)) => list.fixed_run().map(|run| self.proto.share(run)).unwrap_or_else(|| {
-                let (mut bytes, part) = (Vec::new(), width / self.dtype.parts());
+                let mut bytes = Vec::new();
+                let part = width / self.dtype.parts();
                 list.for_each_bits(|bits| bytes.extend_from_slice(&bits.to_le_bytes()[..part]));
                 bytes.into()
             }),

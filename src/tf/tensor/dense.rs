@@ -51,7 +51,9 @@ impl Tensor {
     /// dimensions or overflows.
     pub fn new<T: Number>(shape: &[u64], values: &[T]) -> Result<Self> {
         let mut bytes = Vec::with_capacity(size_of_val(values));
-        values.iter().for_each(|value| value.write_le(&mut bytes));
+        for value in values.iter() {
+            value.write_le(&mut bytes);
+        }
         Tensor::from_le_bytes(T::DTYPE, shape, bytes)
     }
 

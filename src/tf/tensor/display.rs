@@ -75,7 +75,8 @@ impl TensorPrinter<'_> {
     /// The offsets of what is shown of dimension `axis` from element `start` on, with `None` for the gap.
     fn offsets(&self, axis: usize, start: usize) -> impl Iterator<Item = Option<usize>> + use<> {
         let shape = self.tensor.shape();
-        let (size, stride) = (shape[axis] as usize, shape[axis + 1..].iter().product::<u64>() as usize);
+        let size = shape[axis] as usize;
+        let stride = shape[axis + 1..].iter().product::<u64>() as usize;
         let has_gap = !self.is_whole && self.tensor.len() > THRESHOLD && size > 2 * EDGE;
         let (head, tail) = if has_gap { (EDGE, size - EDGE) } else { (size, size) };
         let positions = (0..head).map(Some).chain(has_gap.then_some(None)).chain((tail..size).map(Some));
@@ -95,7 +96,8 @@ impl TensorPrinter<'_> {
     }
 
     fn write_block(&self, f: &mut fmt::Formatter<'_>, axis: usize, start: usize, width: usize) -> fmt::Result {
-        let (rank, indent) = (self.tensor.shape().len(), axis + 1);
+        let rank = self.tensor.shape().len();
+        let indent = axis + 1;
         f.write_char('[')?;
         let mut column = indent;
         for (n, offset) in self.offsets(axis, start).enumerate() {

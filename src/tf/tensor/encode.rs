@@ -27,7 +27,8 @@ impl Tensor {
     /// declares it otherwise. `ErrorKind::Limit` if the message would be too large.
     pub fn to_proto(&self, schema: &Schema) -> Result<Document> {
         let ty = schema.message("tensorflow.TensorProto")?;
-        let (def, mut out) = (ty.def(), Writer::default());
+        let def = ty.def();
+        let mut out = Writer::default();
         out.bits_field(field(def, "dtype", Kind::Enum)?, self.dtype().number() as u64);
         write_shape(schema, field(def, "tensor_shape", Kind::Message)?, self.shape(), &mut out)?;
         let list = || list_field(def, self.dtype());
@@ -35,7 +36,9 @@ impl Tensor {
             _ if self.is_empty() => {}
             Data::Numbers(bytes) if self.dtype().is_narrow_integer() => {
                 let run = out.open(list()?);
-                bytes.iter().for_each(|&byte| out.varint(byte as i8 as u64));
+                for &byte in bytes.iter() {
+                    out.varint(byte as i8 as u64);
+                }
                 out.close(run);
             }
             Data::Numbers(bytes) => {
@@ -44,11 +47,15 @@ impl Tensor {
             }
             Data::Strings(strings) => {
                 let list = list()?;
-                strings.iter().for_each(|string| out.bytes_field(list, string));
+                for string in strings.iter() {
+                    out.bytes_field(list, string);
+                }
             }
             Data::Messages(messages) => {
                 let list = list()?;
-                messages.iter().for_each(|message| out.bytes_field(list, message.as_bytes()));
+                for message in messages.iter() {
+                    out.bytes_field(list, message.as_bytes());
+                }
             }
         }
         Document::parse(&ty, out.finish())

@@ -17,9 +17,11 @@ enum Specials {
 }
 
 fn table(exponent_bits: u32, mantissa_bits: u32, bias: i32, specials: Specials) -> [f32; 256] {
-    let (top_exponent, top_mantissa) = ((1 << exponent_bits) - 1, (1 << mantissa_bits) - 1);
+    let top_exponent = (1 << exponent_bits) - 1;
+    let top_mantissa = (1 << mantissa_bits) - 1;
     std::array::from_fn(|bits| {
-        let (exponent, mantissa) = (bits >> mantissa_bits & top_exponent, bits & top_mantissa);
+        let exponent = bits >> mantissa_bits & top_exponent;
+        let mantissa = bits & top_mantissa;
         let is_negative = bits >> (exponent_bits + mantissa_bits) & 1 == 1;
         let magnitude = match specials {
             Specials::Ieee if exponent == top_exponent && mantissa == 0 => f32::INFINITY,

@@ -94,7 +94,8 @@ impl Tensor {
             out.write_all(&self.bytes_as(self.dtype().widened()).unwrap_or_default())?;
             return Ok(remarks);
         };
-        let (width, mut out) = (self.npy_width(), io::BufWriter::new(out));
+        let width = self.npy_width();
+        let mut out = io::BufWriter::new(out);
         for string in strings {
             if string.ends_with(&[0]) {
                 remarks.note(RemarkKind::Lost, "NumPy drops the zero bytes that end a string", Location::default);

@@ -73,6 +73,8 @@ impl<T: Layout + bytemuck::Pod> Layout for [T; 2] {
 
     #[inline]
     fn write_le(self, out: &mut Vec<u8>) {
-        self.into_iter().for_each(|part| part.write_le(out));
+        for part in self {
+            part.write_le(out);
+        }
     }
 }

@@ -40,7 +40,8 @@ pub(crate) fn element_count(shape: &[u64]) -> Result<usize> {
 
 /// The position in each dimension of the element at `index`, which must exist.
 pub(super) fn coordinates(shape: &[u64], index: usize) -> Vec<u64> {
-    let (mut rest, mut coordinates) = (index as u64, vec![0; shape.len()]);
+    let mut rest = index as u64;
+    let mut coordinates = vec![0; shape.len()];
     for (coordinate, size) in coordinates.iter_mut().zip(shape).rev() {
         (*coordinate, rest) = (rest % size, rest / size);
     }

@@ -63,8 +63,11 @@ impl Tensor {
                 nan_count: numbers.filter(is_nan).count() as u64,
             });
         }
-        let (mut floats, mut integers) = ((f64::INFINITY, f64::NEG_INFINITY), (i128::MAX, i128::MIN));
-        let (mut float_sum, mut integer_sum, mut nan_count) = (0.0, 0i128, 0);
+        let mut floats = (f64::INFINITY, f64::NEG_INFINITY);
+        let mut integers = (i128::MAX, i128::MIN);
+        let mut float_sum = 0.0;
+        let mut integer_sum = 0i128;
+        let mut nan_count = 0;
         for number in numbers.clone() {
             let integer = match number {
                 Element::Integer(value) => value,

@@ -27,7 +27,9 @@ pub(super) fn write<'a>(
     let names = calls.called_from(roots, depth.unwrap_or(usize::MAX).max(1));
     let folds = may_fold && names.len() > PAGE / 2;
     let mut kinds: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    names.iter().for_each(|&name| kinds.entry(if folds { without_number(name) } else { name }).or_default().push(name));
+    for &name in names.iter() {
+        kinds.entry(if folds { without_number(name) } else { name }).or_default().push(name);
+    }
     let ids: BTreeMap<&str, usize> =
         kinds.values().zip(1..).flat_map(|(names, id)| names.iter().map(move |&name| (name, id))).collect();
 

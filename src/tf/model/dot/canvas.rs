@@ -82,7 +82,8 @@ impl<W: Write> Canvas<W> {
 fn label(lines: &[impl AsRef<str>]) -> String {
     const KEPT: usize = 32;
     let shown = |line: &str| {
-        let (head, tail) = (line.floor_char_boundary(KEPT), line.ceil_char_boundary(line.len().saturating_sub(KEPT)));
+        let head = line.floor_char_boundary(KEPT);
+        let tail = line.ceil_char_boundary(line.len().saturating_sub(KEPT));
         let short = if tail > head + 1 { format!("{}…{}", &line[..head], &line[tail..]) } else { line.to_owned() };
         Inert(&short).to_string().replace('\\', r"\\").replace('"', r#"\""#).replace('&', "&amp;")
     };

@@ -27,14 +27,28 @@ pub(super) struct Item<'a> {
 
 impl<'a> Item<'a> {
     fn apart(name: &'a str, op: &'a str, look: BoxStyle) -> Self {
-        let (details, shape, inputs) = Default::default();
-        Item { name, op, details, shape, look, inputs, is_drawn: true, is_scoped: false }
+        Item {
+            name,
+            op,
+            details: Vec::new(),
+            shape: String::new(),
+            look,
+            inputs: Vec::new(),
+            is_drawn: true,
+            is_scoped: false,
+        }
     }
 
     fn of_node(node: &Node<'a>) -> Self {
         const CALLS_NAMED: usize = 3;
-        let (op, ty, mut called) = (node.op(), node.result_type(), Vec::new());
-        functions_in(node.view(), &mut |name| called.extend((called.len() < CALLS_NAMED).then(|| name.to_owned())));
+        let op = node.op();
+        let ty = node.result_type();
+        let mut called = Vec::new();
+        functions_in(node.view(), &mut |name| {
+            if called.len() < CALLS_NAMED {
+                called.push(name.to_owned());
+            }
+        });
         let (look, details) = match op {
             _ if is_placeholder(op) => (BoxStyle::Input, vec![ty.to_string()]),
             _ if is_variable(op) || op == "Const" => (BoxStyle::Stored, vec![ty.to_string()]),
@@ -98,12 +112,16 @@ impl<'a> Flow<'a> {
             items[to].inputs.push((from, source));
         };
         for (node, id) in nodes.iter().zip(first_node..) {
-            node.sources().for_each(|source| link(&mut items, id, source));
+            for source in node.sources() {
+                link(&mut items, id, source);
+            }
         }
         for (item, source) in results {
             let id = items.len();
             items.push(item);
-            source.into_iter().for_each(|source| link(&mut items, id, NodeInput::new(source)));
+            if let Some(source) = source {
+                link(&mut items, id, NodeInput::new(source));
+            }
         }
         Flow { items, is_simplified: false }
     }
@@ -131,7 +149,9 @@ impl<'a> Flow<'a> {
         }
         let mut feeds = vec![false; names.len()];
         let inside = self.items.iter().zip(&names).filter(|(_, name)| name.is_some());
-        inside.flat_map(|(item, _)| item.data_inputs()).for_each(|from| feeds[from] = true);
+        for from in inside.flat_map(|(item, _)| item.data_inputs()) {
+            feeds[from] = true;
+        }
         for ((item, name), feeds) in self.items.iter_mut().zip(names).zip(feeds) {
             match name {
                 Some(name) => item.name = name,
@@ -148,7 +168,11 @@ impl<'a> Flow<'a> {
     pub(super) fn simplify(&mut self) {
         let mut is_hidden = self.upkeep();
         let mut consumers = vec![Vec::new(); self.items.len()];
-        self.drawn().for_each(|(id, item)| item.data_inputs().for_each(|from| consumers[from].push(id)));
+        for (id, item) in self.drawn() {
+            for from in item.data_inputs() {
+                consumers[from].push(id);
+            }
+        }
         let is_stored = |id: &usize| self.items[*id].look == BoxStyle::Stored;
         let mut stored: Vec<usize> = (0..self.items.len()).filter(is_stored).collect();
         while let Some(id) = stored.pop() {
@@ -160,7 +184,9 @@ impl<'a> Flow<'a> {
             stored.extend(std::mem::take(&mut consumers[id]).into_iter().filter(only_reads));
         }
         if self.drawn().any(|(id, _)| !is_hidden[id]) {
-            self.items.iter_mut().zip(is_hidden).for_each(|(item, is_hidden)| item.is_drawn &= !is_hidden);
+            for (item, is_hidden) in self.items.iter_mut().zip(is_hidden) {
+                item.is_drawn &= !is_hidden;
+            }
             self.is_simplified = true;
         }
     }
@@ -174,7 +200,9 @@ impl<'a> Flow<'a> {
             initialises || item.op == "NoOp" || is_upkeep(item.op) || in_upkeep_scope(item.name)
         };
         let mut uses = vec![0usize; self.items.len()];
-        self.drawn().flat_map(|(_, item)| item.data_inputs()).for_each(|from| uses[from] += 1);
+        for from in self.drawn().flat_map(|(_, item)| item.data_inputs()) {
+            uses[from] += 1;
+        }
         let mut pending: Vec<usize> = self.drawn().filter(|(_, item)| is_seed(item)).map(|(id, _)| id).collect();
         let mut is_upkeep = vec![false; self.items.len()];
         while let Some(id) = pending.pop() {
@@ -183,7 +211,9 @@ impl<'a> Flow<'a> {
             }
             for from in self.items[id].data_inputs() {
                 uses[from] -= 1;
-                pending.extend((uses[from] == 0 && self.items[from].look != BoxStyle::Output).then_some(from));
+                if uses[from] == 0 && self.items[from].look != BoxStyle::Output {
+                    pending.push(from);
+                }
             }
         }
         is_upkeep

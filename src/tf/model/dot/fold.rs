@@ -36,7 +36,8 @@ pub(super) struct Scopes<'a>(pub(super) Vec<Scope<'a>>);
 impl<'a> Scopes<'a> {
     /// Opens all scopes above `depth`, or without one, as many as fit a page.
     pub(super) fn new(flow: &Flow<'a>, depth: Option<usize>) -> Self {
-        let (mut scopes, mut ids) = (vec![Scope::default()], HashMap::default());
+        let mut scopes = vec![Scope::default()];
+        let mut ids = HashMap::default();
         for (id, item) in flow.drawn() {
             let mut at = 0;
             for name in item.name.splitn(if item.is_scoped { MAX_LEVELS } else { 1 }, '/') {
@@ -70,7 +71,9 @@ impl<'a> Scopes<'a> {
         let mut crowded: Vec<usize> = (0..self.0.len()).filter(|&id| self.0[id].children.len() > PAGE).collect();
         for _ in 0..ROUNDS {
             let first_new = self.0.len();
-            crowded.into_iter().for_each(|id| self.group_children(id));
+            for id in crowded {
+                self.group_children(id);
+            }
             crowded = (first_new..self.0.len()).collect();
         }
     }
@@ -86,7 +89,8 @@ impl<'a> Scopes<'a> {
                 self.0[id].children.extend(children);
                 continue;
             };
-            let (group, size) = (self.0.len(), children.iter().map(|&child| self.0[child].size).sum());
+            let group = self.0.len();
+            let size = children.iter().map(|&child| self.0[child].size).sum();
             self.0.push(Scope {
                 name,
                 level: self.0[id].level + 1,
@@ -103,7 +107,8 @@ impl<'a> Scopes<'a> {
     /// together or not at all.
     fn open_to_fit(&mut self) {
         let total = self.0[0].size;
-        let (mut boxes, mut candidates) = (1, BinaryHeap::from([(Reverse(0), total, vec![0])]));
+        let mut boxes = 1;
+        let mut candidates = BinaryHeap::from([(Reverse(0), total, vec![0])]);
         let mut is_whole_model = true;
         while let Some((_, size, kin)) = candidates.pop() {
             let parts = |&id: &usize| self.0[id].children.len() + usize::from(!self.0[id].own.is_empty());
@@ -138,7 +143,8 @@ impl<'a> Scopes<'a> {
 
     /// For each scope, the one whose box holds its own items.
     pub(super) fn boxes(&self) -> Vec<usize> {
-        let (mut boxes, mut pending) = (vec![0; self.0.len()], vec![0]);
+        let mut boxes = vec![0; self.0.len()];
+        let mut pending = vec![0];
         while let Some(id) = pending.pop() {
             for &child in &self.0[id].children {
                 boxes[child] = if self.0[id].is_open && boxes[id] == id { child } else { boxes[id] };

@@ -31,7 +31,8 @@ const PAGE: usize = 60;
 ///
 /// let text = r#"node { name: "x" op: "Placeholder" } node { name: "y" op: "Relu" input: "x" }"#;
 /// let document = Document::parse_text(&Schema::tensorflow().message("GraphDef")?, text)?;
-/// let (graph, mut dot) = (Model::new(document.view())?.graphs().next().unwrap(), Vec::new());
+/// let graph = Model::new(document.view())?.graphs().next().unwrap();
+/// let mut dot = Vec::new();
 /// DotOptions::new().write(&graph, &mut dot)?;
 /// assert!(String::from_utf8_lossy(&dot).contains("n1 -> n2"));
 /// # Ok::<(), tfreflect::Error>(())
@@ -97,13 +98,15 @@ impl DotOptions {
         let function = match &self.function {
             Some(name) => Some(find_function(graph, name)?),
             None if self.top_level => None,
-            None => main_function(graph).inspect(|function| {
-                let text = format!("this is the function `{}`, which does the model's work", function.name());
-                if graph.nodes().any(|node| node.function().is_none_or(|owner| owner.name() != function.name())) {
-                    remarks.note(RemarkKind::Doubt, text, Location::default);
-                }
-            }),
+            None => main_function(graph),
         };
+        if self.function.is_none()
+            && let Some(function) = function
+            && graph.nodes().any(|node| node.function().is_none_or(|owner| owner.name() != function.name()))
+        {
+            let text = format!("this is the function `{}`, which does the model's work", function.name());
+            remarks.note(RemarkKind::Doubt, text, Location::default);
+        }
         let mut flow =
             function.as_ref().map_or_else(|| Flow::of_graph(graph), |function| Flow::of_function(graph, function));
         if let Some(scope) = &self.scope {
@@ -149,7 +152,8 @@ fn main_function<'a>(graph: &Graph<'a>) -> Option<Function<'a>> {
         return largest(graph.functions().collect());
     }
     graph.object_graph()?;
-    let (calls, signatures) = (graph.call_graph(), graph.signatures());
+    let calls = graph.call_graph();
+    let signatures = graph.signatures();
     let mut signatures: Vec<_> = signatures.iter().filter(|signature| !signature.key().starts_with("__")).collect();
     signatures.sort_by_key(|signature| signature.key() != "serving_default");
     let served = signatures.first().and_then(|signature| {

@@ -31,10 +31,14 @@ struct Picture<'f, 'a> {
 }
 
 pub(super) fn write(flow: &Flow, scopes: &Scopes, title: &str, cuts_hubs: bool, out: impl Write) -> io::Result<()> {
-    let (boxes, scopes) = (scopes.boxes(), &scopes.0[..]);
-    let (mut box_of, mut members) = (vec![None; flow.items.len()], vec![Vec::new(); scopes.len()]);
+    let boxes = scopes.boxes();
+    let scopes = &scopes.0[..];
+    let mut box_of = vec![None; flow.items.len()];
+    let mut members = vec![Vec::new(); scopes.len()];
     for (scope, &home) in scopes.iter().zip(&boxes) {
-        scope.own.iter().for_each(|&item| box_of[item] = Some(home));
+        for &item in scope.own.iter() {
+            box_of[item] = Some(home);
+        }
         members[home].extend_from_slice(&scope.own);
     }
     let mut arrows = arrows(flow, &box_of);
@@ -125,14 +129,18 @@ impl Picture<'_, '_> {
         const OPS_NAMED: usize = 2;
         const CHIEF: [&str; 8] = ["Conv", "MatMul", "Einsum", "BatchNorm", "Pool", "LSTM", "Softmax", "Gather"];
         let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-        members.iter().for_each(|&item| *counts.entry(self.flow.items[item].op).or_default() += 1);
+        for &item in members.iter() {
+            *counts.entry(self.flow.items[item].op).or_default() += 1;
+        }
         let mut ops: Vec<(&str, usize)> = counts.into_iter().collect();
         ops.sort_by_key(|&(op, count)| {
             let moves_data = matches!(op, "Const" | "Identity" | "ReadVariableOp" | "Reshape" | "Shape");
             (!CHIEF.iter().any(|chief| op.contains(chief)), moves_data, Reverse(count))
         });
         let mut named: Vec<&str> = ops.iter().take(OPS_NAMED).map(|&(op, _)| op).collect();
-        named.extend((ops.len() > OPS_NAMED).then_some("…"));
+        if ops.len() > OPS_NAMED {
+            named.push("…");
+        }
         format!("{} nodes: {}", members.len(), named.join(", "))
     }
 }
