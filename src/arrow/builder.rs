@@ -22,6 +22,19 @@ pub(super) enum Filler {
 }
 
 /// Fills record batches from views, a row a message. It comes from [`BatchOptions::builder`](super::BatchOptions::builder).
+///
+/// ```
+/// use tfreflect::{Document, Schema, arrow::BatchOptions};
+///
+/// let ty = Schema::tensorflow().message("NodeDef")?;
+/// let mut builder = BatchOptions::new().with_columns(["name", "op"]).builder(&ty)?;
+/// for text in ["name: 'x' op: 'Const'", "name: 'y' op: 'Neg'"] {
+///     builder.append(Document::parse_text(&ty, text)?.view())?;
+/// }
+/// assert_eq!(builder.finish()?.num_rows(), 2);
+/// assert!(builder.is_empty());
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 pub struct BatchBuilder {
     ty: MessageType,
     schema: SchemaRef,
@@ -58,9 +71,19 @@ impl BatchBuilder {
         &self.schema
     }
 
-    /// Adds a row. After an error, the rows are as they were.
+    /// Adds a row, copying its values. The batch grows until [`BatchBuilder::finish`]: see [`BatchBuilder::is_full`].
+    ///
+    /// # Errors
+    ///
+    /// - [`Mismatch`](crate::ErrorKind::Mismatch) if `message` is not of the builder's type, or a feature has another
+    ///   kind or length than its column.
+    /// - [`Unsupported`](crate::ErrorKind::Unsupported) for a proto2 string that is not UTF-8.
+    ///
+    /// After an error, the rows are as they were.
     pub fn append(&mut self, message: View<'_>) -> Result<()> {
-        let (columns, row, remarks) = (&mut self.columns[..], self.rows, &mut self.remarks);
+        let columns = &mut self.columns[..];
+        let row = self.rows;
+        let remarks = &mut self.remarks;
         let filled = match &mut self.filler {
             Filler::Features(router) => router.fill_row(columns, message, row, remarks),
             Filler::Fields(indexes) if std::ptr::eq(message.def(), self.ty.def()) => {
@@ -84,9 +107,10 @@ impl BatchBuilder {
     pub(super) fn append_plain(&mut self, plain: &mut PlainExamples, record: &[u8]) -> bool {
         let Filler::Features(router) = &mut self.filler else { return false };
         let is_filled = router.fill_plain_row(&mut self.columns, plain, record, self.rows);
-        match is_filled {
-            true => self.rows += 1,
-            false => self.columns.iter_mut().for_each(|column| column.truncate(self.rows)),
+        if is_filled {
+            self.rows += 1;
+        } else {
+            self.columns.iter_mut().for_each(|column| column.truncate(self.rows));
         }
         is_filled
     }
@@ -106,7 +130,12 @@ impl BatchBuilder {
         self.rows >= self.max_rows
     }
 
-    /// The rows since the last batch.
+    /// The rows since the last batch. Their buffers move into the batch, and the builder is empty again.
+    ///
+    /// # Errors
+    ///
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) if a column has more than 2 GiB of bytes or 2³¹ elements, which
+    /// Arrow's offsets cannot reach. The rows are dropped.
     pub fn finish(&mut self) -> Result<RecordBatch> {
         let rows = std::mem::take(&mut self.rows);
         let arrays = self.columns.iter_mut().map(|column| column.finish(rows)).collect::<Result<_>>();

@@ -21,11 +21,11 @@ use crate::view::{List, Raw};
 pub(super) struct Column {
     field: FieldRef,
     validity: Validity,
-    data: Data,
+    data: ColumnData,
 }
 
 #[repr(u8)] // A plain tag is the quickest to test.
-enum Data {
+enum ColumnData {
     Null,
     Bool(Vec<bool>),
     Narrow(Vec<u32>),
@@ -40,13 +40,13 @@ enum Data {
 impl Column {
     pub(super) fn new(field: &FieldRef) -> Self {
         let data = match field.data_type() {
-            DataType::Boolean => Data::Bool(Vec::new()),
-            DataType::Int32 | DataType::UInt32 | DataType::Float32 => Data::Narrow(Vec::new()),
-            DataType::Int64 | DataType::UInt64 | DataType::Float64 => Data::Wide(Vec::new()),
-            DataType::Binary | DataType::Utf8 => Data::Bytes(vec![0], Vec::new()),
-            DataType::List(item) | DataType::Map(item, _) => Data::List(vec![0], Box::new(Column::new(item))),
-            DataType::Struct(fields) => Data::Struct(fields.iter().map(Column::new).collect()),
-            _ => Data::Null,
+            DataType::Boolean => ColumnData::Bool(Vec::new()),
+            DataType::Int32 | DataType::UInt32 | DataType::Float32 => ColumnData::Narrow(Vec::new()),
+            DataType::Int64 | DataType::UInt64 | DataType::Float64 => ColumnData::Wide(Vec::new()),
+            DataType::Binary | DataType::Utf8 => ColumnData::Bytes(vec![0], Vec::new()),
+            DataType::List(item) | DataType::Map(item, _) => ColumnData::List(vec![0], Box::new(Column::new(item))),
+            DataType::Struct(fields) => ColumnData::Struct(fields.iter().map(Column::new).collect()),
+            _ => ColumnData::Null,
         };
         Column { field: field.clone(), validity: Validity::default(), data }
     }
@@ -59,14 +59,14 @@ impl Column {
     /// How many columns it is made of, itself included.
     pub(super) fn width(&self) -> usize {
         1 + match &self.data {
-            Data::List(_, items) => items.width(),
-            Data::Struct(children) => children.iter().map(Column::width).sum(),
+            ColumnData::List(_, items) => items.width(),
+            ColumnData::Struct(children) => children.iter().map(Column::width).sum(),
             _ => 0,
         }
     }
 
     pub(super) fn holds_bytes(&self) -> bool {
-        matches!(self.data, Data::Bytes(..))
+        matches!(self.data, ColumnData::Bytes(..))
     }
 
     /// Fills in rows until it has that many.
@@ -79,9 +79,10 @@ impl Column {
 
     #[inline(never)]
     fn pad(&mut self, rows: usize) {
-        match self.field.is_nullable() {
-            true => self.validity.add_nulls(rows - self.len()),
-            false => self.validity.rows = rows,
+        if self.field.is_nullable() {
+            self.validity.add_nulls(rows - self.len());
+        } else {
+            self.validity.rows = rows;
         }
         self.resize_data(rows);
     }
@@ -104,29 +105,29 @@ impl Column {
         }
         // A row that failed half way has elements, but no end yet.
         match &mut self.data {
-            Data::Bytes(ends, bytes) => bytes.truncate(last(ends) as usize),
-            Data::List(ends, items) => items.truncate(last(ends) as usize),
-            Data::Struct(children) => children.iter_mut().for_each(|child| child.truncate(rows)),
+            ColumnData::Bytes(ends, bytes) => bytes.truncate(last(ends) as usize),
+            ColumnData::List(ends, items) => items.truncate(last(ends) as usize),
+            ColumnData::Struct(children) => children.iter_mut().for_each(|child| child.truncate(rows)),
             _ => {}
         }
     }
 
     fn resize_data(&mut self, rows: usize) {
         match &mut self.data {
-            Data::Bool(values) => values.resize(rows, false),
-            Data::Narrow(values) => values.resize(rows, 0),
-            Data::Wide(values) => values.resize(rows, 0),
-            Data::Bytes(ends, _) | Data::List(ends, _) => ends.resize(rows + 1, last(ends)),
-            Data::Null | Data::Struct(_) => {}
+            ColumnData::Bool(values) => values.resize(rows, false),
+            ColumnData::Narrow(values) => values.resize(rows, 0),
+            ColumnData::Wide(values) => values.resize(rows, 0),
+            ColumnData::Bytes(ends, _) | ColumnData::List(ends, _) => ends.resize(rows + 1, last(ends)),
+            ColumnData::Null | ColumnData::Struct(_) => {}
         }
     }
 
     #[inline(always)]
     pub(super) fn push_bits(&mut self, bits: u64) {
         match &mut self.data {
-            Data::Bool(values) => values.push(bits != 0),
-            Data::Narrow(values) => values.push(bits as u32),
-            Data::Wide(values) => values.push(bits),
+            ColumnData::Bool(values) => values.push(bits != 0),
+            ColumnData::Narrow(values) => values.push(bits as u32),
+            ColumnData::Wide(values) => values.push(bits),
             _ => return self.push_filler(),
         }
         self.validity.rows += 1;
@@ -134,7 +135,7 @@ impl Column {
 
     #[inline(always)]
     pub(super) fn push_bytes(&mut self, value: &[u8]) {
-        let Data::Bytes(ends, bytes) = &mut self.data else { return self.push_filler() };
+        let ColumnData::Bytes(ends, bytes) = &mut self.data else { return self.push_filler() };
         bytes.extend_from_slice(value);
         ends.push(bytes.len() as i32);
         self.validity.rows += 1;
@@ -149,18 +150,18 @@ impl Column {
     #[inline(always)]
     pub(super) fn extend(&mut self, list: List<'_>) {
         let rows = match &mut self.data {
-            Data::Narrow(values) => {
+            ColumnData::Narrow(values) => {
                 match list.fixed_run() {
                     Some(run) => values.extend(run.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word))),
                     None => list.for_each_bits(|bits| values.push(bits as u32)),
                 }
                 values.len()
             }
-            Data::Wide(values) => {
+            ColumnData::Wide(values) => {
                 list.for_each_bits(|bits| values.push(bits));
                 values.len()
             }
-            Data::Bytes(ends, bytes) => {
+            ColumnData::Bytes(ends, bytes) => {
                 for value in list.raw_iter().map(Raw::bytes) {
                     bytes.extend_from_slice(value);
                     ends.push(bytes.len() as i32);
@@ -176,22 +177,22 @@ impl Column {
     #[inline(always)]
     pub(super) fn push_plain(&mut self, feature: PlainFeature<'_>) -> Option<()> {
         let (leaf, list) = match self {
-            Column { data: Data::List(ends, items), validity, .. } => (&mut **items, Some((ends, validity))),
+            Column { data: ColumnData::List(ends, items), validity, .. } => (&mut **items, Some((ends, validity))),
             flat => (flat, None),
         };
         let rows = match (feature.kind?, &mut leaf.data) {
-            (FeatureKind::Float, Data::Narrow(values)) => {
+            (FeatureKind::Float, ColumnData::Narrow(values)) => {
                 match feature.values.as_chunks().0 {
                     [only] => values.push(u32::from_le_bytes(*only)),
                     words => values.extend(words.iter().map(|word| u32::from_le_bytes(*word))),
                 }
                 values.len()
             }
-            (FeatureKind::Int64, Data::Wide(values)) => {
+            (FeatureKind::Int64, ColumnData::Wide(values)) => {
                 feature.integers().for_each(|bits| values.push(bits));
                 values.len()
             }
-            (FeatureKind::Bytes, Data::Bytes(ends, bytes)) => {
+            (FeatureKind::Bytes, ColumnData::Bytes(ends, bytes)) => {
                 feature.for_each_string(
                     #[inline(always)]
                     |value| {
@@ -214,7 +215,7 @@ impl Column {
     /// A list or a map, of whatever `fill` pushes to the column of elements.
     #[inline(always)]
     pub(super) fn push_list(&mut self, fill: impl FnOnce(&mut Column) -> Result<()>) -> Result<()> {
-        let Data::List(ends, items) = &mut self.data else { return Err(self.misused()) };
+        let ColumnData::List(ends, items) = &mut self.data else { return Err(self.misused()) };
         fill(items)?;
         ends.push(items.len() as i32);
         self.validity.rows += 1;
@@ -224,14 +225,14 @@ impl Column {
     /// A struct. `fill` gets its columns and its row in them.
     #[inline(always)]
     pub(super) fn push_struct(&mut self, fill: impl FnOnce(&mut [Column], usize) -> Result<()>) -> Result<()> {
-        let Data::Struct(children) = &mut self.data else { return Err(self.misused()) };
+        let ColumnData::Struct(children) = &mut self.data else { return Err(self.misused()) };
         fill(children, self.validity.rows)?;
         self.validity.rows += 1;
         Ok(())
     }
 
     pub(super) fn is_struct(&self) -> bool {
-        matches!(self.data, Data::Struct(_))
+        matches!(self.data, ColumnData::Struct(_))
     }
 
     #[cold]
@@ -242,32 +243,35 @@ impl Column {
     /// The array of that many rows. The column starts again, with room for as much.
     pub(super) fn finish(&mut self, rows: usize) -> Result<ArrayRef> {
         self.pad_to(rows);
-        let (nulls, field) = (self.validity.finish(), &self.field);
+        let nulls = self.validity.finish();
+        let field = &self.field;
         Ok(match (&mut self.data, field.data_type()) {
-            (Data::Bool(values), _) => Arc::new(BooleanArray::new(take(values).into(), nulls)),
-            (Data::Narrow(values), DataType::Int32) => numbers::<Int32Type>(values, nulls),
-            (Data::Narrow(values), DataType::UInt32) => numbers::<UInt32Type>(values, nulls),
-            (Data::Narrow(values), _) => numbers::<Float32Type>(values, nulls),
-            (Data::Wide(values), DataType::Int64) => numbers::<Int64Type>(values, nulls),
-            (Data::Wide(values), DataType::UInt64) => numbers::<UInt64Type>(values, nulls),
-            (Data::Wide(values), _) => numbers::<Float64Type>(values, nulls),
-            (Data::Bytes(ends, bytes), data_type) => {
-                let (offsets, bytes) = (offsets(field, ends, bytes.len())?, Buffer::from_vec(take(bytes)));
+            (ColumnData::Bool(values), _) => Arc::new(BooleanArray::new(take(values).into(), nulls)),
+            (ColumnData::Narrow(values), DataType::Int32) => numbers::<Int32Type>(values, nulls),
+            (ColumnData::Narrow(values), DataType::UInt32) => numbers::<UInt32Type>(values, nulls),
+            (ColumnData::Narrow(values), _) => numbers::<Float32Type>(values, nulls),
+            (ColumnData::Wide(values), DataType::Int64) => numbers::<Int64Type>(values, nulls),
+            (ColumnData::Wide(values), DataType::UInt64) => numbers::<UInt64Type>(values, nulls),
+            (ColumnData::Wide(values), _) => numbers::<Float64Type>(values, nulls),
+            (ColumnData::Bytes(ends, bytes), data_type) => {
+                let offsets = offsets(field, ends, bytes.len())?;
+                let bytes = Buffer::from_vec(take(bytes));
                 match data_type {
                     DataType::Utf8 => Arc::new(StringArray::try_new(offsets, bytes, nulls).map_err(from_arrow)?),
                     _ => Arc::new(BinaryArray::try_new(offsets, bytes, nulls).map_err(from_arrow)?),
                 }
             }
-            (Data::List(ends, items), DataType::Map(entry, is_sorted)) => {
+            (ColumnData::List(ends, items), DataType::Map(entry, is_sorted)) => {
                 let offsets = offsets(field, ends, items.len())?;
                 let entries = StructArray::from(items.finish(items.len())?.to_data());
                 Arc::new(MapArray::try_new(entry.clone(), offsets, entries, nulls, *is_sorted).map_err(from_arrow)?)
             }
-            (Data::List(ends, items), _) => {
-                let (offsets, values) = (offsets(field, ends, items.len())?, items.finish(items.len())?);
+            (ColumnData::List(ends, items), _) => {
+                let offsets = offsets(field, ends, items.len())?;
+                let values = items.finish(items.len())?;
                 Arc::new(ListArray::try_new(items.field.clone(), offsets, values, nulls).map_err(from_arrow)?)
             }
-            (Data::Struct(children), DataType::Struct(fields)) => {
+            (ColumnData::Struct(children), DataType::Struct(fields)) => {
                 let arrays = children.iter_mut().map(|child| child.finish(rows)).collect::<Result<_>>()?;
                 Arc::new(StructArray::try_new_with_length(fields.clone(), arrays, nulls, rows).map_err(from_arrow)?)
             }

@@ -28,6 +28,20 @@ use crate::wire::Writer;
 /// | a list of lists, or a column inside [`SEQUENCE_COLUMN`](super::SEQUENCE_COLUMN) | a feature list, which makes every row a `SequenceExample` |
 ///
 /// A null is a missing feature. A null among a feature's values is an error, as is a column of any other type.
+///
+/// ```
+/// use std::sync::Arc;
+/// use tfreflect::Document;
+/// use tfreflect::arrow::ExampleEncoder;
+/// use tfreflect::arrow::arrow_array::{ArrayRef, Int64Array, RecordBatch};
+///
+/// let batch = RecordBatch::try_from_iter([("label", Arc::new(Int64Array::from(vec![3, 5])) as ArrayRef)])?;
+/// let mut encoder = ExampleEncoder::new(batch.schema())?;
+/// let records = encoder.encode(&batch)?;
+/// let second = Document::parse(encoder.message_type(), records[1].clone())?;
+/// assert_eq!(second.view().get::<i64>("@label[0]")?, 5);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct ExampleEncoder {
     schema: SchemaRef,
     ty: MessageType,
@@ -36,7 +50,12 @@ pub struct ExampleEncoder {
 }
 
 impl ExampleEncoder {
-    /// For batches of this schema. Fails, naming the column, if no feature can hold one of them.
+    /// An encoder for batches of this schema.
+    ///
+    /// # Errors
+    ///
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) if no feature can hold one of the columns, and
+    /// [`Mismatch`](crate::ErrorKind::Mismatch) if two have the same name. The error names the column.
     pub fn new(schema: SchemaRef) -> Result<Self> {
         let mut leaves = schema.flattened_fields().into_iter();
         // An empty array cannot even be made of every such type.
@@ -59,14 +78,21 @@ impl ExampleEncoder {
         &self.ty
     }
 
-    /// The canonical binary of every row. Errors count rows from 0, over all batches.
+    /// The canonical binary of every row, all in memory at once.
+    ///
+    /// # Errors
+    ///
+    /// [`Mismatch`](crate::ErrorKind::Mismatch) if the batch has other columns than the encoder's schema.
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) for a null among a feature's values, or an integer too large for
+    /// `int64`; the error counts rows from 0, over all batches.
     pub fn encode(&mut self, batch: &RecordBatch) -> Result<Vec<Vec<u8>>> {
         if batch.schema_ref().fields() != self.schema.fields() {
             return Err(Error::mismatch("this batch has other columns than the encoder was made for"));
         }
         let sources = sources(batch)?;
         let (features, lists) = sources.split_at(sources.partition_point(|source| source.steps.is_none()));
-        let (mut examples, mut size) = (Vec::new(), 0);
+        let mut examples = Vec::new();
+        let mut size = 0;
         for row in 0..batch.num_rows() {
             let mut encoder = RowEncoder { out: Writer::with_capacity(size), remarks: &mut self.remarks, row };
             for (holder, sources) in self.ty.def().fields.iter().zip([features, lists]) {
@@ -94,7 +120,7 @@ impl fmt::Debug for ExampleEncoder {
 }
 
 /// A column of a batch, as the levels of lists in it and the values at the bottom.
-struct Source<'a> {
+struct FeatureColumn<'a> {
     name: &'a str,
     nulls: Option<NullBuffer>,
     /// For a feature list: the steps of each row, and which steps are null.
@@ -107,38 +133,45 @@ struct Source<'a> {
 }
 
 /// The features by name, then the feature lists by name.
-fn sources(batch: &RecordBatch) -> Result<Vec<Source<'_>>> {
+fn sources(batch: &RecordBatch) -> Result<Vec<FeatureColumn<'_>>> {
     let mut sources = Vec::new();
     for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
         let Some(fields) = sequences_in(field) else {
             let is_list_of_lists = lists(array).is_some_and(|(items, _)| lists(items).is_some());
-            sources.push(Source::new(field.name(), array, is_list_of_lists)?);
+            sources.push(FeatureColumn::new(field.name(), array, is_list_of_lists)?);
             continue;
         };
         for (field, list) in fields.iter().zip(array.as_struct().columns()) {
-            let source = Source::new(field.name(), list, true)?;
-            sources.push(Source { nulls: NullBuffer::union(source.nulls.as_ref(), array.nulls()), ..source });
+            let source = FeatureColumn::new(field.name(), list, true)?;
+            sources.push(FeatureColumn { nulls: NullBuffer::union(source.nulls.as_ref(), array.nulls()), ..source });
         }
     }
-    sources.sort_by_key(Source::order);
+    sources.sort_by_key(FeatureColumn::order);
     match sources.windows(2).find(|pair| pair[0].order() == pair[1].order()) {
         Some(pair) => Err(Error::mismatch(format!("there are two columns named {}", Quoted(pair[0].name.as_bytes())))),
         None => Ok(sources),
     }
 }
 
-impl<'a> Source<'a> {
+impl<'a> FeatureColumn<'a> {
     fn new(name: &'a str, column: &'a dyn Array, has_steps: bool) -> Result<Self> {
         let refusal = || unsupported(name, column.data_type());
-        let (features, steps) = match has_steps {
-            true => lists(column)
-                .map(|(steps, ranges)| (steps, Some((ranges, steps.logical_nulls()))))
-                .ok_or_else(refusal)?,
-            false => (column, None),
+        let (features, steps) = if has_steps {
+            let (steps, ranges) = lists(column).ok_or_else(refusal)?;
+            (steps, Some((ranges, steps.logical_nulls())))
+        } else {
+            (column, None)
         };
         let (leaves, ranges) = lists(features).map_or((features, None), |(leaves, ranges)| (leaves, Some(ranges)));
         let values = if leaves.data_type().is_null() { None } else { Some(cells(leaves).ok_or_else(refusal)?) };
-        Ok(Source { name, nulls: column.logical_nulls(), steps, ranges, value_nulls: leaves.logical_nulls(), values })
+        Ok(FeatureColumn {
+            name,
+            nulls: column.logical_nulls(),
+            steps,
+            ranges,
+            value_nulls: leaves.logical_nulls(),
+            values,
+        })
     }
 
     fn order(&self) -> (bool, &'a str) {
@@ -171,9 +204,11 @@ struct RowEncoder<'r> {
 }
 
 impl RowEncoder<'_> {
-    fn map(&mut self, holder: &FieldDef, sources: &[Source<'_>]) -> Result<()> {
-        let (map, row) = (&inside(holder)[0], self.row);
-        let (key, value) = (&inside(map)[0], &inside(map)[1]);
+    fn map(&mut self, holder: &FieldDef, sources: &[FeatureColumn<'_>]) -> Result<()> {
+        let map = &inside(holder)[0];
+        let row = self.row;
+        let key = &inside(map)[0];
+        let value = &inside(map)[1];
         let whole = self.out.open(holder);
         for source in sources.iter().filter(|source| !is_null(&source.nulls, row)) {
             let entry = self.out.open(map);
@@ -195,7 +230,7 @@ impl RowEncoder<'_> {
     }
 
     /// The feature at `at` in the source, or one with no kind.
-    fn feature(&mut self, field: &FieldDef, source: &Source<'_>, at: Option<usize>) -> Result<()> {
+    fn feature(&mut self, field: &FieldDef, source: &FeatureColumn<'_>, at: Option<usize>) -> Result<()> {
         let range = at.map(|at| source.ranges.as_ref().map_or(at..at + 1, |ranges| ranges(at)));
         if range
             .clone()
@@ -218,7 +253,8 @@ impl RowEncoder<'_> {
     }
 
     fn values(&mut self, field: &FieldDef, name: &str, cells: &Cells<'_>, range: Range<usize>) -> Result<()> {
-        let (name, mut is_rounded) = (Quoted(name.as_bytes()), false);
+        let name = Quoted(name.as_bytes());
+        let mut is_rounded = false;
         let run = (field.is_packed && !range.is_empty()).then(|| self.out.open(field));
         for cell in range.map(cells) {
             match cell {
@@ -235,7 +271,9 @@ impl RowEncoder<'_> {
                 }
             }
         }
-        run.into_iter().for_each(|run| self.out.close(run));
+        if let Some(run) = run {
+            self.out.close(run);
+        }
         if is_rounded {
             let text =
                 format!("doubles of the column {name} are rounded to float32, the only float that features hold");

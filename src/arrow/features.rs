@@ -55,14 +55,14 @@ pub(super) struct Router {
 struct Routes {
     names: Names,
     /// By the name's number. Names past its end have no column.
-    targets: Vec<Target>,
+    targets: Vec<ColumnTarget>,
     are_lists: bool,
     /// Whether features without a column were left out on purpose.
     is_selection: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Target {
+struct ColumnTarget {
     column: usize,
     kind: Option<FeatureKind>,
     /// Whether a feature is one value in it, and not a list.
@@ -120,7 +120,8 @@ impl Router {
         if self.sequences.is_some() {
             return false;
         }
-        let (targets, is_selection) = (&targets[..], *is_selection);
+        let targets = &targets[..];
+        let is_selection = *is_selection;
         let filled = plain.for_each(
             record,
             names,
@@ -143,7 +144,7 @@ impl Routes {
         let target = feature.filter(|feature| feature.is_nullable() && field.is_nullable()).and_then(|feature| {
             let values = item(feature).unwrap_or(feature).data_type();
             let kind = FeatureKind::ALL.into_iter().find(|&kind| data_type(kind) == *values);
-            (kind.is_some() || feature.data_type().is_null()).then_some(Target {
+            (kind.is_some() || feature.data_type().is_null()).then_some(ColumnTarget {
                 column,
                 kind,
                 is_flat: item(feature).is_none(),
@@ -189,18 +190,20 @@ impl Routes {
             }
             return Ok(());
         };
-        let (column, value) = (columns[target.column].at_row(row), entry.entry_value());
+        let column = columns[target.column].at_row(row);
+        let value = entry.entry_value();
         if entry.has_unknown_fields() {
             note_unknown_fields(remarks);
         }
-        match self.are_lists {
-            false => target.push(column, name, Feature::new(value), remarks),
-            true => target.push_steps(column, name, FeatureList::new(value), remarks),
+        if self.are_lists {
+            target.push_steps(column, name, FeatureList::new(value), remarks)
+        } else {
+            target.push(column, name, Feature::new(value), remarks)
         }
     }
 }
 
-impl Target {
+impl ColumnTarget {
     #[inline(always)]
     fn push(self, column: &mut Column, name: &[u8], feature: Feature<'_>, remarks: &mut Remarks) -> Result<()> {
         if feature.has_unknown_fields {

@@ -12,6 +12,15 @@ use crate::schema::MessageType;
 use crate::tf::example::{Example, Spec};
 
 /// How messages become columns.
+///
+/// ```
+/// use tfreflect::arrow::{BatchOptions, arrow_schema::DataType};
+///
+/// let options = BatchOptions::new().with_columns(["year"]).with_flatten(true);
+/// let reader = options.reader(|| tfreflect::input::open("tests/fixtures/arrow/films.tfrecord"))?;
+/// assert_eq!(reader.builder().schema().field(0).data_type(), &DataType::Int64);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct BatchOptions {
     columns: Option<Vec<String>>,
@@ -70,13 +79,21 @@ impl BatchOptions {
     }
 
     /// A builder of batches from messages of type `ty`. For examples, it needs a spec or a schema.
+    ///
+    /// # Errors
+    ///
+    /// - [`Unsupported`](crate::ErrorKind::Unsupported) if `ty` is an example and neither a spec nor a schema is given,
+    ///   if it is not one and features are to be flattened, or if no feature can fill a column of the given schema.
+    /// - [`NotFound`](crate::ErrorKind::NotFound) if a picked or given column is no field or feature.
+    /// - [`Mismatch`](crate::ErrorKind::Mismatch) if the given schema has two features of one name, or lacks a field's
+    ///   column as `ty` has it.
     pub fn builder(&self, ty: &MessageType) -> Result<BatchBuilder> {
-        let (fields, filler) = match Example::accepts(ty) {
-            true => self.feature_columns(ty)?,
-            false if self.flatten => {
-                return Err(Error::unsupported(format!("only features can be flattened, and {ty} has none")));
-            }
-            false => self.field_columns(ty)?,
+        let (fields, filler) = if Example::accepts(ty) {
+            self.feature_columns(ty)?
+        } else if self.flatten {
+            return Err(Error::unsupported(format!("only features can be flattened, and {ty} has none")));
+        } else {
+            self.field_columns(ty)?
         };
         let metadata = self.schema.as_ref().map(|schema| schema.metadata().clone()).unwrap_or_default();
         Ok(BatchBuilder::new(ty.clone(), Arc::new(Schema::new_with_metadata(fields, metadata)), filler))
@@ -99,7 +116,8 @@ impl BatchOptions {
     }
 
     fn field_columns(&self, ty: &MessageType) -> Result<(Fields, Filler)> {
-        let (def, given) = (ty.def(), self.schema.as_ref().map(|schema| schema.fields()));
+        let def = ty.def();
+        let given = self.schema.as_ref().map(|schema| schema.fields());
         let picked: Vec<_> = match (&self.columns, given) {
             (Some(names), _) => distinct(names).map(|name| def.field(name)).collect::<Result<_>>()?,
             (_, Some(given)) if !def.fields.is_empty() => {
@@ -137,9 +155,11 @@ fn distinct(names: &[String]) -> impl Iterator<Item = &String> {
 
 fn pick_features(all: &Fields, names: &[String]) -> Result<Fields> {
     let all_lists = all.iter().find_map(|column| sequences_in(column)).cloned().unwrap_or_default();
-    let (mut features, mut lists) = (Vec::new(), Vec::new());
+    let mut features = Vec::new();
+    let mut lists = Vec::new();
     for name in distinct(names) {
-        let (column, list) = (all.find(name).map(|found| found.1), all_lists.find(name).map(|found| found.1));
+        let column = all.find(name).map(|found| found.1);
+        let list = all_lists.find(name).map(|found| found.1);
         match column {
             Some(column) if sequences_in(column).is_some() => lists = all_lists.to_vec(),
             Some(column) => features.push(column.clone()),
@@ -151,6 +171,8 @@ fn pick_features(all: &Fields, names: &[String]) -> Result<Fields> {
         }
         lists.extend(list.filter(|&list| !lists.contains(list)).cloned());
     }
-    features.extend((!lists.is_empty()).then(|| Arc::new(ArrowField::new_struct(SEQUENCE_COLUMN, lists, true))));
+    if !lists.is_empty() {
+        features.push(Arc::new(ArrowField::new_struct(SEQUENCE_COLUMN, lists, true)));
+    }
     Ok(features.into())
 }

@@ -162,9 +162,10 @@ fn push(column: &mut Column, field: &FieldDef, raw: Raw<'_>, remarks: &mut Remar
         (Raw::Message(view), _) if column.holds_bytes() => column.push_bytes(&view.encode()),
         (Raw::Message(view), _) => {
             note_unknown_fields(view, remarks);
-            match column.is_struct() {
-                true => column.push_struct(|columns, row| fill_struct(columns, row, view, remarks))?,
-                false => column.push_bits(1),
+            if column.is_struct() {
+                column.push_struct(|columns, row| fill_struct(columns, row, view, remarks))?;
+            } else {
+                column.push_bits(1);
             }
         }
         (Raw::List(list), None) if field.kind.is_numeric() => column.push_list(|items| {

@@ -31,13 +31,21 @@ pub struct Reader {
 impl BatchOptions {
     /// Reads the input that `open` gives. Where the columns are [inferred](BatchOptions::infers), it is opened again for that.
     ///
-    /// ```no_run
-    /// let reader = tfreflect::arrow::BatchOptions::new().reader(|| tfreflect::input::open("train-*"))?;
+    /// Inference reads the whole input before this returns, and once more if a feature changes kind.
+    ///
+    /// ```
+    /// let reader = tfreflect::arrow::BatchOptions::new().reader(|| tfreflect::input::open("tests/fixtures/arrow/films.tfrecord"))?;
     /// for batch in reader {
-    ///     println!("{} rows", batch?.num_rows());
+    ///     assert!(batch?.column_by_name("year").is_some());
     /// }
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of `open` and of [`BatchOptions::builder`], and [`Input::message_type`]'s if the type is not known. While
+    /// inferring, also any damage in the input, and [`Mismatch`](crate::ErrorKind::Mismatch) if a feature that has a
+    /// column changes kind.
     pub fn reader(&self, mut open: impl FnMut() -> Result<Input>) -> Result<Reader> {
         let mut input = open()?;
         let ty = input.message_type()?;
@@ -73,13 +81,32 @@ impl Reader {
     }
 
     /// Fills the remaining batches on all cores, and gives them to `sink` in order.
+    ///
+    /// ```
+    /// use tfreflect::{arrow::BatchOptions, input};
+    ///
+    /// let open = || input::open("tests/fixtures/arrow/films.tfrecord");
+    /// let mut rows = 0;
+    /// BatchOptions::new().reader(open)?.process(|batch| {
+    ///     rows += batch.num_rows();
+    ///     Ok(())
+    /// })?;
+    /// assert_eq!(rows, open()?.count());
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The first of: an error in reading the input, a message that [`BatchBuilder::append`] refuses, and an error of
+    /// `sink`. Every row before it has gone to `sink`.
     pub fn process(&mut self, mut sink: impl FnMut(RecordBatch) -> Result<()>) -> Result<()> {
         self.ready.drain(..).try_for_each(|batch| sink(batch?))?;
         if std::mem::replace(&mut self.has_ended, true) {
             return Ok(());
         }
         // A builder that is used again knows the order of the features, and how much room each column needs.
-        let (template, idle) = (&self.builder, Mutex::new(Vec::new()));
+        let template = &self.builder;
+        let idle = Mutex::new(Vec::new());
         let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
         self.input.process_batches(
             |items, (batches, remarks): &mut (Vec<RecordBatch>, Remarks)| {
@@ -97,6 +124,21 @@ impl Reader {
     }
 
     /// Writes the remaining batches as one table, filling them on all cores.
+    ///
+    /// ```
+    /// use tfreflect::arrow::{BatchOptions, TableFormat};
+    ///
+    /// let mut reader = BatchOptions::new().reader(|| tfreflect::input::open("tests/fixtures/arrow/films.tfrecord"))?;
+    /// let mut parquet = Vec::new();
+    /// reader.write(TableFormat::Parquet, &mut parquet)?;
+    /// assert!(parquet.starts_with(b"PAR1"));
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Reader::process`] and of [`TableWriter`]. The table is then left without its end, so write to an
+    /// [`AtomicFile`](crate::AtomicFile).
     pub fn write(&mut self, format: TableFormat, out: impl Write + Send) -> Result<()> {
         let mut writer = TableWriter::new(format, self.builder.schema(), out)?;
         self.process(|batch| writer.write(&batch))?;

@@ -17,12 +17,16 @@ use crate::storage::FileSystem;
 
 /// Parquet or Arrow IPC files, to be read as the examples that an [`ExampleEncoder`] makes of their rows.
 ///
-/// ```no_run
-/// use tfreflect::{arrow::Tables, input::OpenOptions};
+/// ```
+/// use tfreflect::arrow::{BatchOptions, TableFormat, Tables};
+/// use tfreflect::input::{self, OpenOptions};
 ///
-/// for example in Tables::new(["train.parquet"]).open(&OpenOptions::new())? {
-///     println!("{}", example?);
-/// }
+/// let open = || input::open("tests/fixtures/arrow/films.tfrecord");
+/// let table = tempfile::NamedTempFile::new()?;
+/// BatchOptions::new().reader(open)?.write(TableFormat::Parquet, table.as_file())?;
+///
+/// let mut examples = Tables::new([table.path()]).open(&OpenOptions::new())?;
+/// assert_eq!(examples.next().unwrap()?, open()?.next().unwrap()?);
 /// # Ok::<(), tfreflect::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -47,6 +51,14 @@ impl Tables {
 
     /// The rows of all the files, as one stream of `Example`s or of `SequenceExample`s, from the file system of
     /// `options` and under the limits of its schema.
+    ///
+    /// Only the first file is opened now. Rows are read a batch at a time.
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](crate::ErrorKind::NotFound) if there is no path, or the first table lacks a picked column.
+    /// Otherwise those of [`TableReader::new`] and [`ExampleEncoder::new`] for the first table. The errors of later
+    /// tables come from the input, as does [`Mismatch`](crate::ErrorKind::Mismatch) if only some have feature lists.
     pub fn open(&self, options: &OpenOptions) -> Result<Input> {
         let first = self.paths.first().ok_or_else(|| Error::not_found("there is no table to open"))?;
         let (table, encoder) = self.open_table(options.file_system(), first).map_err(|error| error.in_file(first))?;

@@ -16,15 +16,18 @@ use crate::storage::FileSystem;
 
 /// A folder that holds a table for each shard of a dataset.
 ///
-/// ```no_run
+/// ```
 /// use tfreflect::arrow::{BatchOptions, TableFolder, TableFormat};
 /// use tfreflect::input;
 ///
-/// let whole = BatchOptions::new().reader(|| input::open("train-*"))?;
-/// let shards = input::expand(["train-*"])?;
-/// let folder = TableFolder::new("tables");
+/// let pattern = "tests/fixtures/input/train-*";
+/// let whole = BatchOptions::new().reader(|| input::open(pattern))?;
+/// let shards = input::expand([pattern])?;
+/// let place = tempfile::tempdir()?;
+/// let folder = TableFolder::new(place.path());
 /// let remarks = folder.write(TableFormat::Parquet, whole.builder(), &shards, |shard| input::open(shard))?;
-/// assert_eq!(folder.tables()?.len(), shards.len());
+/// assert!(remarks.is_empty());
+/// assert_eq!(folder.tables()?.len(), 2);
 /// # Ok::<(), tfreflect::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -46,7 +49,12 @@ impl TableFolder {
         self
     }
 
-    /// Its tables, in order of name. Any other file is an error, unless its name starts with `.` or `_`.
+    /// Its tables, in order of name.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](crate::ErrorKind::Io) if the folder cannot be listed. [`Mismatch`](crate::ErrorKind::Mismatch) if it
+    /// holds anything else, unless that one's name starts with `.` or `_`.
     pub fn tables(&self) -> Result<Vec<PathBuf>> {
         self.tables_in(&FileSystem::local())
     }
@@ -75,10 +83,16 @@ impl TableFolder {
 
     /// Writes what `open` gives for each of `shards` as a table with the columns of `builder`.
     ///
-    /// The tables get their names only once all are written, so a failure leaves the folder as it was.
-    ///
     /// A table has its shard's name, with the format's suffix. If two would have the same, all get a number in front.
-    /// It fails at once if the folder holds any other table, which would be read as a part of the dataset.
+    ///
+    /// # Errors
+    ///
+    /// - [`Unsupported`](crate::ErrorKind::Unsupported), at once, if the folder holds one of `shards`, or any other
+    ///   table, which would be read as a part of the dataset.
+    /// - [`Io`](crate::ErrorKind::Io) if the folder or a table cannot be written.
+    /// - Those of `open` and of [`Reader::write`].
+    ///
+    /// The tables get their names only once all are written, so a failure leaves the folder as it was.
     pub fn write(
         &self,
         format: TableFormat,
@@ -92,7 +106,8 @@ impl TableFolder {
         let threads = parallel::count(self.threads);
         let write_shard = |at: usize| {
             let input = open(&shards[at])?.with_threads(threads.div_ceil(shards.len()));
-            let (mut reader, mut file) = (Reader::new(input, builder.fork()), AtomicFile::create(&targets[at])?);
+            let mut reader = Reader::new(input, builder.fork());
+            let mut file = AtomicFile::create(&targets[at])?;
             reader.write(format, &mut file)?;
             Ok((file.close()?, reader.take_remarks()))
         };

@@ -28,6 +28,15 @@ const ARROW_STREAM: &[u8] = &[0xff; 4];
 type Batches = Box<dyn RecordBatchReader + Send>;
 
 /// The record batches of a Parquet file, an Arrow IPC stream or an Arrow IPC (Feather) file. The first error ends them.
+///
+/// ```
+/// let table = tfreflect::arrow::TableReader::new(std::fs::File::open("tests/fixtures/arrow/sales.parquet")?)?;
+/// let schema = table.schema().clone();
+/// for batch in table {
+///     assert_eq!(batch?.schema(), schema);
+/// }
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 pub struct TableReader {
     schema: SchemaRef,
     batches: Option<Batches>,
@@ -35,6 +44,15 @@ pub struct TableReader {
 
 impl TableReader {
     /// Reads `file` from its start. Its first bytes tell which of the three it is.
+    ///
+    /// It reads the schema and any footer, and for Parquet each column's dictionaries, to check their sizes. The rows
+    /// are read a batch at a time.
+    ///
+    /// # Errors
+    ///
+    /// [`Malformed`](crate::ErrorKind::Malformed) if the file is none of the three or is damaged,
+    /// [`Truncated`](crate::ErrorKind::Truncated) if it ends early, and [`Io`](crate::ErrorKind::Io) if it cannot be
+    /// read or cannot seek, as a pipe cannot.
     pub fn new(file: File) -> Result<Self> {
         TableReader::picking(Box::new(file), None)
     }
@@ -51,9 +69,12 @@ impl TableReader {
         if !Self::recognizes(&head) {
             return Err(Error::malformed("this is neither Parquet nor Arrow IPC"));
         }
-        let batches = guarded(|| match head.starts_with(PARQUET) {
-            true => open_parquet(file, columns),
-            false => open_ipc(&file, head.starts_with(ARROW_FILE), columns),
+        let batches = guarded(|| {
+            if head.starts_with(PARQUET) {
+                open_parquet(file, columns)
+            } else {
+                open_ipc(&file, head.starts_with(ARROW_FILE), columns)
+            }
         })?;
         Ok(TableReader { schema: batches.schema(), batches: Some(batches) })
     }
@@ -124,9 +145,10 @@ fn open_ipc(file: &TableFile, has_footer: bool, columns: Option<&[String]>) -> R
     }
     let open = |picked| -> Result<Batches> {
         let file = BufReader::new(file.at(0));
-        Ok(match has_footer {
-            true => Box::new(FileReader::try_new(file, picked).map_err(from_arrow)?),
-            false => whole_stream(StreamReader::try_new(file, picked).map_err(from_arrow)?),
+        Ok(if has_footer {
+            Box::new(FileReader::try_new(file, picked).map_err(from_arrow)?)
+        } else {
+            whole_stream(StreamReader::try_new(file, picked).map_err(from_arrow)?)
         })
     };
     let whole = open(None)?;
@@ -138,7 +160,8 @@ fn open_ipc(file: &TableFile, has_footer: bool, columns: Option<&[String]>) -> R
 
 /// The reader stops at a stream's end marker, which would hide a second stream after it.
 fn whole_stream(mut reader: StreamReader<BufReader<TableFile>>) -> Batches {
-    let (schema, mut has_ended) = (reader.schema(), false);
+    let schema = reader.schema();
+    let mut has_ended = false;
     let batches = std::iter::from_fn(move || {
         reader.next().or_else(|| {
             let has_more = !std::mem::replace(&mut has_ended, true) && reader.get_mut().bytes().next().is_some();

@@ -47,9 +47,23 @@ impl TableFormat {
 }
 
 /// Writes record batches as one table, in bounded memory.
-pub struct TableWriter<W: Write + Send>(Format<W>);
+///
+/// Parquet holds a row group of up to about 64 MiB. The Arrow formats write each batch as it comes.
+///
+/// ```
+/// use std::sync::Arc;
+/// use tfreflect::arrow::arrow_array::{ArrayRef, Int64Array, RecordBatch};
+/// use tfreflect::arrow::{TableFormat, TableWriter};
+///
+/// let batch = RecordBatch::try_from_iter([("label", Arc::new(Int64Array::from(vec![3, 5])) as ArrayRef)])?;
+/// let mut writer = TableWriter::new(TableFormat::ArrowFile, batch.schema_ref(), Vec::new())?;
+/// writer.write(&batch)?;
+/// assert!(writer.finish()?.ends_with(b"ARROW1"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct TableWriter<W: Write + Send>(FormatWriter<W>);
 
-enum Format<W: Write + Send> {
+enum FormatWriter<W: Write + Send> {
     Parquet(Box<ArrowWriter<W>>),
     Stream(Box<StreamWriter<BufWriter<W>>>),
     File(Box<FileWriter<BufWriter<W>>>),
@@ -60,6 +74,12 @@ impl<W: Write + Send> TableWriter<W> {
     const ROW_GROUP_BYTES: usize = 64 << 20;
 
     /// Starts a table in `out`, which needs no buffer of its own.
+    ///
+    /// # Errors
+    ///
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) for Parquet with no column,
+    /// [`Malformed`](crate::ErrorKind::Malformed) if the format cannot store a column's type, and
+    /// [`Io`](crate::ErrorKind::Io) if `out` fails.
     pub fn new(format: TableFormat, schema: &SchemaRef, out: W) -> Result<Self> {
         let buffered = |out| BufWriter::with_capacity(1 << 18, out);
         Ok(TableWriter(match format {
@@ -69,28 +89,34 @@ impl<W: Write + Send> TableWriter<W> {
             }
             TableFormat::Parquet => {
                 let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-                Format::Parquet(
+                FormatWriter::Parquet(
                     ArrowWriter::try_new(out, schema.clone(), Some(properties)).map_err(from_parquet)?.into(),
                 )
             }
             TableFormat::ArrowStream => {
-                Format::Stream(StreamWriter::try_new(buffered(out), schema).map_err(from_arrow)?.into())
+                FormatWriter::Stream(StreamWriter::try_new(buffered(out), schema).map_err(from_arrow)?.into())
             }
             TableFormat::ArrowFile => {
-                Format::File(FileWriter::try_new(buffered(out), schema).map_err(from_arrow)?.into())
+                FormatWriter::File(FileWriter::try_new(buffered(out), schema).map_err(from_arrow)?.into())
             }
         }))
     }
 
     /// Appends the rows of a batch of the same schema.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](crate::ErrorKind::Io) if the output fails. For Parquet, also [`Malformed`](crate::ErrorKind::Malformed)
+    /// if a column is not of the schema's type, and [`Unsupported`](crate::ErrorKind::Unsupported) for rows with no
+    /// columns.
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         match &mut self.0 {
-            Format::Stream(writer) => writer.write(batch).map_err(from_arrow),
-            Format::File(writer) => writer.write(batch).map_err(from_arrow),
-            Format::Parquet(_) if batch.num_columns() == 0 && batch.num_rows() > 0 => {
+            FormatWriter::Stream(writer) => writer.write(batch).map_err(from_arrow),
+            FormatWriter::File(writer) => writer.write(batch).map_err(from_arrow),
+            FormatWriter::Parquet(_) if batch.num_columns() == 0 && batch.num_rows() > 0 => {
                 Err(Error::unsupported("Parquet cannot hold rows with no columns, and these records have no features"))
             }
-            Format::Parquet(writer) => {
+            FormatWriter::Parquet(writer) => {
                 writer.write(batch).map_err(from_parquet)?;
                 if writer.memory_size() >= Self::ROW_GROUP_BYTES {
                     writer.flush().map_err(from_parquet)
@@ -102,11 +128,15 @@ impl<W: Write + Send> TableWriter<W> {
     }
 
     /// Ends the table, and gives back what it was written to.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](crate::ErrorKind::Io) if the buffered rows or the footer cannot be written. The table is then not whole.
     pub fn finish(self) -> Result<W> {
         let buffered = match self.0 {
-            Format::Parquet(writer) => return writer.into_inner().map_err(from_parquet),
-            Format::Stream(writer) => writer.into_inner(),
-            Format::File(writer) => writer.into_inner(),
+            FormatWriter::Parquet(writer) => return writer.into_inner().map_err(from_parquet),
+            FormatWriter::Stream(writer) => writer.into_inner(),
+            FormatWriter::File(writer) => writer.into_inner(),
         };
         Ok(buffered.map_err(from_arrow)?.into_inner().map_err(|failure| failure.into_error())?)
     }

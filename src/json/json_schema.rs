@@ -12,6 +12,18 @@ impl Schema {
     ///
     /// Each type that they lead to is under `$defs` by its full name. With no types given, all are there, and the
     /// root accepts anything.
+    ///
+    /// ```
+    /// let schema = tfreflect::Schema::tensorflow();
+    /// let text = schema.json_schema(&[schema.message("Example")?])?;
+    /// assert!(text.contains(r##""$ref": "#/$defs/tensorflow.Features""##));
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](crate::ErrorKind::NotFound) if one of `types` is from another schema, and this one has no type of
+    /// its full name.
     pub fn json_schema(&self, types: &[MessageType]) -> Result<String> {
         let roots = types.iter().map(|ty| Ok(self.def(self.message(&format!(".{ty}"))?.def().id)));
         let roots: Vec<&MessageDef> = roots.collect::<Result<_>>()?;

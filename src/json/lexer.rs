@@ -9,13 +9,13 @@ use crate::limits::Limits;
 
 /// A position in JSON text. A copy looks ahead.
 #[derive(Clone, Copy)]
-pub(super) struct Lexer<'a> {
+pub(super) struct JsonLexer<'a> {
     source: &'a str,
     at: usize,
 }
 
 /// A value that is neither an object nor an array.
-pub(super) enum Scalar<'a> {
+pub(super) enum JsonScalar<'a> {
     Null,
     Bool(bool),
     Number(&'a str),
@@ -36,10 +36,10 @@ pub(super) struct Name<'a> {
     pub(super) span: Range<usize>,
 }
 
-impl<'a> Lexer<'a> {
+impl<'a> JsonLexer<'a> {
     pub(super) fn new(source: &'a [u8]) -> Result<Self> {
         match simdutf8::compat::from_utf8(source) {
-            Ok(source) => Ok(Lexer { source, at: 0 }),
+            Ok(source) => Ok(JsonLexer { source, at: 0 }),
             Err(error) => Err(Error::malformed("the JSON is not valid UTF-8")
                 .with_hint("save it as UTF-8")
                 .at_text(source, error.valid_up_to()..error.valid_up_to() + 1)),
@@ -111,7 +111,8 @@ impl<'a> Lexer<'a> {
 
     #[cold]
     fn bad_separator(&mut self, Brackets { start, closer, .. }: Brackets, comma: usize) -> Error {
-        let (what, closer) = (if closer == b'}' { "object" } else { "array" }, char::from(closer));
+        let what = if closer == b'}' { "object" } else { "array" };
+        let closer = char::from(closer);
         let expected = format!("`,` or `{closer}`");
         match self.peek().map(char::from) {
             None => {
@@ -156,16 +157,16 @@ impl<'a> Lexer<'a> {
 
     /// `None`, with nothing read, if something else comes next.
     #[inline]
-    pub(super) fn scalar(&mut self) -> Result<Option<Scalar<'a>>> {
+    pub(super) fn scalar(&mut self) -> Result<Option<JsonScalar<'a>>> {
         if self.peek() == Some(b'"') {
-            return Ok(Some(Scalar::String(self.string()?)));
+            return Ok(Some(JsonScalar::String(self.string()?)));
         }
         let word = self.word();
         let scalar = match word {
-            "null" => Scalar::Null,
-            "true" => Scalar::Bool(true),
-            "false" => Scalar::Bool(false),
-            _ if is_number(word) => Scalar::Number(word),
+            "null" => JsonScalar::Null,
+            "true" => JsonScalar::Bool(true),
+            "false" => JsonScalar::Bool(false),
+            _ if is_number(word) => JsonScalar::Number(word),
             _ => return Ok(None),
         };
         self.at += word.len();
@@ -173,7 +174,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn string(&mut self) -> Result<Cow<'a, str>> {
-        let (start, mut unescaped) = (self.at, String::new());
+        let start = self.at;
+        let mut unescaped = String::new();
         self.at += 1;
         loop {
             let rest = &self.source[self.at..];
@@ -196,9 +198,10 @@ impl<'a> Lexer<'a> {
         let at = run.bytes().position(|byte| byte < b' ').unwrap_or(run.len());
         let (error, span) = match run.as_bytes().get(at) {
             None | Some(b'\n' | b'\r') => {
-                let hint = match run[..at].contains(['“', '”']) {
-                    true => "replace the typographic quote with a plain `\"`",
-                    false => "add the closing `\"`, or write a line break as `\\n`",
+                let hint = if run[..at].contains(['“', '”']) {
+                    "replace the typographic quote with a plain `\"`"
+                } else {
+                    "add the closing `\"`, or write a line break as `\\n`"
                 };
                 (Error::malformed("this string is not closed on its line").with_hint(hint), start..self.at + at)
             }
@@ -297,16 +300,20 @@ impl<'a> Lexer<'a> {
             let end = self.source.trim_end().len();
             return self.point(Error::malformed(format!("expected {wanted}, but the text ends")), end..end);
         };
-        let (word, mut ahead) = (self.word(), *self);
+        let word = self.word();
+        let mut ahead = *self;
         let (found, end, hint) = match ahead.scalar() {
-            Ok(Some(Scalar::String(_))) => ("a string".to_owned(), ahead.at, None),
-            Ok(Some(Scalar::Number(_))) => ("a number".to_owned(), ahead.at, None),
+            Ok(Some(JsonScalar::String(_))) => ("a string".to_owned(), ahead.at, None),
+            Ok(Some(JsonScalar::Number(_))) => ("a number".to_owned(), ahead.at, None),
             Ok(Some(_)) => (format!("`{word}`"), ahead.at, None),
             _ if word.is_empty() => (format!("`{first}`"), start + first.len_utf8(), hint_for_mark(first)),
             _ => (format!("`{word:.40}`"), start + word.len(), Some(hint_for_word(word))),
         };
         let error = self.point(Error::malformed(format!("expected {wanted}, but found {found}")), start..end);
-        hint.into_iter().fold(error, Error::with_hint)
+        match hint {
+            Some(hint) => error.with_hint(hint),
+            None => error,
+        }
     }
 }
 

@@ -97,6 +97,20 @@ impl ParseOptions {
     /// Reads one message. The remarks name what was skipped.
     ///
     /// As in the other formats, it may lack `required` fields: see [`View::missing_required`].
+    ///
+    /// The JSON becomes binary with no tree in between, and that is then indexed.
+    ///
+    /// # Errors
+    ///
+    /// - [`Malformed`](crate::ErrorKind::Malformed) for bad syntax or encoding, a value of the wrong JSON type, or a
+    ///   field, a oneof or a map key that is given twice.
+    /// - [`NotFound`](crate::ErrorKind::NotFound) for a field or an enum value that the schema lacks, unless parsing is
+    ///   lenient, and for an `Any` of an unknown type.
+    /// - [`Mismatch`](crate::ErrorKind::Mismatch) for a number or a string that its field cannot hold, such as a
+    ///   fraction for an integer.
+    /// - [`Limit`](crate::ErrorKind::Limit) if the message is deeper or larger than the schema's limits allow.
+    ///
+    /// An error about a place in the text has its line and column.
     pub fn parse(&self, ty: &MessageType, json: impl AsRef<[u8]>) -> Result<(Document, Remarks)> {
         let source = crate::text::to_utf8(json.as_ref())?;
         let (bytes, remarks) = parse::to_binary(ty, &source, self.lenient)?;
@@ -105,6 +119,18 @@ impl ParseOptions {
 }
 
 /// How to write JSON. The same content always gives the same text, which has no newline at its end.
+///
+/// ```
+/// use tfreflect::{Document, Schema, json::PrintOptions};
+///
+/// let tensor = Document::parse_text(&Schema::tensorflow().message("TensorProto")?, "dtype: DT_INT32 int_val: 7")?;
+/// let options = PrintOptions::new().with_single_line(true).with_proto_names(true).with_enum_numbers(true);
+/// let mut json = Vec::new();
+/// let lost = options.write(tensor.view(), &mut json)?;
+/// assert_eq!(json, br#"{"dtype":3,"int_val":[7]}"#);
+/// assert!(lost.is_empty());
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PrintOptions {
     style: print::Style,
@@ -145,11 +171,37 @@ impl PrintOptions {
     }
 
     /// Streams a message to `out`, which needs no buffer. The remarks name what JSON could not carry.
+    ///
+    /// # Errors
+    ///
+    /// - [`Unsupported`](crate::ErrorKind::Unsupported) for a well-known type's value that [has no JSON
+    ///   form](self#what-json-cannot-carry), such as a `Timestamp` out of range.
+    /// - [`Limit`](crate::ErrorKind::Limit) if the message, with the contents of each `Any`, passes the schema's
+    ///   limits.
+    /// - [`Io`](crate::ErrorKind::Io) if `out` fails.
+    ///
+    /// A part of the JSON may have been written by then.
     pub fn write(&self, view: View<'_>, out: impl io::Write) -> Result<Remarks> {
         self.write_value(Value::Message(view), out)
     }
 
     /// Streams any one value, list or map, as it would stand in its message.
+    ///
+    /// ```
+    /// use tfreflect::{Document, Schema, Value, json::PrintOptions};
+    ///
+    /// let node = Document::parse_text(&Schema::tensorflow().message("NodeDef")?, "input: ['a', 'b']")?;
+    /// let mut json = Vec::new();
+    /// let lost = PrintOptions::new().with_single_line(true).write_value(Value::List(node.view().get("input")?), &mut json)?;
+    /// assert_eq!(json, br#"["a","b"]"#);
+    /// assert!(lost.is_empty());
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](crate::ErrorKind::Io) if `out` fails. A value that holds messages can also fail as in
+    /// [`PrintOptions::write`].
     pub fn write_value(&self, value: Value<'_>, mut out: impl io::Write) -> Result<Remarks> {
         print::write(value, self.style, &mut out)
     }
@@ -157,6 +209,19 @@ impl PrintOptions {
 
 impl Document {
     /// Reads JSON with the default [`ParseOptions`].
+    ///
+    /// ```
+    /// use tfreflect::{Document, Schema};
+    ///
+    /// let event = Document::parse_json(&Schema::tensorflow().message("Event")?, r#"{"wallTime": 1.5, "step": "7"}"#)?;
+    /// assert_eq!(event.view().get::<i64>("step")?, 7);
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`ParseOptions::parse`]: bad syntax, a name that the schema lacks, a value that does not suit its
+    /// field, or a limit.
     pub fn parse_json(ty: &MessageType, json: impl AsRef<[u8]>) -> Result<Document> {
         Ok(ParseOptions::new().parse(ty, json)?.0)
     }
@@ -165,8 +230,23 @@ impl Document {
 impl View<'_> {
     /// The message as one line of JSON.
     ///
-    /// Fails rather than lose anything, such as unknown fields. [`PrintOptions::write`] writes the rest and says what
-    /// was lost.
+    /// ```
+    /// use tfreflect::{Document, ErrorKind, Schema};
+    ///
+    /// let ty = Schema::tensorflow().message("NodeDef")?;
+    /// assert_eq!(Document::parse_text(&ty, "op: 'Add'")?.view().to_json()?, r#"{"op":"Add"}"#);
+    /// let with_unknown_field = Document::parse(&ty, &b"\x78\x2a"[..])?;
+    /// assert_eq!(with_unknown_field.view().to_json().unwrap_err().kind(), ErrorKind::Unsupported);
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// - [`Unsupported`](crate::ErrorKind::Unsupported) rather than lose anything that [JSON cannot
+    ///   carry](self#what-json-cannot-carry), such as unknown fields. [`PrintOptions::write`] writes the rest and says
+    ///   what was lost.
+    /// - [`Limit`](crate::ErrorKind::Limit) if the message, with the contents of each `Any`, passes the schema's
+    ///   limits.
     pub fn to_json(&self) -> Result<String> {
         lossless(Value::Message(*self))
     }

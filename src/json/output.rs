@@ -10,16 +10,16 @@ use crate::error::Result;
 /// Small enough to stay in cache, large enough that a `BufWriter` passes it straight through.
 const BUFFER: usize = 1 << 16;
 
-pub(super) struct Output<'w> {
+pub(super) struct JsonOutput<'w> {
     buffer: Vec<u8>,
     sink: &'w mut dyn io::Write,
     is_indented: bool,
     level: usize,
 }
 
-impl<'w> Output<'w> {
+impl<'w> JsonOutput<'w> {
     pub(super) fn new(sink: &'w mut dyn io::Write, is_indented: bool, expected_size: usize) -> Self {
-        Output { buffer: Vec::with_capacity(expected_size.clamp(256, BUFFER)), sink, is_indented, level: 0 }
+        JsonOutput { buffer: Vec::with_capacity(expected_size.clamp(256, BUFFER)), sink, is_indented, level: 0 }
     }
 
     #[inline]
@@ -139,7 +139,7 @@ impl<'w> Output<'w> {
         !value.is_nan() || value.to_bits() == f32::NAN.to_bits()
     }
 
-    /// Like [`Output::float`].
+    /// Like [`JsonOutput::float`].
     pub(super) fn double(&mut self, value: f64) -> bool {
         match value {
             f64::INFINITY => self.raw("\"Infinity\""),

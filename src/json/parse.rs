@@ -7,7 +7,7 @@ use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig, PAD_
 use base64::{Engine, alphabet};
 use smallvec::{SmallVec, smallvec};
 
-use super::lexer::{Lexer, Name, Scalar};
+use super::lexer::{JsonLexer, JsonScalar, Name};
 use super::number::{is_number, whole_number};
 use super::well_known::{WellKnown, is_null_value};
 use crate::error::{Error, Result};
@@ -22,17 +22,18 @@ static STANDARD: GeneralPurpose = GeneralPurpose::new(&alphabet::STANDARD, TOLER
 static URL_SAFE: GeneralPurpose = GeneralPurpose::new(&alphabet::URL_SAFE, TOLERANT);
 
 pub(super) fn to_binary(ty: &MessageType, source: &[u8], lenient: bool) -> Result<(Vec<u8>, Remarks)> {
-    let (lexer, out) = (Lexer::new(source)?, Writer::with_capacity(source.len().min(1 << 20) / 2));
-    let mut parser = Parser { schema: ty.schema(), lexer, out, lenient, remarks: Remarks::new() };
+    let lexer = JsonLexer::new(source)?;
+    let out = Writer::with_capacity(source.len().min(1 << 20) / 2);
+    let mut parser = JsonParser { schema: ty.schema(), lexer, out, lenient, remarks: Remarks::new() };
     parser.message(ty.def(), 0)?;
     parser.lexer.end()?;
     Ok((parser.out.finish(), parser.remarks))
 }
 
 /// In its methods, `depth` is that of the message being read, or of the one that holds the field.
-pub(super) struct Parser<'a> {
+pub(super) struct JsonParser<'a> {
     pub(super) schema: &'a Schema,
-    pub(super) lexer: Lexer<'a>,
+    pub(super) lexer: JsonLexer<'a>,
     pub(super) out: Writer,
     lenient: bool,
     remarks: Remarks,
@@ -41,7 +42,7 @@ pub(super) struct Parser<'a> {
 /// A map key: the bits of a number, or a string.
 type Key<'a> = (u64, Cow<'a, str>);
 
-impl<'a> Parser<'a> {
+impl<'a> JsonParser<'a> {
     pub(super) fn message(&mut self, def: &'a MessageDef, depth: u32) -> Result<()> {
         self.check_depth(depth)?;
         match WellKnown::of(def) {
@@ -154,16 +155,21 @@ impl<'a> Parser<'a> {
         while self.lexer.has_next(&mut brackets)? {
             self.within(
                 |inner| Location::default().index(index).join(inner),
-                |parser| match run {
-                    Some(_) => parser
-                        .bits(field)
-                        .map(|bits| bits.into_iter().for_each(|bits| parser.out.bits(field.kind, bits))),
-                    None => parser.element(field, depth),
+                |parser| {
+                    if run.is_none() {
+                        return parser.element(field, depth);
+                    }
+                    if let Some(bits) = parser.bits(field)? {
+                        parser.out.bits(field.kind, bits);
+                    }
+                    Ok(())
                 },
             )?;
             index += 1;
         }
-        run.into_iter().for_each(|run| self.out.close(run));
+        if let Some(run) = run {
+            self.out.close(run);
+        }
         Ok(())
     }
 
@@ -228,7 +234,11 @@ impl<'a> Parser<'a> {
             }
             (_, Kind::String) => self.out.bytes_field(field, self.lexer.quoted("a string")?.text.as_bytes()),
             (_, Kind::Bytes) => self.base64(field)?,
-            _ => self.bits(field)?.into_iter().for_each(|bits| self.out.bits_field(field, bits)),
+            _ => {
+                if let Some(bits) = self.bits(field)? {
+                    self.out.bits_field(field, bits);
+                }
+            }
         }
         Ok(())
     }
@@ -255,13 +265,13 @@ impl<'a> Parser<'a> {
         let start = self.lexer.start();
         let scalar = self.lexer.scalar()?;
         let bits = match (&scalar, field.kind, &field.enum_type) {
-            (Some(Scalar::Bool(value)), Kind::Bool, _) => Ok(Some(u64::from(*value))),
+            (Some(JsonScalar::Bool(value)), Kind::Bool, _) => Ok(Some(u64::from(*value))),
             (_, Kind::Bool, _) => return Err(self.lexer.unexpected_at(start, "`true` or `false`")),
-            (Some(Scalar::Null), _, Some(ty)) if is_null_value(ty) => Ok(Some(0)),
-            (Some(Scalar::Number(text)), _, Some(ty)) => self.enum_bits(ty, text),
-            (Some(Scalar::String(text)), _, Some(ty)) => self.enum_bits(ty, text),
-            (Some(Scalar::Number(text)), kind, _) => number_bits(kind, text).map(Some),
-            (Some(Scalar::String(text)), kind, _) => quoted_number_bits(kind, text).map(Some),
+            (Some(JsonScalar::Null), _, Some(ty)) if is_null_value(ty) => Ok(Some(0)),
+            (Some(JsonScalar::Number(text)), _, Some(ty)) => self.enum_bits(ty, text),
+            (Some(JsonScalar::String(text)), _, Some(ty)) => self.enum_bits(ty, text),
+            (Some(JsonScalar::Number(text)), kind, _) => number_bits(kind, text).map(Some),
+            (Some(JsonScalar::String(text)), kind, _) => quoted_number_bits(kind, text).map(Some),
             _ => {
                 let wanted = format!("a value of type {}", Field::new(self.schema, field).element_type_name());
                 return Err(self.lexer.unexpected_at(start, &wanted));

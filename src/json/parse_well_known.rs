@@ -1,14 +1,14 @@
 //! Reads the types that have a JSON form of their own.
 
 use super::lexer::Name;
-use super::parse::Parser;
+use super::parse::JsonParser;
 use super::time::{parse_duration, parse_timestamp};
 use super::well_known::{WellKnown, path_from_camel_case};
 use crate::error::{Error, Result};
 use crate::schema::FieldDef;
 use crate::view::Document;
 
-impl<'a> Parser<'a> {
+impl<'a> JsonParser<'a> {
     #[inline(never)]
     pub(super) fn well_known(&mut self, known: WellKnown<'a>, depth: u32) -> Result<()> {
         match known {
@@ -98,7 +98,9 @@ impl<'a> Parser<'a> {
 
     /// The `@type` of the object that comes next, and whether it has a `@value`. They may stand anywhere in it.
     fn look_into_any(&self) -> Result<(Option<Name<'a>>, bool)> {
-        let (mut ahead, mut url, mut is_opaque) = (self.lexer, None, false);
+        let mut ahead = self.lexer;
+        let mut url = None;
+        let mut is_opaque = false;
         let mut brackets = ahead.open(b'{', || "an object for google.protobuf.Any".to_owned())?;
         while let Some(name) = ahead.next_name(&mut brackets)? {
             is_opaque |= name.text == "@value";
@@ -113,7 +115,8 @@ impl<'a> Parser<'a> {
 
     /// An `Any` that may have only the members in `names`. `read` takes the one that is not `@type`.
     fn members(&mut self, names: &[&str], read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let (mut brackets, mut read) = (self.lexer.open(b'{', String::new)?, Some(read));
+        let mut brackets = self.lexer.open(b'{', String::new)?;
+        let mut read = Some(read);
         while let Some(Name { text, span }) = self.lexer.next_name(&mut brackets)? {
             match (names, &*text) {
                 ([], _) => {

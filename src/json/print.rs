@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::output::Output;
+use super::output::JsonOutput;
 use super::well_known::{WellKnown, is_null_value};
 use crate::error::Result;
 use crate::location::Location;
@@ -20,21 +20,21 @@ pub(super) struct Style {
 
 pub(super) fn write(value: Value<'_>, style: Style, sink: &mut dyn io::Write) -> Result<Remarks> {
     let binary_size = if let Value::Message(view) = value { view.source().len() } else { 0 };
-    let out = Output::new(sink, !style.single_line, binary_size.min(4096) * 4);
-    let mut printer = Printer { out, style, remarks: Remarks::new() };
+    let out = JsonOutput::new(sink, !style.single_line, binary_size.min(4096) * 4);
+    let mut printer = JsonPrinter { out, style, remarks: Remarks::new() };
     printer.value(value)?;
     printer.out.flush()?;
     Ok(printer.remarks)
 }
 
 /// In its methods, `depth` is that of the message being written, or of the one that holds the field.
-pub(super) struct Printer<'w> {
-    pub(super) out: Output<'w>,
+pub(super) struct JsonPrinter<'w> {
+    pub(super) out: JsonOutput<'w>,
     style: Style,
     remarks: Remarks,
 }
 
-impl Printer<'_> {
+impl JsonPrinter<'_> {
     fn value(&mut self, value: Value<'_>) -> Result<()> {
         match value {
             Value::Bool(value) => self.number(Kind::Bool, value.into()),
@@ -176,7 +176,8 @@ impl Printer<'_> {
 
     #[inline(always)]
     fn numbers(&mut self, list: List<'_>, write: impl Fn(&mut Self, u64)) -> Result<()> {
-        let (mut is_first, mut written) = (true, Ok(()));
+        let mut is_first = true;
+        let mut written = Ok(());
         self.out.byte(b'[');
         list.for_each_bits(|bits| {
             if written.is_ok() {

@@ -1,6 +1,6 @@
 //! Writes the types that have a JSON form of their own.
 
-use super::print::Printer;
+use super::print::JsonPrinter;
 use super::time::{format_duration, format_timestamp};
 use super::well_known::{WellKnown, path_to_camel_case};
 use crate::error::{Error, ErrorKind, Result};
@@ -9,7 +9,7 @@ use crate::remark::RemarkKind;
 use crate::schema::{FieldDef, Kind};
 use crate::view::{Raw, View};
 
-impl Printer<'_> {
+impl JsonPrinter<'_> {
     #[inline(never)]
     pub(super) fn well_known(&mut self, known: WellKnown<'_>, view: View<'_>, depth: u32) -> Result<()> {
         let text = match known {
@@ -82,7 +82,8 @@ fn time(
     nanos: &FieldDef,
     format: fn(i64, i32) -> Option<String>,
 ) -> Result<String> {
-    let (seconds, nanos) = (view.raw_or_default(seconds).bits() as i64, view.raw_or_default(nanos).bits() as i32);
+    let seconds = view.raw_or_default(seconds).bits() as i64;
+    let nanos = view.raw_or_default(nanos).bits() as i32;
     format(seconds, nanos)
         .ok_or_else(|| no_form(format!("a {} of {seconds} seconds and {nanos} nanos", view.def().full_name)))
 }

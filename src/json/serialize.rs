@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use serde::ser::{Error as _, Serialize, SerializeMap, SerializeSeq, Serializer};
 
-use super::lexer::{Lexer, Scalar};
+use super::lexer::{JsonLexer, JsonScalar};
 use crate::view::{Value, View};
 
 /// By the [canonical JSON mapping](crate::json). Like [`View::to_json`], it fails rather than lose anything.
@@ -20,17 +20,17 @@ impl Serialize for View<'_> {
 impl Serialize for Value<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let json = super::lossless(*self).map_err(S::Error::custom)?;
-        Next(RefCell::new(Lexer::new(json.as_bytes()).map_err(S::Error::custom)?)).serialize(serializer)
+        Next(RefCell::new(JsonLexer::new(json.as_bytes()).map_err(S::Error::custom)?)).serialize(serializer)
     }
 }
 
 /// Whichever value comes next in the text.
-struct Next<'a>(RefCell<Lexer<'a>>);
+struct Next<'a>(RefCell<JsonLexer<'a>>);
 
 impl<'a> Next<'a> {
     fn read<T, E: serde::ser::Error>(
         &self,
-        step: impl FnOnce(&mut Lexer<'a>) -> crate::error::Result<T>,
+        step: impl FnOnce(&mut JsonLexer<'a>) -> crate::error::Result<T>,
     ) -> Result<T, E> {
         step(&mut self.0.borrow_mut()).map_err(E::custom)
     }
@@ -38,12 +38,12 @@ impl<'a> Next<'a> {
 
 impl Serialize for Next<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.read(Lexer::scalar)? {
-            Some(Scalar::Null) => serializer.serialize_unit(),
-            Some(Scalar::Bool(value)) => serializer.serialize_bool(value),
-            Some(Scalar::String(text)) => serializer.serialize_str(&text),
+        match self.read(JsonLexer::scalar)? {
+            Some(JsonScalar::Null) => serializer.serialize_unit(),
+            Some(JsonScalar::Bool(value)) => serializer.serialize_bool(value),
+            Some(JsonScalar::String(text)) => serializer.serialize_str(&text),
             // Floats always have a point or an exponent, and integers past 32 bits are strings.
-            Some(Scalar::Number(text)) => match text.parse() {
+            Some(JsonScalar::Number(text)) => match text.parse() {
                 Ok(integer) => serializer.serialize_i64(integer),
                 Err(_) => serializer.serialize_f64(text.parse().map_err(S::Error::custom)?),
             },

@@ -51,7 +51,8 @@ pub(super) fn parse_timestamp(text: &str) -> Option<(i64, i32)> {
     };
     let (whole, nanos) = split_fraction(local)?;
     let (date, time) = whole.split_once('T')?;
-    let ([year, month, day], [hour, minute, second]) = (numbers(date, '-', [4, 2, 2])?, numbers(time, ':', [2, 2, 2])?);
+    let [year, month, day] = numbers(date, '-', [4, 2, 2])?;
+    let [hour, minute, second] = numbers(time, ':', [2, 2, 2])?;
     let time = DateTime::new(year as i16, month as i8, day as i8, hour as i8, minute as i8, second as i8, 0).ok()?;
     let seconds = time.duration_since(EPOCH).as_secs() - offset;
     TIMESTAMP_SECONDS.contains(&seconds).then_some((seconds, nanos))
@@ -72,7 +73,8 @@ fn split_fraction(text: &str) -> Option<(&str, i32)> {
 
 /// Numbers of exactly these widths, between separators.
 fn numbers<const N: usize>(text: &str, separator: char, widths: [usize; N]) -> Option<[i64; N]> {
-    let (mut parts, mut numbers) = (text.split(separator), [0; N]);
+    let mut parts = text.split(separator);
+    let mut numbers = [0; N];
     for (number, width) in numbers.iter_mut().zip(widths) {
         *number = digits(parts.next().filter(|part| part.len() == width)?)?;
     }

@@ -30,20 +30,20 @@ pub(super) fn is_type_url(url: &str) -> bool {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Cursor<'s> {
+pub(super) struct TextCursor<'s> {
     pub(super) source: &'s [u8],
     pub(super) at: usize,
     /// What ends a comment: a line feed, or a carriage return in a file that has no line feed.
     line_end: u8,
 }
 
-impl<'s> Cursor<'s> {
+impl<'s> TextCursor<'s> {
     pub(super) fn new(source: &'s [u8]) -> Self {
-        Cursor { source, at: 0, line_end: if memchr::memchr(b'\n', source).is_some() { b'\n' } else { b'\r' } }
+        TextCursor { source, at: 0, line_end: if memchr::memchr(b'\n', source).is_some() { b'\n' } else { b'\r' } }
     }
 
     pub(super) fn moved_to(self, at: usize) -> Self {
-        Cursor { at, ..self }
+        TextCursor { at, ..self }
     }
 
     /// Zero past the end. A real zero is an error wherever it stands.
@@ -120,7 +120,8 @@ impl<'s> Cursor<'s> {
 
     /// Takes `[an.extension]` or `[a/type.Url]`, and gives the inside without its blanks.
     pub(super) fn bracketed_name(&mut self) -> Result<String, Error> {
-        let (start, mut name) = (self.at, String::new());
+        let start = self.at;
+        let mut name = String::new();
         self.at += 1;
         while is_url_byte(self.peek()) {
             name.push(self.byte(self.at).into());
@@ -194,7 +195,8 @@ impl<'s> Cursor<'s> {
 
     /// The word, number or character that is here.
     fn token(&self) -> Range<usize> {
-        let (start, rest) = (self.at.min(self.source.len()), self.rest());
+        let start = self.at.min(self.source.len());
+        let rest = self.rest();
         let length = match rest.iter().take(200).take_while(|&&byte| is_word(byte) || byte == b'.').count() {
             0 => rest[..rest.len().min(4)]
                 .utf8_chunks()
@@ -219,7 +221,8 @@ impl<'s> Cursor<'s> {
 
     /// The first `{` that ends a line, and whose `}` starts a line that is indented less.
     fn outdented_brace(&self) -> Option<usize> {
-        let (mut open, mut start) = (Vec::new(), 0);
+        let mut open = Vec::new();
+        let mut start = 0;
         for line in self.source.split(|&byte| byte == b'\n') {
             let indent = line.len() - line.trim_ascii_start().len();
             match line.trim_ascii() {

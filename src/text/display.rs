@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use super::print::{PrintOptions, Printer};
+use super::print::{PrintOptions, TextPrinter};
 use crate::error::Result;
 use crate::location::Quoted;
 use crate::view::{Document, List, Map, Value, View};
@@ -25,7 +25,7 @@ impl io::Write for Formatted<'_, '_> {
     }
 }
 
-impl Printer<'_> {
+impl TextPrinter<'_> {
     fn value(&mut self, value: Value<'_>) -> Result<()> {
         match value {
             Value::Bool(value) => self.sink.put(if value { b"true" } else { b"false" }),
@@ -64,7 +64,7 @@ impl fmt::Display for Value<'_> {
     /// One line, as it would follow `field:` in text format. A string keeps its readable characters.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let print = |out: &mut dyn std::io::Write| {
-            let mut printer = Printer::new(single_line(), out);
+            let mut printer = TextPrinter::new(single_line(), out);
             printer.value(*self).and_then(|()| printer.finish()).map(drop).map_err(|_| fmt::Error)
         };
         if f.width().is_some() {

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::sink::{ASCII_ZEROS, EIGHT_DIGITS, Sink, eight_digits};
+use super::output::{ASCII_ZEROS, EIGHT_DIGITS, TextOutput, eight_digits};
 
 static POWERS_OF_FIVE: [u128; 56] = {
     let mut powers = [1; 56];
@@ -30,7 +30,7 @@ struct Decimal {
     exponent: i32,
 }
 
-impl Sink<'_> {
+impl TextOutput<'_> {
     #[inline(always)]
     pub(super) fn float(&mut self, value: f32) {
         match self.room(32).first_chunk_mut().and_then(|room| usual_float(value, room)) {
@@ -44,7 +44,8 @@ impl Sink<'_> {
         if self.sign_or_all(value.into(), 1e6) {
             return;
         }
-        let (value, bits) = (value.abs(), value.abs().to_bits());
+        let value = value.abs();
+        let bits = value.to_bits();
         if !value.is_normal() {
             // C's `strtof` reports underflow for these, which protoc takes for a failure to read back.
             return self.decimal(round_slowly(value.into(), 9).0);
@@ -62,7 +63,8 @@ impl Sink<'_> {
         if self.sign_or_all(value, 1e15) {
             return;
         }
-        let (value, bits) = (value.abs(), value.abs().to_bits());
+        let value = value.abs();
+        let bits = value.to_bits();
         let binary =
             Binary { mantissa: bits & ((1 << 52) - 1) | 1 << 52, exponent: (bits >> 52) as i32 - 1075, width: 53 };
         self.decimal(binary.shorter_of(15, 17).unwrap_or_else(|| match round_slowly(value, 15) {
@@ -96,7 +98,8 @@ impl Sink<'_> {
     fn decimal(&mut self, Decimal { digits, precision, exponent }: Decimal) {
         // Seventeen digits, padded on the right: the first, and sixteen in one word.
         let padded = digits * ten_to(17 - precision);
-        let (first, rest) = (b'0' + (padded / ten_to(16)) as u8, padded % ten_to(16));
+        let first = b'0' + (padded / ten_to(16)) as u8;
+        let rest = padded % ten_to(16);
         let rest = u128::from(eight_digits((rest / EIGHT_DIGITS) as u32))
             | u128::from(eight_digits((rest % EIGHT_DIGITS) as u32)) << 64;
         let more = 16 - rest.leading_zeros() as usize / 8;
@@ -133,22 +136,26 @@ fn usual_float(value: f32, room: &mut [u8; 32]) -> Option<usize> {
     /// For each power of ten from -5 on: the next one, and the power of five that scales to nine digits.
     static DECADES: [(f64, u64); 12] = {
         let nexts = [1e-4, 1e-3, 1e-2, 1e-1, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
-        let (mut decades, mut at) = ([(0.0, 0); 12], 0);
+        let mut decades = [(0.0, 0); 12];
+        let mut at = 0;
         while at < 12 {
             decades[at] = (nexts[at], 5u64.pow(13 - at as u32));
             at += 1;
         }
         decades
     };
-    let (bits, magnitude) = (value.to_bits(), f64::from(value.abs()));
+    let bits = value.to_bits();
+    let magnitude = f64::from(value.abs());
     if !(1e-4..1e6).contains(&magnitude) {
         return None;
     }
-    let (mantissa, twos) = (u64::from(bits & 0x7f_ffff | 1 << 23), (bits >> 23 & 0xff) as i32 - 127);
+    let mantissa = u64::from(bits & 0x7f_ffff | 1 << 23);
+    let twos = (bits >> 23 & 0xff) as i32 - 127;
     let estimate = (twos * 78_913) >> 18;
     let exponent = estimate + i32::from(magnitude >= DECADES.get((estimate + 5) as usize)?.0);
     // In units of 2^-shift of the ninth digit: the value, and the step to the next float.
-    let (step, shift) = (DECADES.get((exponent + 5) as usize)?.1, (15 + exponent - twos) as u32);
+    let step = DECADES.get((exponent + 5) as usize)?.1;
+    let shift = (15 + exponent - twos) as u32;
     let exact = mantissa * step;
     let long = (exact + (1 << (shift - 1)) - 1 + (exact >> shift & 1)) >> shift;
     let short = (long + 500) / 1000 * 1000;
@@ -157,10 +164,13 @@ fn usual_float(value: f32, room: &mut [u8; 32]) -> Option<usize> {
     if digits >= 1_000_000_000 {
         return None;
     }
-    let (first, rest) = (b'0' + (digits / EIGHT_DIGITS as u32) as u8, eight_digits(digits % EIGHT_DIGITS as u32));
+    let first = b'0' + (digits / EIGHT_DIGITS as u32) as u8;
+    let rest = eight_digits(digits % EIGHT_DIGITS as u32);
     let more = 8 - rest.leading_zeros() as usize / 8;
-    let (rest, sign) = (rest | ASCII_ZEROS, (bits >> 31) as usize);
-    let (whole, is_small) = (exponent.max(0) as usize & 7, exponent < 0);
+    let rest = rest | ASCII_ZEROS;
+    let sign = (bits >> 31) as usize;
+    let whole = exponent.max(0) as usize & 7;
+    let is_small = exponent < 0;
     let start = select_unpredictable(is_small, (1 - exponent) as usize, 0) & 7;
     room[0] = b'-';
     let room = &mut room[sign..];
@@ -189,13 +199,15 @@ impl Binary {
             exponent += 1;
             scaled = self.scaled(short as i32 - 1 - exponent)?;
         }
-        let (digits, precision) = match self.reads_back(&scaled) {
-            true => (scaled.rounded(), short),
-            false => (self.scaled(long as i32 - 1 - exponent)?.rounded(), long),
+        let (digits, precision) = if self.reads_back(&scaled) {
+            (scaled.rounded(), short)
+        } else {
+            (self.scaled(long as i32 - 1 - exponent)?.rounded(), long)
         };
-        Some(match digits == ten_to(precision) {
-            true => Decimal { digits: digits / 10, precision, exponent: exponent + 1 },
-            false => Decimal { digits, precision, exponent },
+        Some(if digits == ten_to(precision) {
+            Decimal { digits: digits / 10, precision, exponent: exponent + 1 }
+        } else {
+            Decimal { digits, precision, exponent }
         })
     }
 
@@ -204,12 +216,14 @@ impl Binary {
     fn scaled(self, power: i32) -> Option<Scaled> {
         let fives = *POWERS_OF_FIVE.get(power.unsigned_abs() as usize)?;
         let twos = self.exponent + power;
-        let (up, down) = (twos.max(0) as u32, (-twos).max(0) as u32);
+        let up = twos.max(0) as u32;
+        let down = (-twos).max(0) as u32;
         let (above, below) = if power >= 0 { (fives, 1) } else { (1, fives) };
         if above.leading_zeros() < up + self.width || below.leading_zeros() < down + 3 {
             return None;
         }
-        let (step, unit) = (above << up, below << down);
+        let step = above << up;
+        let unit = below << down;
         let total = step * u128::from(self.mantissa);
         let (whole, part) = if power >= 0 { (total >> down, total & (unit - 1)) } else { (total / unit, total % unit) };
         Some(Scaled { whole: whole as u64, part, unit, step })
@@ -218,11 +232,13 @@ impl Binary {
     /// Whether this is the float nearest to the rounded number.
     #[inline(always)]
     fn reads_back(self, scaled: &Scaled) -> bool {
-        let twice_error = match scaled.rounds_up() {
-            true => 2 * (scaled.unit - scaled.part),
+        let twice_error = if scaled.rounds_up() {
+            2 * (scaled.unit - scaled.part)
+        } else if self.mantissa.is_power_of_two() {
             // Below a power of two, floats lie twice as close.
-            false if self.mantissa.is_power_of_two() => 4 * scaled.part,
-            false => 2 * scaled.part,
+            4 * scaled.part
+        } else {
+            2 * scaled.part
         };
         twice_error < scaled.step + u128::from(self.mantissa.is_multiple_of(2))
     }

@@ -1,6 +1,6 @@
 //! Reads numbers and bools.
 
-use super::cursor::{Cursor, is_word};
+use super::cursor::{TextCursor, is_word};
 use crate::error::{Error, Result};
 use crate::schema::Kind;
 
@@ -13,7 +13,7 @@ const POWERS_OF_TEN: [f64; 23] = [
 /// This many decimal digits always fit in 64 bits.
 const SAFE_DIGITS: usize = 19;
 
-impl Cursor<'_> {
+impl TextCursor<'_> {
     /// Takes a `-` and the blanks after it, without a branch on the sign.
     #[inline(always)]
     fn sign(&mut self) -> bool {
@@ -57,7 +57,8 @@ impl Cursor<'_> {
         self.peek();
         let start = self.at;
         let is_negative = self.sign();
-        let (first, mut magnitude) = (self.at, 0);
+        let first = self.at;
+        let mut magnitude = 0;
         let count = self.digits(&mut magnitude);
         if !(1..=SAFE_DIGITS).contains(&count) || (self.byte(first) == b'0') & (count > 1) || !self.ends_number() {
             self.at = first;
@@ -128,7 +129,9 @@ impl Cursor<'_> {
 
     #[inline(always)]
     fn magnitude(&mut self) -> Result<f64> {
-        let (start, mut mantissa, mut decimals) = (self.at, 0, 0);
+        let start = self.at;
+        let mut mantissa = 0;
+        let mut decimals = 0;
         let whole = self.digits(&mut mantissa);
         if self.byte(self.at) == b'.' {
             self.at += 1;
@@ -138,10 +141,12 @@ impl Cursor<'_> {
             self.at = start;
             return self.named_float();
         }
-        let (mut is_sound, mut is_short) = (whole < 2 || self.byte(start) != b'0', whole + decimals <= SAFE_DIGITS);
+        let mut is_sound = whole < 2 || self.byte(start) != b'0';
+        let mut is_short = whole + decimals <= SAFE_DIGITS;
         let mut power = -(decimals as i64);
         if self.byte(self.at) | 0x20 == b'e' {
-            let (sign, mut exponent) = (self.byte(self.at + 1), 0);
+            let sign = self.byte(self.at + 1);
+            let mut exponent = 0;
             self.at += 1 + usize::from(matches!(sign, b'+' | b'-'));
             let count = self.digits(&mut exponent);
             (is_sound, is_short) = (is_sound && count > 0, is_short && count < 4);

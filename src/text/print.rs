@@ -3,7 +3,7 @@
 use std::io;
 
 use super::cursor::is_type_url;
-use super::sink::Sink;
+use super::output::TextOutput;
 use super::unknown::{GUESSED_LEVELS, guessed_tokens, looks_like_message};
 use crate::error::{ErrorKind, Result};
 use crate::location::Location;
@@ -17,9 +17,11 @@ use crate::wire::{Token, UnknownValue, Writer};
 /// ```
 /// use tfreflect::{Document, Schema, text::PrintOptions};
 ///
-/// let (node, mut text) = (Document::parse(&Schema::tensorflow().message("NodeDef")?, &b"\x0a\x01x"[..])?, Vec::new());
+/// let node = Document::parse(&Schema::tensorflow().message("NodeDef")?, &b"\x0a\x01x"[..])?;
+/// let mut text = Vec::new();
 /// let lost = PrintOptions::new().with_single_line(true).write(node.view(), &mut text)?;
-/// assert!(lost.is_empty() && text == br#"name: "x""#);
+/// assert_eq!(text, br#"name: "x""#);
+/// assert!(lost.is_empty());
 /// # Ok::<(), tfreflect::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,24 +53,31 @@ impl PrintOptions {
     /// Streams a message to `out`, which needs no buffer of its own.
     ///
     /// The remarks name what will not read back: unknown fields, and the sign and payload of a NaN.
+    ///
+    /// The text passes through a buffer of fixed size, and is never held whole.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](crate::ErrorKind::Io) if `out` fails, and [`Limit`](crate::ErrorKind::Limit) if the contents of an `Any`
+    /// that is expanded pass the schema's limits. A part of the text may have been written by then.
     pub fn write(&self, view: View<'_>, mut out: impl io::Write) -> Result<Remarks> {
-        let mut printer = Printer::new(*self, &mut out);
+        let mut printer = TextPrinter::new(*self, &mut out);
         printer.fields(view, 0)?;
         printer.finish()
     }
 }
 
-pub(super) struct Printer<'w> {
+pub(super) struct TextPrinter<'w> {
     options: PrintOptions,
-    pub(super) sink: Sink<'w>,
+    pub(super) sink: TextOutput<'w>,
     remarks: Remarks,
     /// The spaces before the next field.
     indent: usize,
 }
 
-impl<'w> Printer<'w> {
+impl<'w> TextPrinter<'w> {
     pub(super) fn new(options: PrintOptions, out: &'w mut dyn io::Write) -> Self {
-        Printer { options, sink: Sink::new(out), remarks: Remarks::new(), indent: 0 }
+        TextPrinter { options, sink: TextOutput::new(out), remarks: Remarks::new(), indent: 0 }
     }
 
     pub(super) fn finish(self) -> Result<Remarks> {
@@ -254,7 +263,10 @@ impl<'w> Printer<'w> {
     #[cold]
     fn unusual_nan(&mut self, field: &FieldDef, index: Option<usize>) {
         let text = "a NaN is printed as `nan`, without its sign and payload";
-        self.remarks.note(RemarkKind::Lost, text, || index.into_iter().fold(place(field), Location::index));
+        self.remarks.note(RemarkKind::Lost, text, || match index {
+            Some(index) => place(field).index(index),
+            None => place(field),
+        });
     }
 
     /// Says whether `view` was an `Any` that could be expanded.
@@ -280,7 +292,8 @@ impl<'w> Printer<'w> {
     #[cold]
     fn unknown_fields(&mut self, view: View<'_>) {
         for field in view.unknown_fields() {
-            let (number, owner) = (field.number(), &view.def().full_name);
+            let number = field.number();
+            let owner = &view.def().full_name;
             let is_left_out = view.def().is_map_entry;
             let fate = if is_left_out { "left out" } else { "printed by number, which will not parse back" };
             let text = format!("unknown field {number} of {owner} is {fate}");
@@ -343,7 +356,7 @@ const LEAD: usize = 48;
 
 /// The lines of a list of numbers. The first `size` bytes of `lead` go between them.
 struct Lines<'p, 'w> {
-    printer: &'p mut Printer<'w>,
+    printer: &'p mut TextPrinter<'w>,
     field: &'p FieldDef,
     lead: [u8; LEAD],
     size: usize,

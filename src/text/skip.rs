@@ -1,10 +1,10 @@
 //! Passes over a field that the schema lacks, checking only its syntax.
 
-use super::cursor::{Cursor, is_word};
+use super::cursor::{TextCursor, is_word};
 use crate::error::Result;
 use crate::limits::Limits;
 
-impl Cursor<'_> {
+impl TextCursor<'_> {
     /// All that follows the name of a field in a message at `depth`.
     pub(super) fn skip_field(&mut self, depth: u32, limits: &Limits) -> Result<()> {
         let has_colon = self.eat(b':');

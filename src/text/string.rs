@@ -2,12 +2,13 @@
 
 use std::hint::select_unpredictable;
 
-use super::cursor::{Cursor, TYPOGRAPHIC_QUOTE, is_word};
+use super::cursor::{TYPOGRAPHIC_QUOTE, TextCursor, is_word};
 use crate::error::{Error, Result};
 
 /// The quoted literal at `at`, and the offset after it.
 pub(crate) fn read_string(source: &[u8], at: usize) -> Result<(Vec<u8>, usize)> {
-    let (mut cursor, mut bytes) = (Cursor::new(source).moved_to(at), Vec::new());
+    let mut cursor = TextCursor::new(source).moved_to(at);
+    let mut bytes = Vec::new();
     if !matches!(cursor.byte(at), b'"' | b'\'') {
         return Err(cursor.expected("a string in quotes"));
     }
@@ -17,8 +18,10 @@ pub(crate) fn read_string(source: &[u8], at: usize) -> Result<(Vec<u8>, usize)> 
 
 /// What `\` and one character stand for; zero for the other escapes.
 static SHORT_ESCAPES: [u8; 256] = {
-    let (names, values) = (b"abfnrtv\\?'\"", b"\x07\x08\x0c\n\r\t\x0b\\?'\"");
-    let (mut table, mut at) = ([0; 256], 0);
+    let names = b"abfnrtv\\?'\"";
+    let values = b"\x07\x08\x0c\n\r\t\x0b\\?'\"";
+    let mut table = [0; 256];
+    let mut at = 0;
     while at < names.len() {
         table[names[at] as usize] = values[at];
         at += 1;
@@ -26,7 +29,7 @@ static SHORT_ESCAPES: [u8; 256] = {
     table
 };
 
-impl Cursor<'_> {
+impl TextCursor<'_> {
     /// Appends a string value: adjacent literals, or one of TensorFlow's `<<END` blocks.
     #[inline]
     pub(super) fn string(&mut self, out: &mut Vec<u8>) -> Result<()> {
@@ -50,7 +53,8 @@ impl Cursor<'_> {
 
     #[inline]
     fn literal(&mut self, out: &mut Vec<u8>) -> Result<()> {
-        let (start, quote) = (self.at, self.byte(self.at));
+        let start = self.at;
+        let quote = self.byte(self.at);
         self.at += 1;
         loop {
             let plain = plain_length(self.rest(), quote);
@@ -75,10 +79,13 @@ impl Cursor<'_> {
     fn escaped_run(&mut self, quote: u8, out: &mut Vec<u8>) -> bool {
         const RUN: usize = 64;
         let Some(window) = self.rest().first_chunk::<{ 4 * RUN + 4 }>() else { return false };
-        let (mut decoded, mut count, mut at) = ([0; RUN], 0, 0);
+        let mut decoded = [0; RUN];
+        let mut count = 0;
+        let mut at = 0;
         while count < RUN {
             let word = u32::from_le_bytes(std::array::from_fn(|i| window[at % (4 * RUN) + i]));
-            let (first, is_octal) = (word as u8, word & 0xf8f8_fcff == 0x3030_305c);
+            let first = word as u8;
+            let is_octal = word & 0xf8f8_fcff == 0x3030_305c;
             let octal = ((word >> 2) & 0xc0 | (word >> 13) & 0x38 | (word >> 24) & 7) as u8;
             let plain = select_unpredictable(is_octal, b' ', first);
             if (plain == b'\\') | (plain == quote) | (plain <= b'\n') {
@@ -99,7 +106,8 @@ impl Cursor<'_> {
     }
 
     fn escape(&mut self, out: &mut Vec<u8>) -> Result<()> {
-        let (start, letter) = (self.at, self.byte(self.at + 1));
+        let start = self.at;
+        let letter = self.byte(self.at + 1);
         self.at += if matches!(letter, b'0'..=b'7') { 1 } else { 2 };
         let byte = match letter {
             b'0'..=b'7' => self.code(8, 1, 3),
@@ -150,7 +158,8 @@ impl Cursor<'_> {
 
     /// The lines after `<<END`, as they are, up to one that starts with `END`.
     fn block(&mut self, out: &mut Vec<u8>) -> Result<()> {
-        let (start, mut lines) = (self.at, self.rest().split(|&byte| byte == b'\n'));
+        let start = self.at;
+        let mut lines = self.rest().split(|&byte| byte == b'\n');
         let opener = lines.next().unwrap_or_default();
         let marker = opener[2..].trim_ascii_end();
         self.at += opener.len() + 1;
@@ -159,7 +168,9 @@ impl Cursor<'_> {
                 self.at += marker.len();
                 return Ok(());
             }
-            out.extend((index > 0).then_some(b'\n'));
+            if index > 0 {
+                out.push(b'\n');
+            }
             out.extend_from_slice(line.strip_suffix(b"\r").unwrap_or(line));
             self.at += line.len() + 1;
         }

@@ -5,6 +5,13 @@ use std::fmt;
 use prost_types::field_descriptor_proto::Type;
 
 /// A field's declared type. For a repeated field, the type of its elements.
+///
+/// ```
+/// let ty = tfreflect::Schema::tensorflow().message("FloatList")?;
+/// assert_eq!(ty.field("value")?.kind(), tfreflect::Kind::Float);
+/// assert_eq!(tfreflect::Kind::Float.to_string(), "float");
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each is the .proto type of the same name")]

@@ -9,6 +9,16 @@ use crate::error::{Error, Result};
 use crate::limits::Limits;
 
 /// A wire record that its message's type has no field for.
+///
+/// ```
+/// use tfreflect::{Document, Schema, UnknownField, UnknownValue};
+///
+/// // NodeDef has no field 15.
+/// let node = Document::parse(&Schema::tensorflow().message("NodeDef")?, &b"\x78\x2a"[..])?;
+/// let unknown = Vec::from_iter(node.view().unknown_fields());
+/// assert_eq!(unknown, [UnknownField::new(15, UnknownValue::Varint(42))?]);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct UnknownField<'a> {
     number: u32,
@@ -32,7 +42,13 @@ pub enum UnknownValue<'a> {
 }
 
 impl<'a> UnknownField<'a> {
-    /// Fails if no field can have this number, or if a group's contents are not whole fields.
+    /// A field of this number and value. A group's contents are read once, to check them.
+    ///
+    /// # Errors
+    ///
+    /// - [`Mismatch`](crate::ErrorKind::Mismatch) if `number` is 0 or above 536,870,911.
+    /// - [`Malformed`](crate::ErrorKind::Malformed) if a group's contents are not whole wire records, and
+    ///   [`Limit`](crate::ErrorKind::Limit) if they pass the default limits of depth or size.
     pub fn new(number: u32, value: UnknownValue<'a>) -> Result<Self> {
         if !(1..=MAX_FIELD_NUMBER).contains(&number) {
             return Err(Error::mismatch(format!(

@@ -6,6 +6,19 @@ use std::ops::BitOr;
 use crate::schema::explore::symbol::SymbolKind;
 
 /// A difference between two schemas, from [`Schema::diff`](crate::Schema::diff).
+///
+/// ```
+/// # #[cfg(feature = "releases")] {
+/// use tfreflect::Schema;
+/// use tfreflect::schema::ChangeKind;
+///
+/// let changes = Schema::release("2.3")?.diff(Schema::tensorflow());
+/// let added = changes.iter().find(|change| change.name() == "tensorflow.FullTypeDef").unwrap();
+/// assert_eq!(added.kind(), ChangeKind::Added);
+/// assert!(!added.breaks().wire());
+/// # }
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Change {
     pub(super) kind: ChangeKind,

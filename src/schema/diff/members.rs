@@ -7,7 +7,7 @@ use crate::schema::explore::symbol::SymbolKind;
 use crate::schema::tables::{FieldDef, MessageDef, Shape, TypeId, qualified};
 use crate::schema::{EnumType, Field, Kind, Schema};
 
-pub(super) struct Differ<'a> {
+pub(super) struct SchemaDiffer<'a> {
     pub(super) old: &'a Schema,
     pub(super) new: &'a Schema,
     pub(super) found: Vec<Found>,
@@ -19,9 +19,9 @@ pub(super) struct Found {
     pub(super) messages: Option<(TypeId, TypeId)>,
 }
 
-impl<'a> Differ<'a> {
+impl<'a> SchemaDiffer<'a> {
     pub(super) fn new(old: &'a Schema, new: &'a Schema) -> Self {
-        Differ { old, new, found: Vec::new() }
+        SchemaDiffer { old, new, found: Vec::new() }
     }
 
     pub(super) fn note(

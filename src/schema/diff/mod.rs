@@ -7,7 +7,7 @@ mod retype;
 use foldhash::{HashMap, HashSet};
 
 pub use change::{Breaks, Change, ChangeKind};
-use members::{Differ, Found};
+use members::{Found, SchemaDiffer};
 
 use crate::schema::Schema;
 use crate::schema::explore::symbol::SymbolKind;
@@ -29,12 +29,14 @@ impl Schema {
     /// # Ok::<(), tfreflect::Error>(())
     /// ```
     pub fn diff(&self, new: &Schema) -> Vec<Change> {
-        let mut differ = Differ::new(self, new);
-        let (mut removed, added) = (Vec::new(), only_in(new, self));
+        let mut differ = SchemaDiffer::new(self, new);
+        let mut removed = Vec::new();
+        let added = only_in(new, self);
         for old in self.tables.messages.iter().filter(|def| !def.is_map_entry) {
             match new.def_named(&old.full_name).filter(|def| !def.is_map_entry) {
                 Some(new) => differ.messages(old, new),
-                None => removed.extend((!is_well_known(&old.full_name)).then_some(old)),
+                None if is_well_known(&old.full_name) => {}
+                None => removed.push(old),
             }
         }
         let mut new_enums: HashMap<_, _> = new.enums().map(|ty| (ty.full_name(), ty)).collect();
@@ -73,10 +75,11 @@ impl Schema {
     }
 }
 
-impl Differ<'_> {
+impl SchemaDiffer<'_> {
     /// When a field holds a message of another name, it breaks what the differences between the two types break.
     fn weigh(&mut self, Found { mut change, messages }: Found) -> Change {
-        let (mut pending, mut seen) = (Vec::from_iter(messages), HashSet::default());
+        let mut pending = Vec::from_iter(messages);
+        let mut seen = HashSet::default();
         while let Some((old, new)) = pending.pop().filter(|_| change.breaks != Breaks::ALL) {
             if seen.insert((old, new)) {
                 self.messages(self.old.def(old), self.new.def(new));

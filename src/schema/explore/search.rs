@@ -12,6 +12,8 @@ impl Schema {
     /// Case, underscores and spaces do not matter, and about one letter in four may be wrong. With a dot or a space in
     /// `text`, its words may also be spread over the full name.
     ///
+    /// It computes an edit distance to every name in the schema.
+    ///
     /// ```
     /// let found = tfreflect::Schema::tensorflow().search("resorce handle proto");
     /// assert_eq!(found[0].full_name(), "tensorflow.ResourceHandleProto");
@@ -32,6 +34,16 @@ impl Schema {
     }
 
     /// Every message's field of this `.proto` or camelCase name, in order of the messages' names.
+    ///
+    /// ```
+    /// let fields = tfreflect::Schema::tensorflow().fields_named("tensorContent")?;
+    /// assert!(fields.iter().any(|field| field.to_string() == "tensorflow.TensorProto.tensor_content"));
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](crate::ErrorKind::NotFound) if no message has such a field, so the list is never empty.
     pub fn fields_named(&self, name: &str) -> Result<Vec<Field<'_>>> {
         let types = || self.tables.messages.iter().filter(|def| !def.is_map_entry);
         let mut fields: Vec<Field> = types().filter_map(|def| Some(Field::new(self, def.field_named(name)?))).collect();
@@ -46,7 +58,7 @@ impl Schema {
 
 /// How much of a name the query accounts for, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Extent {
+enum MatchExtent {
     Whole,
     Start,
     Part,
@@ -54,12 +66,16 @@ enum Extent {
 }
 
 /// The number of wrong letters, and the extent.
-fn likeness(query: &[u8], words: &[Vec<u8>], full_name: &str) -> Option<(usize, Extent)> {
+fn likeness(query: &[u8], words: &[Vec<u8>], full_name: &str) -> Option<(usize, MatchExtent)> {
     let name = folded(last_part(full_name));
-    let in_name = wrong_letters(query, &name).map(|wrong| match () {
-        _ if name.len().abs_diff(query.len()) <= wrong => (wrong, Extent::Whole),
-        _ if wrong_letters(query, &name[..query.len().min(name.len())]) == Some(wrong) => (wrong, Extent::Start),
-        _ => (wrong, Extent::Part),
+    let in_name = wrong_letters(query, &name).map(|wrong| {
+        if name.len().abs_diff(query.len()) <= wrong {
+            (wrong, MatchExtent::Whole)
+        } else if wrong_letters(query, &name[..query.len().min(name.len())]) == Some(wrong) {
+            (wrong, MatchExtent::Start)
+        } else {
+            (wrong, MatchExtent::Part)
+        }
     });
     // The name itself must have one of the words, or every field of a matching type would match too.
     let is_spread = words.len() > 1 && words.iter().any(|word| wrong_letters(word, &name).is_some());
@@ -67,7 +83,7 @@ fn likeness(query: &[u8], words: &[Vec<u8>], full_name: &str) -> Option<(usize, 
         let whole = [folded(scope_of(full_name)), name].concat();
         let wrong = words.iter().map(|word| wrong_letters(word, &whole)).sum::<Option<usize>>()?;
         let is_suffix = whole.ends_with(query) && words.last() == Some(&folded(last_part(full_name)));
-        Some((wrong, if is_suffix { Extent::Whole } else { Extent::Spread }))
+        Some((wrong, if is_suffix { MatchExtent::Whole } else { MatchExtent::Spread }))
     });
     in_name.into_iter().chain(spread.flatten()).min()
 }

@@ -6,7 +6,7 @@ use prost_reflect::{FileDescriptor, ServiceDescriptor};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::Schema;
-use crate::schema::export::print::{Names, Printer};
+use crate::schema::export::print::{DeclaredNames, ProtoPrinter};
 use crate::schema::model::field::Field;
 use crate::schema::model::lookup;
 use crate::schema::model::message_type::MessageType;
@@ -63,6 +63,14 @@ impl Schema {
     /// The symbol with this full name, or with this unambiguous suffix of one. A type goes before a member.
     ///
     /// An enum value goes by its enum's name and its own, and a file by its path or the end of that.
+    ///
+    /// Each call lists every symbol of the [pool](Schema::pool). [`Schema::message`] is far cheaper for a message type.
+    /// [`Symbol`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](crate::ErrorKind::NotFound) if nothing's name ends so, and
+    /// [`Ambiguous`](crate::ErrorKind::Ambiguous) if several do and none lies directly in the `tensorflow` package.
     pub fn symbol(&self, name: &str) -> Result<Symbol<'_>> {
         self.find_symbol(name)
             .map_err(|error| self.naming_releases(error, name, |schema, name| schema.find_symbol(name).err()))
@@ -102,6 +110,19 @@ impl Schema {
     ///
     /// A pattern with `*`, `?` or `[` is a glob for the full name or a suffix of it; any other is looked for anywhere
     /// in the name. Case does not matter, and the empty pattern matches all.
+    ///
+    /// ```
+    /// use tfreflect::schema::SymbolKind;
+    ///
+    /// let found = tfreflect::Schema::tensorflow().list(SymbolKind::Message, "tensorflow.feature*s")?;
+    /// assert!(found.iter().any(|symbol| symbol.full_name() == "tensorflow.FeatureLists"));
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Malformed`](crate::ErrorKind::Malformed) if `pattern` is a glob with bad syntax, such as a `[` that is not
+    /// closed. No match gives an empty list.
     pub fn list(&self, kind: SymbolKind, pattern: &str) -> Result<Vec<Symbol<'_>>> {
         let lower = pattern.to_lowercase();
         let glob = pattern.contains(['*', '?', '[']).then(|| glob::Pattern::new(&lower)).transpose();
@@ -183,8 +204,10 @@ impl<'a> Symbol<'a> {
     }
 
     /// Its declaration as `.proto` source, with its options and any comments that the descriptors have.
+    ///
+    /// Each call gathers all names of the schema, to print those of types as briefly as is safe.
     pub fn source(&self) -> String {
-        Printer::new(&self.file, &Names::of(self.schema.pool())).print(&self.path).0
+        ProtoPrinter::new(&self.file, &DeclaredNames::of(self.schema.pool())).print(&self.path).0
     }
 
     /// The field that it is, if it is one.

@@ -59,8 +59,18 @@ impl<'a> TreeRow<'a> {
 
 impl MessageType {
     /// Its fields in order of number, each followed by the fields of its type, down to `levels` levels.
+    ///
+    /// A type that an earlier row unfolds is not unfolded again, so the rows do not grow exponentially.
+    ///
+    /// ```
+    /// let ty = tfreflect::Schema::tensorflow().message("Example")?;
+    /// let rows = Vec::from_iter(ty.tree(Some(2)).iter().map(|row| (row.depth(), row.field().name())));
+    /// assert_eq!(rows, [(1, "features"), (2, "feature")]);
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
     pub fn tree(&self, levels: Option<usize>) -> Vec<TreeRow<'_>> {
-        let (schema, mut rows) = (self.schema(), Vec::new());
+        let schema = self.schema();
+        let mut rows = Vec::new();
         let mut stack = vec![(self.def().id, self.def().fields.iter())];
         let mut is_open = HashSet::from_iter([self.def().id]);
         let mut unfolded_at = HashMap::default();
@@ -70,7 +80,8 @@ impl MessageType {
                 stack.pop();
                 continue;
             };
-            let (field, depth) = (Field::new(schema, def), stack.len());
+            let field = Field::new(schema, def);
+            let depth = stack.len();
             let fold = field.held().child().filter(|child| !child.fields.is_empty()).and_then(|child| {
                 if is_open.contains(&child.id) {
                     return Some(Fold::Recursive);
@@ -91,6 +102,13 @@ impl MessageType {
 }
 
 /// The messages and enums that a [`Symbol`] leads to, and the fields between them.
+///
+/// ```
+/// let graph = tfreflect::Schema::tensorflow().symbol("Example")?.graph(Some(1));
+/// assert_eq!(Vec::from_iter(graph.types().map(|(name, _)| name)), ["tensorflow.Example", "tensorflow.Features"]);
+/// assert!(graph.to_dot().contains(r#""tensorflow.Example" -> "tensorflow.Features""#));
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct TypeGraph<'a> {
     types: Vec<(&'a str, SymbolKind)>,
@@ -146,7 +164,8 @@ impl<'a> TypeGraph<'a> {
             let _ = writeln!(dot, "  \"{name}\"{};", if kind == SymbolKind::Enum { " [shape=ellipse]" } else { "" });
         }
         for (field, to) in self.edges() {
-            let (from, many) = (&field.owner().full_name, if field.def.is_repeated() { "[*]" } else { "" });
+            let from = &field.owner().full_name;
+            let many = if field.def.is_repeated() { "[*]" } else { "" };
             let _ = writeln!(dot, "  \"{from}\" -> \"{to}\" [label=\"{}{many}\"];", field.def.path_name());
         }
         dot + "}\n"

@@ -14,6 +14,18 @@ use crate::schema::tables::{FieldDef, MessageDef, TypeId};
 impl<'a> Symbol<'a> {
     /// The fields and methods that have this message or enum as a type, or the files that import this file, in order
     /// of name. A map counts as a user of its values' type.
+    ///
+    /// It looks at every symbol of the schema.
+    ///
+    /// ```
+    /// let users = tfreflect::Schema::tensorflow().symbol("BytesList")?.used_by()?;
+    /// assert!(users.iter().any(|user| user.full_name() == "tensorflow.Feature.bytes_list"));
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Mismatch`](crate::ErrorKind::Mismatch) if this symbol is not a message, an enum or a file.
     pub fn used_by(&self) -> Result<Vec<Symbol<'a>>> {
         if !matches!(self.kind(), SymbolKind::Message | SymbolKind::Enum | SymbolKind::File) {
             return Err(self.unsuited("messages, enums and files have users"));
@@ -41,22 +53,31 @@ impl<'a> Symbol<'a> {
     ///
     /// At most `limit` are given; the remarks say if there may be more.
     ///
+    /// The number of paths can be exponential in the number of types, so the search also stops after a fixed amount of
+    /// work, with the same remark.
+    ///
     /// ```
     /// let schema = tfreflect::Schema::tensorflow();
     /// let (paths, _) = schema.symbol("BytesList")?.paths_from(&schema.message("Example")?, 10)?;
     /// assert_eq!(paths, ["features.feature[*].value.bytes_list"]);
     /// # Ok::<(), tfreflect::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Mismatch`](crate::ErrorKind::Mismatch) if this symbol is not a message, an enum or a field. One that `root`
+    /// does not lead to gives an empty list.
     pub fn paths_from(&self, root: &MessageType, limit: usize) -> Result<(Vec<String>, Remarks)> {
         if !matches!(self.kind(), SymbolKind::Message | SymbolKind::Enum | SymbolKind::Field) {
             return Err(self.unsuited("paths lead to messages, enums and fields"));
         }
-        let (schema, wanted) = (root.schema(), self.field());
+        let schema = root.schema();
+        let wanted = self.field();
         let is_goal = |def: &FieldDef| {
             let field = Field::new(schema, def);
             wanted.map_or_else(|| holds(field, self.full_name()), |wanted| field == wanted)
         };
-        let mut search = Search::new(&schema.tables().messages, root.def().id, &is_goal);
+        let mut search = PathSearch::new(&schema.tables().messages, root.def().id, &is_goal);
         let itself = (root.full_name() == self.full_name()).then(|| Location::default().to_string());
         let mut paths: Vec<String> = itself.into_iter().chain(&mut search).take(limit.saturating_add(1)).collect();
         let mut remarks = Remarks::new();
@@ -78,32 +99,37 @@ fn holds(field: Field, type_name: &str) -> bool {
 }
 
 /// Best-first search, guided by each type's distance from a goal.
-struct Search<'a> {
+struct PathSearch<'a> {
     types: &'a [MessageDef],
     is_goal: &'a dyn Fn(&FieldDef) -> bool,
     distances: Vec<Option<usize>>,
-    steps: Vec<Step<'a>>,
+    steps: Vec<PathSearchStep<'a>>,
     /// The least length that a path through a step can have, and that step.
     open: BinaryHeap<Reverse<(usize, usize)>>,
     work: usize,
 }
 
-struct Step<'a> {
+struct PathSearchStep<'a> {
     before: Option<usize>,
     field: &'a FieldDef,
     length: usize,
     is_last: bool,
 }
 
-impl<'a> Search<'a> {
+impl<'a> PathSearch<'a> {
     /// The number of paths can grow exponentially with the number of types, and so can that of dead ends.
     const MAX_WORK: usize = 20_000_000;
 
     fn new(types: &'a [MessageDef], root: TypeId, is_goal: &'a dyn Fn(&FieldDef) -> bool) -> Self {
-        let (mut users, mut pending) = (vec![Vec::new(); types.len()], VecDeque::new());
+        let mut users = vec![Vec::new(); types.len()];
+        let mut pending = VecDeque::new();
         for field in types.iter().flat_map(|def| &def.fields) {
-            field.message.inspect(|&id| users[id as usize].push(field.owner));
-            pending.extend(is_goal(field).then_some((field.owner, 1)));
+            if let Some(id) = field.message {
+                users[id as usize].push(field.owner);
+            }
+            if is_goal(field) {
+                pending.push_back((field.owner, 1));
+            }
         }
         let mut distances = vec![None; types.len()];
         while let Some((id, distance)) = pending.pop_front() {
@@ -112,7 +138,7 @@ impl<'a> Search<'a> {
                 pending.extend(users[id as usize].iter().map(|&user| (user, distance + 1)));
             }
         }
-        let mut search = Search { types, is_goal, distances, steps: Vec::new(), open: BinaryHeap::new(), work: 0 };
+        let mut search = PathSearch { types, is_goal, distances, steps: Vec::new(), open: BinaryHeap::new(), work: 0 };
         search.expand(None, root);
         search
     }
@@ -134,14 +160,14 @@ impl<'a> Search<'a> {
             self.work += length;
             for rest in (self.is_goal)(field).then_some(0).into_iter().chain(onward) {
                 self.open.push(Reverse((length + rest, self.steps.len())));
-                self.steps.push(Step { before, field, length, is_last: rest == 0 });
+                self.steps.push(PathSearchStep { before, field, length, is_last: rest == 0 });
                 self.work += 8;
             }
         }
     }
 }
 
-impl Iterator for Search<'_> {
+impl Iterator for PathSearch<'_> {
     type Item = String;
 
     fn next(&mut self) -> Option<String> {

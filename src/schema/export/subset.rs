@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 
 use foldhash::HashSet;
 
-use super::print::{Names, Printer};
+use super::print::{DeclaredNames, ProtoPrinter};
 use crate::atomic_file::AtomicFile;
 use crate::error::{Error, Result};
 use crate::remark::Remarks;
@@ -16,6 +16,21 @@ use crate::schema::tables::Tables;
 
 impl Schema {
     /// A schema of just these files and all that they import.
+    ///
+    /// ```
+    /// use tfreflect::Schema;
+    ///
+    /// let example = Schema::tensorflow().message("Example")?;
+    /// let subset = Schema::tensorflow().subset([example.file_name()])?;
+    /// assert_eq!(subset.message("Feature")?.file_name(), "tensorflow/core/example/feature.proto");
+    /// assert!(subset.message("GraphDef").is_err());
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](crate::ErrorKind::NotFound) if the schema has no file of one of these names. Each must be a whole
+    /// path, as [`MessageType::file_name`](crate::MessageType::file_name) gives it.
     pub fn subset<'a>(&self, files: impl IntoIterator<Item = &'a str>) -> Result<Schema> {
         let names = &self.tables.files;
         let mut needed: HashSet<String> = files.into_iter().map(str::to_owned).collect();
@@ -38,15 +53,33 @@ impl Schema {
     /// Writes every file as `.proto` source under `folder`, which protoc compiles to the same descriptors.
     ///
     /// The remarks name options that have no declaration, and so no source form.
+    ///
+    /// ```
+    /// let folder = tempfile::tempdir()?;
+    /// let subset = tfreflect::Schema::tensorflow().subset(["tensorflow/core/example/example.proto"])?;
+    /// assert!(subset.write_protos(folder.path())?.is_empty());
+    /// let source = std::fs::read_to_string(folder.path().join("tensorflow/core/example/feature.proto"))?;
+    /// assert!(source.contains("message BytesList {"));
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// - [`Unsupported`](crate::ErrorKind::Unsupported) if a file's name does not end in `.proto`, or would lead out of
+    ///   `folder`. Nothing is written then.
+    /// - [`Io`](crate::ErrorKind::Io) if a file cannot be written. Each appears whole or not at all, and those before
+    ///   it stay.
     pub fn write_protos(&self, folder: impl AsRef<Path>) -> Result<Remarks> {
-        if let Some(name) = self.tables.files.iter().find(|name| !is_plain_relative(name) || !name.ends_with(".proto"))
+        if let Some(name) =
+            self.tables.files.iter().find(|name| !stays_inside_folder(name) || !name.ends_with(".proto"))
         {
             return Err(Error::unsupported(format!("the file name `{name}` is not a relative path to a .proto file"))
                 .with_hint("export a descriptor set instead"));
         }
-        let (names, mut remarks) = (Names::of(self.pool()), Remarks::new());
+        let names = DeclaredNames::of(self.pool());
+        let mut remarks = Remarks::new();
         for file in self.pool().files() {
-            let (source, more) = Printer::new(&file, &names).print(&[]);
+            let (source, more) = ProtoPrinter::new(&file, &names).print(&[]);
             remarks.append(more);
             let path = folder.as_ref().join(file.name());
             path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Error::from(error).in_file(&path))?;
@@ -59,6 +92,6 @@ impl Schema {
 }
 
 /// Whether joining it to a folder stays inside that folder.
-pub(in crate::schema) fn is_plain_relative(name: &str) -> bool {
+pub(in crate::schema) fn stays_inside_folder(name: &str) -> bool {
     !name.is_empty() && !name.contains('\\') && Path::new(name).components().all(|c| matches!(c, Component::Normal(_)))
 }

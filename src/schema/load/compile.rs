@@ -11,12 +11,12 @@ use walkdir::WalkDir;
 use super::file::{File, invalid, point_at};
 use crate::error::{Error, Result};
 use crate::schema::Schema;
-use crate::schema::export::subset::is_plain_relative;
+use crate::schema::export::subset::stays_inside_folder;
 
 /// protox's parser recurses. protoc allows messages 32 deep.
 const MAX_NESTING: usize = 64;
 
-struct Source {
+struct ProtoSource {
     /// As the user would write it.
     shown: PathBuf,
     canonical: PathBuf,
@@ -28,7 +28,8 @@ struct Source {
 
 /// The files at `paths`, and those of their imports that are on disk and not among `loaded`.
 pub(super) fn read_sources(paths: &[PathBuf], loaded: &[File], base: &Schema) -> Result<Vec<File>> {
-    let (mut folders, mut sources) = (Vec::new(), Vec::<Source>::new());
+    let mut folders = Vec::new();
+    let mut sources = Vec::<ProtoSource>::new();
     for path in paths {
         let found = if path.is_dir() {
             folders.push(canonical(path)?);
@@ -52,7 +53,7 @@ pub(super) fn read_sources(paths: &[PathBuf], loaded: &[File], base: &Schema) ->
             folders.iter().cloned().chain(source.canonical.ancestors().skip(1).map(Path::to_owned)).collect();
         for import in source.proto.dependency.clone() {
             if let Some(root) =
-                candidates.iter().find(|root| is_plain_relative(&import) && root.join(&import).is_file())
+                candidates.iter().find(|root| stays_inside_folder(&import) && root.join(&import).is_file())
                 && seen.insert(import.clone())
             {
                 let imported = position_of(&root.join(&import), &mut sources)?;
@@ -68,7 +69,7 @@ pub(super) fn read_sources(paths: &[PathBuf], loaded: &[File], base: &Schema) ->
     }
 
     roots.extend(folders);
-    let files = sources.into_iter().map(|Source { shown, canonical, text, mut proto, imported_as }| {
+    let files = sources.into_iter().map(|ProtoSource { shown, canonical, text, mut proto, imported_as }| {
         proto.name = imported_as.or_else(|| Some(default_name(&canonical, &roots, base)));
         File { encoded: proto.encode_to_vec().into(), proto, origin: Some(shown), source: Some(text) }
     });
@@ -129,7 +130,7 @@ fn find_protos(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Reads the file unless it is among `sources` already.
-fn position_of(path: &Path, sources: &mut Vec<Source>) -> Result<usize> {
+fn position_of(path: &Path, sources: &mut Vec<ProtoSource>) -> Result<usize> {
     let canonical = canonical(path)?;
     if let Some(at) = sources.iter().position(|source| source.canonical.as_os_str() == canonical.as_os_str()) {
         return Ok(at);
@@ -138,17 +139,19 @@ fn position_of(path: &Path, sources: &mut Vec<Source>) -> Result<usize> {
     // protoc skips a byte-order mark, and lets comments be in any encoding.
     let text = with_ranges_spelt_out(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
     let proto = parse(&text, std::str::from_utf8(&bytes).is_ok()).map_err(|error| error.in_file(path))?;
-    sources.push(Source { shown: path.to_owned(), canonical, text, proto, imported_as: None });
+    sources.push(ProtoSource { shown: path.to_owned(), canonical, text, proto, imported_as: None });
     Ok(sources.len() - 1)
 }
 
 /// protox takes options after `extensions 5 to 5`, but not after `extensions 5`, which `descriptor.proto` has.
 fn with_ranges_spelt_out(text: &str) -> String {
-    let (mut spelt, mut copied) = (String::with_capacity(text.len()), 0);
+    let mut spelt = String::with_capacity(text.len());
+    let mut copied = 0;
     for (at, _) in tokens(text).filter(|&(_, token)| token == "[") {
         let head = text[copied..at].trim_end();
         let before = head.trim_end_matches(|c: char| c.is_ascii_digit());
-        let (number, rest) = (&head[before.len()..], before.trim_end());
+        let number = &head[before.len()..];
+        let rest = before.trim_end();
         spelt.push_str(&text[copied..at]);
         if !number.is_empty() && (rest.ends_with(',') || rest.ends_with("extensions") && rest.len() < before.len()) {
             spelt.extend([" to ", number, " "]);
@@ -191,7 +194,8 @@ fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
-            let (start, rest) = (at, &text[at..]);
+            let start = at;
+            let rest = &text[at..];
             let first = rest.chars().next()?;
             let through = |end: &str| rest[1..].find(end).map_or(rest.len(), |found| 1 + found + end.len());
             let (length, is_token) = match first {

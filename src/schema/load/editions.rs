@@ -139,8 +139,9 @@ impl Lowering<'_> {
     fn field(&self, mut field: Encoded, name: &str, inherited: Features, parent: &Encoded, part: Part) -> Lowered {
         let features = inherited.within(&field, Part::Field);
         let is = |ty: Type| field.varint(tag::FIELD_TYPE) == Some(ty as u64);
-        let (is_message, is_string, is_bytes) =
-            (is(Type::Message) || is(Type::Group), is(Type::String), is(Type::Bytes));
+        let is_message = is(Type::Message) || is(Type::Group);
+        let is_string = is(Type::String);
+        let is_bytes = is(Type::Bytes);
         let is_repeated = field.varint(tag::FIELD_LABEL) == Some(Label::Repeated as u64);
         let extendee = field.string(tag::FIELD_EXTENDEE);
         let type_name = field.string(tag::FIELD_TYPE_NAME).unwrap_or_default().trim_start_matches('.');

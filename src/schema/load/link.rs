@@ -34,7 +34,8 @@ pub(super) fn link(users: Vec<File>, base: Base) -> Result<(DescriptorPool, Rema
     files.lower_editions(&order)?;
     let claims = Claims::of(&files.all[..files.users]);
 
-    let (mut pool, mut left_out) = (DescriptorPool::new(), HashMap::<&str, String>::default());
+    let mut pool = DescriptorPool::new();
+    let mut left_out = HashMap::<&str, String>::default();
     let mut remarks = Remarks::new();
     for at in order {
         let file = &files.all[at];
@@ -83,7 +84,8 @@ fn with_distant_imports(pool: &DescriptorPool, file: &File) -> Bytes {
     let direct: Vec<_> = file.proto.dependency.iter().filter_map(|name| pool.get_file_by_name(name)).collect();
     let near = passed_on(&direct);
     let mut seen: HashSet<String> = direct.iter().chain(&near).map(|file| file.name().to_owned()).collect();
-    let (mut pending, mut encoded) = (passed_on(&near), None);
+    let mut pending = passed_on(&near);
+    let mut encoded = None;
     while let Some(distant) = pending.pop() {
         if seen.insert(distant.name().to_owned()) {
             pending.extend(distant.public_dependencies());
@@ -132,7 +134,8 @@ impl Files {
         }
         files.users = files.all.len();
         let (Base::Imported(schema) | Base::Joined(schema)) = base else { return Ok(files) };
-        let (names, encoded) = (&schema.tables().files, schema.tables().encoded_files());
+        let names = &schema.tables().files;
+        let encoded = schema.tables().encoded_files();
         if matches!(base, Base::Joined(_)) {
             encoded.iter().try_for_each(|file| File::decode(file.clone()).map(|file| files.offer(file)))?;
         }
@@ -163,7 +166,8 @@ impl Files {
     fn ordered(&self, roots: impl Iterator<Item = usize>) -> Result<Vec<usize>> {
         /// prost-reflect walks every chain of `import public`, recursively.
         const MAX_PUBLIC_CHAINS: u32 = 2000;
-        let (mut order, mut is_open) = (Vec::new(), vec![false; self.all.len()]);
+        let mut order = Vec::new();
+        let mut is_open = vec![false; self.all.len()];
         // Zero until the file is in the order.
         let mut public_chains = vec![0u32; self.all.len()];
         for root in roots {

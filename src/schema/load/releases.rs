@@ -27,11 +27,34 @@ fn loaded(index: usize) -> &'static Schema {
 
 impl Schema {
     /// The embedded schema: TensorFlow, TensorFlow Serving, XLA and TensorBoard's plugins.
+    ///
+    /// The first call builds its tables, in time linear in the descriptors. Later calls are free.
+    ///
+    /// ```
+    /// let ty = tfreflect::Schema::tensorflow().message("SavedModel")?;
+    /// assert_eq!(ty.file_name(), "tensorflow/core/protobuf/saved_model.proto");
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
     pub fn tensorflow() -> &'static Schema {
         loaded(RELEASES.len() - 1)
     }
 
     /// The schema of a TensorFlow release, such as `2.3`. All but the newest need the feature `releases`.
+    ///
+    /// Each is loaded once, when it is first asked for.
+    ///
+    /// ```
+    /// use tfreflect::Schema;
+    ///
+    /// for version in Schema::releases() {
+    ///     assert_eq!(Schema::release(version)?.message("GraphDef")?.field("node")?.number(), 1);
+    /// }
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](crate::ErrorKind::NotFound) if `version` is not one of [`Schema::releases`].
     pub fn release(version: &str) -> Result<&'static Schema> {
         Schema::releases().position(|known| known == version).map(loaded).ok_or_else(|| {
             let known = Schema::releases().collect::<Vec<_>>().join(", ");

@@ -57,7 +57,11 @@ impl EnumType {
         EnumValue { ty: self, number }
     }
 
-    /// The value with this name.
+    /// The value with this name, found by binary search.
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](crate::ErrorKind::NotFound) if the enum declares no such name. Case matters.
     pub fn value_named(&self, name: &str) -> Result<EnumValue<'_>> {
         self.number_of(name.as_bytes()).map(|number| self.value(number)).ok_or_else(|| {
             Error::not_found(format!("{} has no value `{name}`", self.full_name()))
@@ -113,6 +117,13 @@ impl fmt::Debug for EnumType {
 }
 
 /// A value of an enum. It displays as its name, or as its number if the schema has no name for it.
+///
+/// ```
+/// let dtype = tfreflect::Schema::tensorflow().enum_type("DataType")?;
+/// assert_eq!(dtype.value(9).to_string(), "DT_INT64");
+/// assert_eq!(dtype.value(9999).to_string(), "9999");
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct EnumValue<'a> {
     ty: &'a EnumType,

@@ -174,6 +174,14 @@ impl fmt::Debug for Field<'_> {
 }
 
 /// A set of fields of which at most one is set.
+///
+/// ```
+/// let ty = tfreflect::Schema::tensorflow().message("Feature")?;
+/// let kind = ty.field("float_list")?.oneof().unwrap();
+/// assert_eq!(kind.name(), "kind");
+/// assert_eq!(Vec::from_iter(kind.fields().map(|case| case.name())), ["bytes_list", "float_list", "int64_list"]);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Oneof<'a> {
     schema: &'a Schema,

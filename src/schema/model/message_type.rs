@@ -60,6 +60,8 @@ impl MessageType {
     }
 
     /// The fields with their names in text format, in the order of those names. A group goes by its type's name.
+    ///
+    /// Each call sorts the fields.
     pub fn fields_by_text_format_name(&self) -> impl ExactSizeIterator<Item = (&str, Field<'_>)> {
         let mut fields: Vec<_> = self.fields_by_tag().map(|(_, field)| (field.text_format_name(), field)).collect();
         fields.sort_by_key(|&(name, _)| name);
@@ -67,11 +69,28 @@ impl MessageType {
     }
 
     /// The field with this `.proto`, camelCase or text-format name.
+    ///
+    /// ```
+    /// let ty = tfreflect::Schema::tensorflow().message("ResourceHandleProto")?;
+    /// assert_eq!(ty.field("hashCode")?, ty.field("hash_code")?);
+    /// assert_eq!(ty.field("hashCode")?, ty.field_by_tag(4)?);
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](crate::ErrorKind::NotFound) if the type has no such field, as for the name of a oneof or a reserved
+    /// name.
     pub fn field(&self, name: &str) -> Result<Field<'_>> {
         Ok(Field::new(&self.schema, self.def().field(name)?))
     }
 
     /// The field with this number.
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](crate::ErrorKind::NotFound) if neither a field nor an extension that the schema declares has this
+    /// number.
     pub fn field_by_tag(&self, tag: u32) -> Result<Field<'_>> {
         Ok(Field::new(&self.schema, self.def().field_by_tag(tag)?))
     }
@@ -82,6 +101,8 @@ impl MessageType {
     }
 
     /// The same type as prost-reflect has it.
+    ///
+    /// The first call on a schema loads its [pool](Schema::pool).
     pub fn descriptor(&self) -> MessageDescriptor {
         self.def().reflected(&self.schema).message.clone()
     }

@@ -32,6 +32,17 @@ impl Schema {
     }
 
     /// The same types under other limits.
+    ///
+    /// The types are shared, so this takes constant time.
+    ///
+    /// ```
+    /// use tfreflect::{Document, ErrorKind, Limit, Limits, Schema};
+    ///
+    /// let shallow = Schema::tensorflow().with_limits(Limits::new().with_max_depth(1));
+    /// let error = Document::parse_text(&shallow.message("GraphDef")?, "library { function {} }").unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::Limit(Limit::Depth));
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
     #[must_use]
     pub fn with_limits(&self, limits: Limits) -> Schema {
         Schema { tables: self.tables.clone(), limits }
@@ -45,6 +56,25 @@ impl Schema {
     /// The message type with this full name, or with this unambiguous suffix of one.
     ///
     /// Among several matches, a type directly in the `tensorflow` package wins, so `Example` and `Event` just work.
+    ///
+    /// A full name costs one hash lookup. A suffix is compared with every type, so keep the result outside a loop. A
+    /// miss also loads the other built-in releases, once, to say which of them has the type.
+    ///
+    /// ```
+    /// use tfreflect::{ErrorKind, Schema};
+    ///
+    /// let schema = Schema::tensorflow();
+    /// assert_eq!(schema.message("Event")?.full_name(), "tensorflow.Event");
+    /// assert_eq!(schema.message("TensorShapeProto.Dim")?.name(), "Dim");
+    /// assert_eq!(schema.message("GrafDef").unwrap_err().kind(), ErrorKind::NotFound);
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](crate::ErrorKind::NotFound) if no message type's name ends so, and
+    /// [`Ambiguous`](crate::ErrorKind::Ambiguous) if several do and none wins. A leading dot asks for exactly that full
+    /// name.
     pub fn message(&self, name: &str) -> Result<MessageType> {
         let id = lookup::message(&self.tables, name).map_err(|error| {
             self.naming_releases(error, name, |schema, name| lookup::message(&schema.tables, name).err())
@@ -53,6 +83,13 @@ impl Schema {
     }
 
     /// The enum with this full name, or with this unambiguous suffix of one.
+    ///
+    /// The name is compared with every enum's. [`EnumType`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](crate::ErrorKind::NotFound) if no enum's name ends so, and
+    /// [`Ambiguous`](crate::ErrorKind::Ambiguous) if several do and none lies directly in the `tensorflow` package.
     pub fn enum_type(&self, name: &str) -> Result<&EnumType> {
         lookup::enum_type(&self.tables, name).map_err(|error| {
             self.naming_releases(error, name, |schema, name| lookup::enum_type(&schema.tables, name).err())
@@ -74,7 +111,10 @@ impl Schema {
         &self.tables.encoded
     }
 
-    /// The same types as prost-reflect has them. The embedded pool is loaded when first needed.
+    /// The same types as prost-reflect has them.
+    ///
+    /// For a built-in schema or a subset, the first call decodes and links all its descriptors, which takes several
+    /// times as long as loading the schema did.
     pub fn pool(&self) -> &DescriptorPool {
         self.tables.pool()
     }

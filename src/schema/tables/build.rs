@@ -26,9 +26,10 @@ impl Tables {
 
 /// Each file comes after its imports.
 fn build(encoded: Bytes, pool: OnceCell<DescriptorPool>) -> Tables {
-    let (by_name, set) = (HashMap::default(), encoded.clone());
+    let by_name = HashMap::default();
+    let set = encoded.clone();
     let tables = Tables { encoded, files: vec![], messages: vec![], enums: vec![], by_name, pool };
-    let mut builder = Builder { tables, enums: HashMap::default(), fields: Vec::new(), is_proto3: false };
+    let mut builder = TablesBuilder { tables, enums: HashMap::default(), fields: Vec::new(), is_proto3: false };
     for file in Declaration(&set).list(tag::SET_FILE) {
         builder.add_file(file);
     }
@@ -36,20 +37,20 @@ fn build(encoded: Bytes, pool: OnceCell<DescriptorPool>) -> Tables {
 }
 
 /// Collects a file's types first and their fields after, since a field may name a type declared later.
-struct Builder<'a> {
+struct TablesBuilder<'a> {
     tables: Tables,
     enums: HashMap<String, EnumType>,
-    fields: Vec<(Owner, FieldDeclaration<'a>)>,
+    fields: Vec<(FieldOwner, FieldDeclaration<'a>)>,
     is_proto3: bool,
 }
 
-enum Owner {
+enum FieldOwner {
     Message(TypeId),
     /// An extension, with its full name.
     Extendee(String),
 }
 
-impl<'a> Builder<'a> {
+impl<'a> TablesBuilder<'a> {
     fn add_file(&mut self, file: Declaration<'a>) {
         let text = |field| file.get(field).map_or("", |part| part.inner.text());
         let package = text(tag::FILE_PACKAGE);
@@ -75,11 +76,12 @@ impl<'a> Builder<'a> {
     }
 
     fn add_extension(&mut self, scope: &str, field: Declaration<'a>) {
-        self.fields.push((Owner::Extendee(qualified(scope, field.name())), FieldDeclaration::read(field)));
+        self.fields.push((FieldOwner::Extendee(qualified(scope, field.name())), FieldDeclaration::read(field)));
     }
 
     fn add_message(&mut self, scope: &str, message: Declaration<'a>) {
-        let (id, full_name) = (self.tables.messages.len() as TypeId, qualified(scope, message.name()));
+        let id = self.tables.messages.len() as TypeId;
+        let full_name = qualified(scope, message.name());
         let mut def = MessageDef {
             id,
             full_name: full_name.clone(),
@@ -93,10 +95,11 @@ impl<'a> Builder<'a> {
             by_tag: OnceCell::new(),
             reflected: OnceCell::new(),
         };
-        let (first_field, mut nested) = (self.fields.len(), Vec::new());
+        let first_field = self.fields.len();
+        let mut nested = Vec::new();
         for (tag, part) in message.parts().map(|(tag, part)| (tag, part.inner)) {
             match tag {
-                tag::MESSAGE_FIELD => self.fields.push((Owner::Message(id), FieldDeclaration::read(part))),
+                tag::MESSAGE_FIELD => self.fields.push((FieldOwner::Message(id), FieldDeclaration::read(part))),
                 tag::MESSAGE_NESTED => nested.push(part),
                 tag::MESSAGE_ENUM => self.add_enum(&full_name, part),
                 tag::MESSAGE_EXTENSION => self.add_extension(&full_name, part),
@@ -109,7 +112,7 @@ impl<'a> Builder<'a> {
                 _ => {}
             }
         }
-        let own = self.fields[first_field..].iter().filter(|(owner, _)| matches!(owner, Owner::Message(_)));
+        let own = self.fields[first_field..].iter().filter(|(owner, _)| matches!(owner, FieldOwner::Message(_)));
         def.fields.reserve_exact(own.clone().count());
         let last_oneof = own.filter(|(_, field)| !field.is_proto3_optional).filter_map(|(_, field)| field.oneof).max();
         def.oneofs.truncate(last_oneof.map_or(0, |last| last as usize + 1));
@@ -118,12 +121,13 @@ impl<'a> Builder<'a> {
         self.tables.by_name.insert(full_name, id);
     }
 
-    fn field(&self, owner: Owner, declared: &FieldDeclaration<'_>) -> Option<FieldDef> {
+    fn field(&self, owner: FieldOwner, declared: &FieldDeclaration<'_>) -> Option<FieldDef> {
         let id_of = |name: &str| self.tables.by_name.get(name).copied();
-        let (kind, is_proto3) = (Kind::from_descriptor(declared.kind), self.is_proto3);
+        let kind = Kind::from_descriptor(declared.kind);
+        let is_proto3 = self.is_proto3;
         let (owner, name, is_extension) = match owner {
-            Owner::Message(id) => (id, declared.name.to_owned(), false),
-            Owner::Extendee(full_name) => (id_of(declared.extendee)?, full_name, true),
+            FieldOwner::Message(id) => (id, declared.name.to_owned(), false),
+            FieldOwner::Extendee(full_name) => (id_of(declared.extendee)?, full_name, true),
         };
         let message = if kind.is_message() { Some(id_of(declared.type_name)?) } else { None };
         let shape = match declared.label {

@@ -140,7 +140,9 @@ impl MessageDef {
 pub(crate) fn types_reaching(all: &[MessageDef], is_goal: impl Fn(&MessageDef) -> bool) -> Vec<bool> {
     let mut users = vec![Vec::new(); all.len()];
     for field in all.iter().flat_map(|def| &def.fields) {
-        field.message.inspect(|&id| users[id as usize].push(field.owner));
+        if let Some(id) = field.message {
+            users[id as usize].push(field.owner);
+        }
     }
     let mut reaches = vec![false; all.len()];
     let mut pending: Vec<TypeId> = all.iter().filter(|def| is_goal(def)).map(|def| def.id).collect();

@@ -1,11 +1,11 @@
 //! Gives errors and remarks their place in the message on the way out, so that parsing keeps no trail.
 
-use super::Parser;
+use super::TextParser;
 use crate::error::Error;
 use crate::location::{Location, Quoted};
 use crate::schema::{Field, FieldDef, Kind, MessageDef, Shape};
 
-impl Parser<'_> {
+impl TextParser<'_> {
     /// Puts an error inside value `index` of `field`, which starts at `start`.
     #[cold]
     #[inline(never)]
@@ -41,7 +41,8 @@ impl Parser<'_> {
     /// The key of the map entry at `start`, if it comes first.
     fn key_literal(&self, field: &FieldDef, start: usize) -> Option<String> {
         let kind = Field::new(self.schema, field).entry_fields()?.0.kind();
-        let (mut cursor, mut text) = (self.cursor.moved_to(start), Vec::new());
+        let mut cursor = self.cursor.moved_to(start);
+        let mut text = Vec::new();
         cursor.open_brace()?;
         cursor.peek();
         (cursor.eat_word(b"key") && cursor.eat(b':')).then_some(())?;

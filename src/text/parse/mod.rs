@@ -5,7 +5,7 @@ mod run;
 mod unusual;
 
 use self::locate::place;
-use super::cursor::{Cursor, is_word};
+use super::cursor::{TextCursor, is_word};
 use super::encoding::to_utf8;
 use crate::error::{Error, Result};
 use crate::remark::Remarks;
@@ -35,10 +35,33 @@ impl ParseOptions {
     }
 
     /// Reads one message. The remarks list what was skipped, which includes fields whose names are reserved.
+    ///
+    /// The text becomes binary in one pass, which is then indexed. The document keeps none of the text.
+    ///
+    /// ```
+    /// use tfreflect::text::ParseOptions;
+    ///
+    /// let ty = tfreflect::Schema::tensorflow().message("NodeDef")?;
+    /// let (node, skipped) = ParseOptions::new().with_lenient(true).parse(&ty, "op: 'Add' colour: 3")?;
+    /// assert_eq!(node.view().get::<&str>("op")?, "Add");
+    /// assert_eq!(skipped.iter().len(), 1);
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// - [`Malformed`](crate::ErrorKind::Malformed) for bad syntax or encoding, a singular field that is given twice,
+    ///   or two cases of one oneof.
+    /// - [`NotFound`](crate::ErrorKind::NotFound) for a field, an enum value or an `Any` type that the schema lacks,
+    ///   unless parsing is lenient.
+    /// - [`Mismatch`](crate::ErrorKind::Mismatch) for a number that is out of its field's range.
+    /// - [`Limit`](crate::ErrorKind::Limit) if the message is deeper or larger than the schema's limits allow.
+    ///
+    /// An error about a place in the text has its line and column.
     pub fn parse(&self, ty: &MessageType, text: impl AsRef<[u8]>) -> Result<(Document, Remarks)> {
         let source = to_utf8(text.as_ref())?;
         let mut out = Writer::with_capacity(source.len() / 4);
-        let mut parser = Parser::new(*self, ty.schema(), &source);
+        let mut parser = TextParser::new(*self, ty.schema(), &source);
         parser.fields(ty.def(), None, 0, &mut out)?;
         Ok((Document::parse(ty, out.finish())?, parser.remarks))
     }
@@ -46,6 +69,20 @@ impl ParseOptions {
 
 impl Document {
     /// Reads text format. [`ParseOptions`] has the choices.
+    ///
+    /// ```
+    /// use tfreflect::{Document, Schema};
+    ///
+    /// let ty = Schema::tensorflow().message("TensorShapeProto")?;
+    /// let shape = Document::parse_text(&ty, "dim { size: 2 } dim { size: 3 }")?;
+    /// assert_eq!(shape.view().vec::<i64>("dim[*].size")?, [2, 3]);
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`ParseOptions::parse`]: bad syntax, a name that the schema lacks, a value that does not suit its
+    /// field, or a limit.
     pub fn parse_text(ty: &MessageType, text: impl AsRef<[u8]>) -> Result<Self> {
         Ok(ParseOptions::new().parse(ty, text)?.0)
     }
@@ -53,7 +90,7 @@ impl Document {
 
 /// Writes the records for what would follow `field:` in a message at `depth`. A message may go without its braces.
 pub(crate) fn write_value(field: Field<'_>, source: &str, depth: u32, out: &mut Writer) -> Result<()> {
-    let mut parser = Parser::new(ParseOptions::new(), field.schema, source.as_bytes());
+    let mut parser = TextParser::new(ParseOptions::new(), field.schema, source.as_bytes());
     let mut ahead = parser.cursor;
     let is_list = field.def.is_repeated() && ahead.eat(b'[');
     let is_bare = !(matches!(ahead.peek(), b'{' | b'<') || is_list && ahead.peek() == b']');
@@ -74,10 +111,10 @@ pub(crate) fn write_value(field: Field<'_>, source: &str, depth: u32, out: &mut 
     if parser.cursor.is_at_end() { Ok(()) } else { Err(parser.cursor.expected("the end of the value")) }
 }
 
-struct Parser<'a> {
+struct TextParser<'a> {
     options: ParseOptions,
     schema: &'a Schema,
-    cursor: Cursor<'a>,
+    cursor: TextCursor<'a>,
     remarks: Remarks,
     /// For each open message: how many values each field has, then for each oneof 1 + the index of its case.
     counts: Vec<u32>,
@@ -89,7 +126,7 @@ struct Parser<'a> {
 struct Frame<'a> {
     def: &'a MessageDef,
     depth: u32,
-    /// Where its part of [`Parser::counts`] starts.
+    /// Where its part of [`TextParser::counts`] starts.
     counts: usize,
     /// The packed run that the last field left open.
     run: Option<Open>,
@@ -104,10 +141,17 @@ impl Frame<'_> {
     }
 }
 
-impl<'a> Parser<'a> {
+impl<'a> TextParser<'a> {
     fn new(options: ParseOptions, schema: &'a Schema, source: &'a [u8]) -> Self {
-        let cursor = Cursor::new(source);
-        Parser { options, schema, cursor, remarks: Remarks::new(), counts: Vec::with_capacity(128), stray_name: None }
+        let cursor = TextCursor::new(source);
+        TextParser {
+            options,
+            schema,
+            cursor,
+            remarks: Remarks::new(),
+            counts: Vec::with_capacity(128),
+            stray_name: None,
+        }
     }
 
     #[inline(always)]
@@ -119,7 +163,8 @@ impl<'a> Parser<'a> {
 
     /// Reads fields up to and including `closer`, whose opener was just taken, or else to the end of the text.
     fn fields(&mut self, def: &'a MessageDef, closer: Option<u8>, depth: u32, out: &mut Writer) -> Result<()> {
-        let (mut frame, inside) = (self.enter(def, depth), self.cursor.at);
+        let mut frame = self.enter(def, depth);
+        let inside = self.cursor.at;
         let mut last: Option<&FieldDef> = None;
         loop {
             let next = self.cursor.peek();
@@ -157,7 +202,8 @@ impl<'a> Parser<'a> {
             }
             self.values(&mut frame, field, out)?;
             if frame.run.is_some() {
-                let (more, slot) = (self.rest_of_run(field, out), frame.counts + field.index as usize);
+                let more = self.rest_of_run(field, out);
+                let slot = frame.counts + field.index as usize;
                 self.counts[slot] = self.counts[slot].saturating_add(more);
             }
             self.cursor.eat_separator();
@@ -187,7 +233,9 @@ impl<'a> Parser<'a> {
         }
         let slot = frame.counts + field.index as usize;
         loop {
-            let (start, mark, index) = (self.cursor.at, self.remarks.mark(), self.counts[slot]);
+            let start = self.cursor.at;
+            let mark = self.remarks.mark();
+            let index = self.counts[slot];
             let is_set = match field.message {
                 Some(id) => self.message(field, self.schema.def(id), frame.depth + 1, out).map(|()| true),
                 None => self.scalar(frame, field, out),
@@ -247,7 +295,8 @@ impl<'a> Parser<'a> {
     #[inline]
     fn string(&mut self, field: &FieldDef, out: &mut Writer) -> Result<bool> {
         self.cursor.peek();
-        let (start, record) = (self.cursor.at, out.open(field));
+        let start = self.cursor.at;
+        let record = out.open(field);
         let first = out.tail().len();
         self.cursor.string(out.tail())?;
         let bytes = &out.tail()[first..];
@@ -263,7 +312,8 @@ impl<'a> Parser<'a> {
     /// `None` for a value that was skipped.
     fn enum_value(&mut self, frame: &Frame<'a>, field: &FieldDef) -> Result<Option<i32>> {
         let Some(ty) = &field.enum_type else { return Ok(None) };
-        let (first, start) = (self.cursor.peek(), self.cursor.at);
+        let first = self.cursor.peek();
+        let start = self.cursor.at;
         let found = match first {
             b'-' | b'0'..=b'9' => Some(self.cursor.integer(Kind::Enum)? as i32).filter(|&number| ty.admits(number)),
             _ if is_word(first) => ty.number_of(self.cursor.word()),
@@ -283,7 +333,8 @@ impl<'a> Parser<'a> {
 
 #[cold]
 fn given_twice(def: &MessageDef, field: &FieldDef, rival: u32) -> Error {
-    let (name, other) = (field.text_name(), def.fields[rival as usize].text_name());
+    let name = field.text_name();
+    let other = def.fields[rival as usize].text_name();
     match field.oneof.filter(|_| rival != field.index) {
         Some(oneof) => {
             let oneof = &def.oneofs[oneof as usize];

@@ -1,12 +1,12 @@
 //! The fast way through a packed list that is written a number a line, as protoc prints it.
 
-use super::Parser;
+use super::TextParser;
 use crate::error::Result;
 use crate::schema::{FieldDef, Kind};
-use crate::text::cursor::Cursor;
+use crate::text::cursor::TextCursor;
 use crate::wire::Writer;
 
-impl Parser<'_> {
+impl TextParser<'_> {
     /// After a value of `field`, whose run is open: takes the values that follow under its name, and counts them.
     ///
     /// It stops before whatever is unusual or wrong, which the general loop then reads or explains.
@@ -26,8 +26,13 @@ impl Parser<'_> {
 }
 
 #[inline(always)]
-fn take(cursor: &mut Cursor<'_>, field: &FieldDef, mut copy_number: impl FnMut(&mut Cursor<'_>) -> Result<()>) -> u32 {
-    let (mut next, mut count) = (*cursor, 0u32);
+fn take(
+    cursor: &mut TextCursor<'_>,
+    field: &FieldDef,
+    mut copy_number: impl FnMut(&mut TextCursor<'_>) -> Result<()>,
+) -> u32 {
+    let mut next = *cursor;
+    let mut count = 0u32;
     next.peek();
     if !next.eat_word(field.text_name().as_bytes()) || !next.eat(b':') {
         return 0;

@@ -1,15 +1,15 @@
 //! Names that are not plain fields: extensions, the contents of an `Any`, and what the schema lacks.
 
-use super::{Frame, Parser};
+use super::{Frame, TextParser};
 use crate::error::{Advice, Error, Result};
 use crate::location::Location;
 use crate::remark::RemarkKind;
 use crate::schema::{FieldDef, MessageDef};
-use crate::text::cursor::{Cursor, is_word};
+use crate::text::cursor::{TextCursor, is_word};
 use crate::view::Document;
 use crate::wire::Writer;
 
-impl<'a> Parser<'a> {
+impl<'a> TextParser<'a> {
     /// Deals with a name at `start` that is not a field's usual one. Gives the field if its value is still to be read.
     #[cold]
     #[inline(never)]
@@ -41,9 +41,12 @@ impl<'a> Parser<'a> {
             self.remarks.note(RemarkKind::Skipped, format!("skipped: {missing} any more"), Location::default);
         } else {
             self.stray_name = (!self.options.lenient).then(|| name.clone());
-            self.skip_if_lenient(start, missing, |error| match name.bytes().all(|byte| byte.is_ascii_digit()) {
-                true => error.with_advice(Advice::SkipNumberedFields),
-                false => def.no_such_field(&name),
+            self.skip_if_lenient(start, missing, |error| {
+                if name.bytes().all(|byte| byte.is_ascii_digit()) {
+                    error.with_advice(Advice::SkipNumberedFields)
+                } else {
+                    def.no_such_field(&name)
+                }
             })?;
         }
         self.cursor.skip_field(frame.depth, self.schema.limits()).map(|()| None)
@@ -55,7 +58,9 @@ impl<'a> Parser<'a> {
             return Err(self.cursor.since(start, Error::malformed("an Any holds only one message")));
         }
         self.cursor.eat(b':');
-        let (depth, mark, mut contents) = (frame.depth + 1, self.remarks.mark(), Writer::default());
+        let depth = frame.depth + 1;
+        let mark = self.remarks.mark();
+        let mut contents = Writer::default();
         let here = || Location::default().cast(&def.full_name);
         let closer = self.open_brace(depth)?;
         self.fields(def, Some(closer), depth, &mut contents).map_err(|error| error.inside(here()))?;
@@ -91,7 +96,7 @@ impl<'a> Parser<'a> {
 }
 
 #[cold]
-fn not_a_name(cursor: Cursor<'_>, closer: Option<u8>) -> Error {
+fn not_a_name(cursor: TextCursor<'_>, closer: Option<u8>) -> Error {
     let error = match closer {
         Some(closer) => cursor.expected(&format!("the name of a field or `{}`", char::from(closer))),
         None => cursor.expected("the name of a field"),

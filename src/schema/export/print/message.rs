@@ -6,16 +6,16 @@ use prost_reflect::Value;
 use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, EnumDescriptorProto, FieldDescriptorProto};
 
-use super::page::Place;
-use super::{Printer, bracketed, number_range};
+use super::page::SourcePlace;
+use super::{ProtoPrinter, bracketed, number_range};
 use crate::location::Quoted;
 use crate::schema::Kind;
 use crate::schema::load::encoded::tag;
 use crate::schema::tables::{camel_case, last_part, scope_of};
 
 /// What a file or a message declares. Each list comes with its number in `descriptor.proto`.
-pub(super) struct Scope<'s> {
-    place: &'s Place,
+pub(super) struct DeclarationScope<'s> {
+    place: &'s SourcePlace,
     messages: (u32, &'s [DescriptorProto]),
     enums: (u32, &'s [EnumDescriptorProto]),
     extensions: (u32, &'s [FieldDescriptorProto]),
@@ -29,9 +29,9 @@ enum Statement {
     Extend(Range<usize>),
 }
 
-impl<'s> Scope<'s> {
-    fn of(message: &'s DescriptorProto, place: &'s Place) -> Self {
-        Scope {
+impl<'s> DeclarationScope<'s> {
+    fn of(message: &'s DescriptorProto, place: &'s SourcePlace) -> Self {
+        DeclarationScope {
             place,
             messages: (tag::MESSAGE_NESTED, &message.nested_type),
             enums: (tag::MESSAGE_ENUM, &message.enum_type),
@@ -88,12 +88,12 @@ fn runs<T>(items: &[T], go_together: impl FnMut(&T, &T) -> bool) -> impl Iterato
     items.chunk_by(go_together).scan(0, |start, run| Some(std::mem::replace(start, *start + run.len())..*start))
 }
 
-impl<'a> Printer<'a> {
-    pub(super) fn file_scope<'s>(&self, place: &'s Place) -> Scope<'s>
+impl<'a> ProtoPrinter<'a> {
+    pub(super) fn file_scope<'s>(&self, place: &'s SourcePlace) -> DeclarationScope<'s>
     where
         'a: 's,
     {
-        Scope {
+        DeclarationScope {
             place,
             messages: (tag::FILE_MESSAGE, &self.file.message_type),
             enums: (tag::FILE_ENUM, &self.file.enum_type),
@@ -103,12 +103,14 @@ impl<'a> Printer<'a> {
     }
 
     /// What `path` leads to from this message.
-    pub(super) fn inside_message(&mut self, message: &DescriptorProto, place: &Place, path: &[i32]) {
+    pub(super) fn inside_message(&mut self, message: &DescriptorProto, place: &SourcePlace, path: &[i32]) {
         let [list, index, ref rest @ ..] = *path else {
             self.page.open(&place.path, format_args!("message {}", message.name()));
             return self.message_body(message, place);
         };
-        let (scope, list, index) = (Scope::of(message, place), list as u32, index as usize);
+        let scope = DeclarationScope::of(message, place);
+        let list = list as u32;
+        let index = index as usize;
         match list {
             tag::MESSAGE_FIELD => self.field(&scope, list, index),
             tag::MESSAGE_EXTENSION => self.extend(&scope, index..index + 1),
@@ -120,9 +122,9 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn message_body(&mut self, message: &DescriptorProto, place: &Place) {
+    fn message_body(&mut self, message: &DescriptorProto, place: &SourcePlace) {
         self.option_statements(place);
-        self.declarations(&Scope::of(message, place));
+        self.declarations(&DeclarationScope::of(message, place));
         let is_set = message.options.as_ref().is_some_and(|options| options.message_set_wire_format());
         let max = if is_set { i32::MAX - 1 } else { (1 << 29) - 1 };
         if !message.extension_range.is_empty() {
@@ -137,7 +139,7 @@ impl<'a> Printer<'a> {
         self.page.close();
     }
 
-    pub(super) fn declarations(&mut self, scope: &Scope) {
+    pub(super) fn declarations(&mut self, scope: &DeclarationScope) {
         for (index, ty) in scope.enums.1.iter().enumerate() {
             self.inside_enum(ty, scope.place, scope.enums.0, index, &[]);
         }
@@ -161,14 +163,14 @@ impl<'a> Printer<'a> {
         }
     }
 
-    pub(super) fn extend(&mut self, scope: &Scope, extensions: Range<usize>) {
+    pub(super) fn extend(&mut self, scope: &DeclarationScope, extensions: Range<usize>) {
         let extendee = self.type_name(scope.extensions.1[extensions.start].extendee(), scope.place);
         self.page.open(&[], format_args!("extend {extendee}"));
         extensions.for_each(|index| self.field(scope, scope.extensions.0, index));
         self.page.close();
     }
 
-    fn field(&mut self, scope: &Scope, list: u32, index: usize) {
+    fn field(&mut self, scope: &DeclarationScope, list: u32, index: usize) {
         let field = if list == scope.extensions.0 { &scope.extensions.1[index] } else { &scope.fields()[index] };
         let place = scope.place.child(list, index, field.name());
         let label = match field.label() {
@@ -179,7 +181,8 @@ impl<'a> Printer<'a> {
             }
             _ => "",
         };
-        let (name, tail) = (field.name(), format!("= {}{}", field.number(), self.field_options(field, &place)));
+        let name = field.name();
+        let tail = format!("= {}{}", field.number(), self.field_options(field, &place));
         match scope.implied_type(field).map(|index| (index, &scope.messages.1[index])) {
             Some((index, group)) if field.r#type() == Type::Group => {
                 let place = scope.place.child(scope.messages.0, index, group.name());
@@ -197,14 +200,14 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn field_type(&self, field: &FieldDescriptorProto, place: &Place) -> String {
+    fn field_type(&self, field: &FieldDescriptorProto, place: &SourcePlace) -> String {
         match field.type_name() {
             "" => Kind::from_descriptor(field.r#type()).to_string(),
             name => self.type_name(name, place),
         }
     }
 
-    fn field_options(&mut self, field: &FieldDescriptorProto, place: &Place) -> String {
+    fn field_options(&mut self, field: &FieldDescriptorProto, place: &SourcePlace) -> String {
         let mut options = Vec::new();
         if let Some(default) = &field.default_value {
             let literal = match field.r#type() {

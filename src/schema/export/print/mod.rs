@@ -12,23 +12,23 @@ use crate::location::Quoted;
 use crate::remark::Remarks;
 use crate::schema::load::encoded::tag;
 use crate::schema::tables::{qualified, scope_of};
-pub(in crate::schema) use names::Names;
+pub(in crate::schema) use names::DeclaredNames;
 use options::Options;
-use page::{Page, Place};
+use page::{Page, SourcePlace};
 
 /// Prints one file, or one declaration in it.
-pub(in crate::schema) struct Printer<'a> {
+pub(in crate::schema) struct ProtoPrinter<'a> {
     pool: &'a DescriptorPool,
     file: &'a FileDescriptorProto,
-    names: &'a Names,
+    names: &'a DeclaredNames,
     options: Options<'a>,
     page: Page<'a>,
 }
 
-impl<'a> Printer<'a> {
-    pub(in crate::schema) fn new(file: &'a FileDescriptor, names: &'a Names) -> Self {
+impl<'a> ProtoPrinter<'a> {
+    pub(in crate::schema) fn new(file: &'a FileDescriptor, names: &'a DeclaredNames) -> Self {
         let proto = file.file_descriptor_proto();
-        Printer {
+        ProtoPrinter {
             pool: file.parent_pool(),
             file: proto,
             names,
@@ -40,11 +40,12 @@ impl<'a> Printer<'a> {
     /// The source of what has the source path `path`: the file itself if that is empty.
     pub(in crate::schema) fn print(mut self, path: &[i32]) -> (String, Remarks) {
         let file = self.file;
-        let root = Place::root(file.package());
+        let root = SourcePlace::root(file.package());
         match *path {
             [] => self.whole_file(&root),
             [list, index, ref rest @ ..] => {
-                let (list, index) = (list as u32, index as usize);
+                let list = list as u32;
+                let index = index as usize;
                 match list {
                     tag::FILE_MESSAGE => {
                         let message = &file.message_type[index];
@@ -67,7 +68,7 @@ impl<'a> Printer<'a> {
         (self.page.finish(), self.options.remarks)
     }
 
-    fn whole_file(&mut self, root: &Place) {
+    fn whole_file(&mut self, root: &SourcePlace) {
         let file = self.file;
         let syntax = file.syntax.as_deref().unwrap_or("proto2");
         self.page.statement(&[tag::FILE_SYNTAX as i32], format_args!("syntax = \"{syntax}\";"));
@@ -93,7 +94,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn option_statements(&mut self, place: &Place) {
+    fn option_statements(&mut self, place: &SourcePlace) {
         let options = self.options.at(place);
         options.iter().for_each(|option| self.page.line(format_args!("option {option};")));
         if !options.is_empty() {
@@ -102,11 +103,11 @@ impl<'a> Printer<'a> {
     }
 
     /// A type's name as it is written at `place`.
-    fn type_name(&self, full_name: &str, place: &Place) -> String {
+    fn type_name(&self, full_name: &str, place: &SourcePlace) -> String {
         self.names.relative(full_name.trim_start_matches('.'), &place.name, Some(self.file.package()))
     }
 
-    fn inside_enum(&mut self, ty: &EnumDescriptorProto, parent: &Place, list: u32, index: usize, path: &[i32]) {
+    fn inside_enum(&mut self, ty: &EnumDescriptorProto, parent: &SourcePlace, list: u32, index: usize, path: &[i32]) {
         let place = parent.child(list, index, ty.name());
         if let [_, value] = *path {
             return self.enum_value(ty, &place, value as usize);
@@ -119,7 +120,7 @@ impl<'a> Printer<'a> {
         self.page.close();
     }
 
-    fn enum_value(&mut self, ty: &EnumDescriptorProto, parent: &Place, index: usize) {
+    fn enum_value(&mut self, ty: &EnumDescriptorProto, parent: &SourcePlace, index: usize) {
         let value = &ty.value[index];
         let mut place = parent.child(tag::ENUM_VALUE, index, value.name());
         place.name = qualified(scope_of(&parent.name), value.name());
@@ -137,14 +138,14 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn service(&mut self, service: &ServiceDescriptorProto, place: &Place) {
+    fn service(&mut self, service: &ServiceDescriptorProto, place: &SourcePlace) {
         self.page.open(&place.path, format_args!("service {}", service.name()));
         self.option_statements(place);
         service.method.iter().enumerate().for_each(|(index, method)| self.method(method, place, index));
         self.page.close();
     }
 
-    fn method(&mut self, method: &MethodDescriptorProto, service: &Place, index: usize) {
+    fn method(&mut self, method: &MethodDescriptorProto, service: &SourcePlace, index: usize) {
         let place = service.child(tag::SERVICE_METHOD, index, method.name());
         let side = |is_stream, ty| format!("{}{}", if is_stream { "stream " } else { "" }, self.type_name(ty, service));
         let input = side(method.client_streaming(), method.input_type());

@@ -10,16 +10,17 @@ const KEYWORDS: &str = "bool bytes double enum extend extensions fixed32 fixed64
     oneof option optional repeated required reserved sfixed32 sfixed64 sint32 sint64 stream string uint32 uint64";
 
 /// Every full name in a pool that could hide another.
-pub(in crate::schema) struct Names {
+pub(in crate::schema) struct DeclaredNames {
     /// Packages, messages, enums and services: what can stand before a dot.
     scopes: HashSet<String>,
     /// Fields, enum values and methods. protoc passes over these when it wants a field's type, but not a method's.
     members: HashSet<String>,
 }
 
-impl Names {
-    pub(in crate::schema) fn of(pool: &DescriptorPool) -> Names {
-        let (mut scopes, mut members) = (HashSet::default(), HashSet::default());
+impl DeclaredNames {
+    pub(in crate::schema) fn of(pool: &DescriptorPool) -> DeclaredNames {
+        let mut scopes = HashSet::default();
+        let mut members = HashSet::default();
         for file in pool.files() {
             scopes.extend(enclosing(file.package_name()).map(str::to_owned));
         }
@@ -37,7 +38,7 @@ impl Names {
             members.extend(service.methods().map(|method| method.full_name().to_owned()));
         }
         members.extend(pool.all_extensions().map(|extension| extension.full_name().to_owned()));
-        Names { scopes, members }
+        DeclaredNames { scopes, members }
     }
 
     /// `full_name` as written in `scope`. A name from outside `package` keeps its own package.

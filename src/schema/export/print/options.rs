@@ -3,21 +3,21 @@
 use foldhash::HashMap;
 use prost_reflect::{DescriptorPool, DynamicMessage, FileDescriptor, Kind, Value};
 
-use super::names::Names;
-use super::page::Place;
+use super::names::DeclaredNames;
+use super::page::SourcePlace;
 use crate::location::{Location, Quoted};
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::load::encoded::{Encoded, Part};
 
 pub(super) struct Options<'a> {
     file: &'a FileDescriptor,
-    names: &'a Names,
+    names: &'a DeclaredNames,
     by_path: HashMap<Vec<i32>, (Part, Encoded)>,
     pub(super) remarks: Remarks,
 }
 
 impl<'a> Options<'a> {
-    pub(super) fn of(file: &'a FileDescriptor, names: &'a Names) -> Self {
+    pub(super) fn of(file: &'a FileDescriptor, names: &'a DeclaredNames) -> Self {
         let mut by_path = HashMap::default();
         Encoded::new(file.encode_to_vec().into()).for_each_options(&mut |path, part, options| {
             by_path.insert(path.to_vec(), (part, options));
@@ -26,7 +26,7 @@ impl<'a> Options<'a> {
     }
 
     /// Each as `name = value`, a repeated one once for each element.
-    pub(super) fn at(&mut self, place: &Place) -> Vec<String> {
+    pub(super) fn at(&mut self, place: &SourcePlace) -> Vec<String> {
         let Some((part, encoded)) = self.by_path.get(&place.path) else { return Vec::new() };
         let type_name = part.options().type_name;
         let ty = self.file.parent_pool().get_message_by_name(type_name);

@@ -10,18 +10,18 @@ use crate::error::Inert;
 use crate::schema::tables::qualified;
 
 /// A declaration's source path, which finds its comments and options, and its full name.
-pub(super) struct Place {
+pub(super) struct SourcePlace {
     pub(super) path: Vec<i32>,
     pub(super) name: String,
 }
 
-impl Place {
-    pub(super) fn root(package: &str) -> Place {
-        Place { path: Vec::new(), name: package.to_owned() }
+impl SourcePlace {
+    pub(super) fn root(package: &str) -> SourcePlace {
+        SourcePlace { path: Vec::new(), name: package.to_owned() }
     }
 
-    pub(super) fn child(&self, list: u32, index: usize, name: &str) -> Place {
-        Place { path: [&self.path[..], &[list as i32, index as i32]].concat(), name: qualified(&self.name, name) }
+    pub(super) fn child(&self, list: u32, index: usize, name: &str) -> SourcePlace {
+        SourcePlace { path: [&self.path[..], &[list as i32, index as i32]].concat(), name: qualified(&self.name, name) }
     }
 }
 

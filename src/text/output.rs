@@ -23,23 +23,23 @@ static ESCAPES: [([u8; 4], u32); 256] = {
 
 /// Keeps initialised room past its end, so that short pieces are stored at a fixed width and then counted at their
 /// own. It starts small, since most records are.
-pub(super) struct Sink<'w> {
+pub(super) struct TextOutput<'w> {
     buffer: Vec<u8>,
     filled: usize,
     out: &'w mut dyn io::Write,
-    /// After a failure, output is dropped until someone calls [`Sink::check`].
+    /// After a failure, output is dropped until someone calls [`TextOutput::check`].
     failure: Option<io::Error>,
 }
 
-impl<'w> Sink<'w> {
+impl<'w> TextOutput<'w> {
     const FIRST_SIZE: usize = 1000;
     const FULL_SIZE: usize = 64_000;
 
     pub(super) fn new(out: &'w mut dyn io::Write) -> Self {
-        Sink { buffer: vec![b' '; Self::FIRST_SIZE], filled: 0, out, failure: None }
+        TextOutput { buffer: vec![b' '; Self::FIRST_SIZE], filled: 0, out, failure: None }
     }
 
-    /// `size` bytes to write in. [`Sink::advance`] says how many count.
+    /// `size` bytes to write in. [`TextOutput::advance`] says how many count.
     #[inline(always)]
     pub(super) fn room(&mut self, size: usize) -> &mut [u8] {
         if self.filled + size > self.buffer.len() {
