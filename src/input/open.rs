@@ -39,6 +39,7 @@ impl OpenOptions {
     ///   another kind, such as HDF5, and for a byte range of anything but one uncompressed TFRecord file.
     /// - `ErrorKind::Malformed` for what stands in a file's place: a Git LFS pointer, a web page, or an empty file with
     ///   no type given.
+    /// - `ErrorKind::Malformed` or `ErrorKind::Truncated` if the start cannot be decompressed or decoded from UTF-16.
     /// - `ErrorKind::Limit` if a single message is too large.
     ///
     /// Damage in a message or among the records, and a type that is unsure, are errors only once the input is read.

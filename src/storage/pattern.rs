@@ -41,6 +41,7 @@ impl FileSystem {
     fn search(&self, path: &Path, segments: &[Segment<'_>], found: &mut Vec<PathBuf>) -> Result<()> {
         match segments {
             [] => found.push(path.to_owned()),
+            [Segment::Literal("."), rest @ ..] if path.as_os_str().is_empty() => self.search(path, rest, found)?,
             [Segment::Literal(name), rest @ ..] => {
                 let next = path.join(name);
                 if self.exists(&next) || self.storage().is_link(&next) {
@@ -94,18 +95,16 @@ impl Segment<'_> {
     }
 }
 
-/// Cuts after the last slash before the first wildcard. What precedes it stays as written, so that it may be a URL.
+/// Where the search starts, and the rest. Of a URL, all before the first wildcard's segment stays as it is written.
 fn split_root(glob: &str) -> (&str, &str) {
     let literal = &glob[..glob.find(WILDCARDS).unwrap_or(glob.len())];
-    let (mut root, rest) = glob.split_at(literal.rfind(is_separator).map_or(0, |at| at + 1));
-    while let Some(inner) = root.strip_prefix("./") {
-        root = inner.trim_start_matches('/');
+    if literal.contains("://")
+        && let Some(slash) = literal.rfind('/')
+    {
+        return glob.split_at(if literal[..slash].ends_with(":/") { slash + 1 } else { slash });
     }
-    // A folder is asked for by its name, without the slash.
-    match root.strip_suffix(is_separator) {
-        Some(name) if !name.is_empty() && !name.ends_with(['/', ':']) => (name, rest),
-        _ => (root, rest),
-    }
+    let root = Path::new(literal).ancestors().last().and_then(Path::to_str).unwrap_or_default();
+    (root, glob.strip_prefix(root).unwrap_or(glob))
 }
 
 fn segments(glob: &str) -> Result<Vec<Segment<'_>>, PatternError> {

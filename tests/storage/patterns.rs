@@ -42,11 +42,21 @@ fn globs_match_what_the_glob_crate_finds_on_disk_and_in_memory() {
         matched += usize::from(!expected.is_empty());
     }
     assert!(matched > 300, "{matched}");
+    assert_eq!(in_memory.expand(["mem://top/b/b/?"]).unwrap()[0].as_os_str(), "mem://top/b/b/a");
 }
 
 #[test]
 fn relative_globs_give_paths_as_the_glob_crate_spells_them() {
-    for pattern in ["*.toml", "./*.toml", "./src/../s*/lib.rs", "tests/*/models/*.pb", "t*/./main.rs", "t*/../*.toml"] {
+    for pattern in [
+        "*.toml",
+        "./*.toml",
+        "./src/../s*/lib.rs",
+        "tests/*/models/*.pb",
+        "t*/./main.rs",
+        "t*/../*.toml",
+        "src//./l*.rs",
+        "././s*//lib.rs",
+    ] {
         let spelt = |paths: Vec<PathBuf>| paths.into_iter().map(PathBuf::into_os_string).collect::<Vec<_>>();
         let expected = spelt(glob::glob(pattern).unwrap().map(Result::unwrap).collect());
         assert_eq!(spelt(expand([pattern]).unwrap()), expected, "{pattern}");
