@@ -11,7 +11,7 @@ use crate::tf::model::wiring::{NodeInput, in_upkeep_scope, is_placeholder, is_up
 use crate::tf::tensor::DataType;
 
 /// A node, an argument, a result, or a name that an input has and no node.
-pub(super) struct Item<'a> {
+pub(super) struct FlowItem<'a> {
     pub(super) name: &'a str,
     pub(super) op: &'a str,
     /// Its type, or the functions that it calls.
@@ -25,9 +25,9 @@ pub(super) struct Item<'a> {
     pub(super) is_scoped: bool,
 }
 
-impl<'a> Item<'a> {
+impl<'a> FlowItem<'a> {
     fn apart(name: &'a str, op: &'a str, look: BoxStyle) -> Self {
-        Item {
+        FlowItem {
             name,
             op,
             details: Vec::new(),
@@ -56,7 +56,7 @@ impl<'a> Item<'a> {
             _ => (BoxStyle::Op, Vec::new()),
         };
         let shape = if look == BoxStyle::Op || look == BoxStyle::Call { ty.shape_text() } else { String::new() };
-        Item { details, shape, is_scoped: true, ..Item::apart(node.name(), op, look) }
+        FlowItem { details, shape, is_scoped: true, ..FlowItem::apart(node.name(), op, look) }
     }
 
     fn data_inputs(&self) -> impl Iterator<Item = usize> {
@@ -65,7 +65,7 @@ impl<'a> Item<'a> {
 }
 
 pub(super) struct Flow<'a> {
-    pub(super) items: Vec<Item<'a>>,
+    pub(super) items: Vec<FlowItem<'a>>,
     /// Without control edges.
     pub(super) is_simplified: bool,
 }
@@ -91,22 +91,27 @@ impl<'a> Flow<'a> {
         let arguments = arguments.into_iter().enumerate().map(|(position, argument)| {
             let is_resource = argument.view().int_named("type") == DataType::Resource as i64;
             let look = if is_resource || position >= given { BoxStyle::Stored } else { BoxStyle::Input };
-            Item { details: vec![argument.type_name()], ..Item::apart(argument.name(), "", look) }
+            FlowItem { details: vec![argument.type_name()], ..FlowItem::apart(argument.name(), "", look) }
         });
         let results = function.returns().into_iter().map(|result| {
-            let item = Item { details: vec![result.type_name()], ..Item::apart(result.name(), "", BoxStyle::Output) };
+            let item =
+                FlowItem { details: vec![result.type_name()], ..FlowItem::apart(result.name(), "", BoxStyle::Output) };
             (item, result.source())
         });
         Flow::connect(arguments.collect(), function.nodes().collect(), results.collect())
     }
 
-    fn connect(mut items: Vec<Item<'a>>, nodes: Vec<Node<'a>>, results: Vec<(Item<'a>, Option<&'a str>)>) -> Self {
+    fn connect(
+        mut items: Vec<FlowItem<'a>>,
+        nodes: Vec<Node<'a>>,
+        results: Vec<(FlowItem<'a>, Option<&'a str>)>,
+    ) -> Self {
         let first_node = items.len();
-        items.extend(nodes.iter().map(Item::of_node));
+        items.extend(nodes.iter().map(FlowItem::of_node));
         let mut ids: HashMap<&str, usize> = items.iter().zip(0..).map(|(item, id)| (item.name, id)).collect();
-        let mut link = |items: &mut Vec<Item<'a>>, to: usize, source: NodeInput<'a>| {
+        let mut link = |items: &mut Vec<FlowItem<'a>>, to: usize, source: NodeInput<'a>| {
             let from = *ids.entry(source.name).or_insert_with(|| {
-                items.push(Item::apart(source.name, "no such node", BoxStyle::Missing));
+                items.push(FlowItem::apart(source.name, "no such node", BoxStyle::Missing));
                 items.len() - 1
             });
             items[to].inputs.push((from, source));
@@ -126,13 +131,13 @@ impl<'a> Flow<'a> {
         Flow { items, is_simplified: false }
     }
 
-    pub(super) fn drawn(&self) -> impl Iterator<Item = (usize, &Item<'a>)> {
+    pub(super) fn drawn(&self) -> impl Iterator<Item = (usize, &FlowItem<'a>)> {
         self.items.iter().enumerate().filter(|(_, item)| item.is_drawn)
     }
 
     /// Keeps the nodes in `scope`, named from there, and what feeds them.
     pub(super) fn restrict(&mut self, scope: &str) -> Result<()> {
-        let inner = |item: &Item<'a>| {
+        let inner = |item: &FlowItem<'a>| {
             let name = item.is_scoped.then_some(item.name)?;
             if let Some(start) = scope.strip_suffix('*') {
                 return name.starts_with(start).then(|| &name[start.rfind('/').map_or(0, |slash| slash + 1)..]);
@@ -178,7 +183,7 @@ impl<'a> Flow<'a> {
         while let Some(id) = stored.pop() {
             is_hidden[id] = true;
             let only_reads = |reader: &usize| {
-                let Item { op, look, .. } = self.items[*reader];
+                let FlowItem { op, look, .. } = self.items[*reader];
                 look == BoxStyle::Op && matches!(op, "Identity" | "ReadVariableOp" | "Enter" | "RefEnter")
             };
             stored.extend(std::mem::take(&mut consumers[id]).into_iter().filter(only_reads));
@@ -193,7 +198,7 @@ impl<'a> Flow<'a> {
 
     /// Marks what initialises, saves and restores variables, and all that feeds nothing else.
     fn upkeep(&self) -> Vec<bool> {
-        let is_seed = |item: &Item<'_>| {
+        let is_seed = |item: &FlowItem<'_>| {
             let variable = item.data_inputs().next().map(|from| self.items[from].name);
             let initialises = matches!(item.op, "Assign" | "AssignVariableOp")
                 && variable.and_then(|name| item.name.strip_prefix(name)) == Some("/Assign");
