@@ -22,6 +22,7 @@
 //! | Open a file of any kind | [`input::open`] |
 //! | Read from other storage than local files | [`storage`] |
 //! | Choose how to parse and print | [`text`], [`json`] |
+//! | Convert, edit, verify or compare whole files, as the command does | [`tasks`] |
 //! | Compare | [`diff`] |
 //! | Read and write TFRecords | [`records`] |
 //! | Say what a file holds | [`summary`] |
@@ -48,9 +49,12 @@ pub mod input;
 pub mod json;
 pub mod output;
 pub mod records;
+#[cfg(feature = "serde")]
+pub mod report;
 pub mod schema;
 pub mod storage;
 pub mod summary;
+pub mod tasks;
 pub mod text;
 pub mod tf;
 

@@ -43,6 +43,12 @@ impl Remark {
         }
     }
 
+    /// Puts `context` in front of the text, and keeps all the rest.
+    pub(crate) fn prefixed(mut self, context: &str) -> Self {
+        self.text.insert_str(0, context);
+        self
+    }
+
     /// Says what to try, in place of any earlier advice.
     #[must_use]
     pub fn with_advice(mut self, advice: Advice) -> Self {

@@ -62,7 +62,7 @@ impl TableReader {
         [PARQUET, ARROW_FILE, ARROW_STREAM].iter().any(|magic| head.starts_with(magic))
     }
 
-    pub(super) fn picking(file: Box<dyn ReadSeek>, columns: Option<&[String]>) -> Result<Self> {
+    pub(crate) fn picking(file: Box<dyn ReadSeek>, columns: Option<&[String]>) -> Result<Self> {
         let file = TableFile::new(file)?;
         let mut head = Vec::new();
         file.at(0).take(8).read_to_end(&mut head)?;

@@ -47,8 +47,10 @@ impl<'a> Naming<'a> {
         if self.is_ignored(old) || self.is_ignored(new) {
             return None;
         }
-        let (old, new) = (old.0, new.0);
-        let (old_positions, new_positions) = (self.positions(old)?, self.positions(new)?);
+        let old = old.0;
+        let new = new.0;
+        let old_positions = self.positions(old)?;
+        let new_positions = self.positions(new)?;
         let kept = old.messages().enumerate().map(|(at, view)| (Some(at), new_positions.get(self.name(view)).copied()));
         let added = new.messages().enumerate().filter(|&(_, view)| !old_positions.contains_key(self.name(view)));
         Some(kept.chain(added.map(|(at, _)| (None, Some(at)))).collect())
@@ -77,8 +79,11 @@ pub(super) fn align(old: Side<'_, List<'_>>, new: Side<'_, List<'_>>) -> Vec<Pai
     if old.0.field().kind().is_numeric() && old.0.len() == new.0.len() {
         return (0..old.0.len()).map(|at| (Some(at), Some(at))).collect();
     }
-    let (old, new) = (digests(old), digests(new));
-    let (mut pairs, mut removed, mut added) = (Vec::new(), Vec::new(), Vec::new());
+    let old = digests(old);
+    let new = digests(new);
+    let mut pairs = Vec::new();
+    let mut removed = Vec::new();
+    let mut added = Vec::new();
     let flush = |pairs: &mut Vec<Pair>, removed: &mut Vec<usize>, added: &mut Vec<usize>| {
         pairs.extend((0..removed.len().max(added.len())).map(|at| (removed.get(at).copied(), added.get(at).copied())));
         removed.clear();

@@ -45,7 +45,9 @@ impl<'o, 'a> Differ<'o, 'a> {
         let verdict = self.options.meaning.and_then(|meaning| meaning.compare(old.0, new.0, self.options.tolerance));
         // A difference of the whole may lie in an ignored part, which only going through the fields can tell.
         if let Some(verdict) = verdict.filter(|verdict| verdict.is_none() || !old.1.has_parts() && !new.1.has_parts()) {
-            let (location, old, new) = (self.here.clone(), Some(Value::Message(old.0)), Some(Value::Message(new.0)));
+            let location = self.here.clone();
+            let old = Some(Value::Message(old.0));
+            let new = Some(Value::Message(new.0));
             return self.found.extend(verdict.is_some().then_some(Difference { location, old, new, detail: verdict }));
         }
         self.depth += 1;
@@ -55,7 +57,8 @@ impl<'o, 'a> Differ<'o, 'a> {
                 _ => Some(view.raw_or_default(field)),
             };
             let hop = Hop::Field(field);
-            let (before, after) = ((value(old.0), old.1.at(hop)), (value(new.0), new.1.at(hop)));
+            let before = (value(old.0), old.1.at(hop));
+            let after = (value(new.0), new.1.at(hop));
             if !is_same(field, before.0, after.0) {
                 self.within(
                     |place| place.field(&field.path_name()),
@@ -103,7 +106,8 @@ impl<'o, 'a> Differ<'o, 'a> {
             _ => false,
         };
         if !is_handled {
-            let (old, new) = (old.0.map(|raw| raw.into_value(field)), new.0.map(|raw| raw.into_value(field)));
+            let old = old.0.map(|raw| raw.into_value(field));
+            let new = new.0.map(|raw| raw.into_value(field));
             self.found.push(Difference { location: self.here.clone(), old, new, detail: None });
         }
     }
@@ -161,9 +165,11 @@ impl<'o, 'a> Differ<'o, 'a> {
         if naming.is_some() && set_key.is_none() && is_reordered(&pairs) {
             self.summarise("the elements are in another order".to_owned());
         }
-        let (mut old_elements, mut new_elements) = (Cursor::new(old), Cursor::new(new));
+        let mut old_elements = ElementCursor::new(old);
+        let mut new_elements = ElementCursor::new(new);
         for (old_at, new_at) in pairs {
-            let (before, after) = (old_elements.get(old_at), new_elements.get(new_at));
+            let before = old_elements.get(old_at);
+            let after = new_elements.get(new_at);
             if is_same(field.def, before.0, after.0) {
                 continue;
             }
@@ -179,7 +185,8 @@ impl<'o, 'a> Differ<'o, 'a> {
 
     fn map(&mut self, owners: (View<'a>, View<'a>), old: Side<'_, Map<'a>>, new: Side<'_, Map<'a>>) {
         let field = &old.0.entry_def().fields[1];
-        let (mut old_entries, mut new_entries) = (old.0.entries().peekable(), new.0.entries().peekable());
+        let mut old_entries = old.0.entries().peekable();
+        let mut new_entries = new.0.entries().peekable();
         self.depth += 1;
         while let Some(key) = old_entries.peek().into_iter().chain(new_entries.peek()).map(View::entry_key).min() {
             let before = old_entries.next_if(|entry| entry.entry_key() == key);
@@ -187,8 +194,8 @@ impl<'o, 'a> Differ<'o, 'a> {
             if before == after {
                 continue;
             }
-            let (old_value, new_value) =
-                (before.map(|entry| entry.entry_value()), after.map(|entry| entry.entry_value()));
+            let old_value = before.map(|entry| entry.entry_value());
+            let new_value = after.map(|entry| entry.entry_value());
             let ignored = [old.1, new.1].map(|ignored| ignored.at(Hop::Entry(key)).at(Hop::Field(field)));
             self.within(
                 |place| place.subscript(key),
@@ -230,21 +237,21 @@ fn list_unknown(view: View<'_>) -> String {
 }
 
 /// Elements by position, in constant time while positions ascend: packed varints cannot be indexed.
-struct Cursor<'i, 'a> {
+struct ElementCursor<'i, 'a> {
     list: Side<'i, List<'a>>,
     rest: crate::view::RawElements<'a>,
     next: usize,
 }
 
-impl<'i, 'a> Cursor<'i, 'a> {
+impl<'i, 'a> ElementCursor<'i, 'a> {
     fn new(list: Side<'i, List<'a>>) -> Self {
-        Cursor { list, rest: list.0.raw_iter(), next: 0 }
+        ElementCursor { list, rest: list.0.raw_iter(), next: 0 }
     }
 
     fn get(&mut self, position: Option<usize>) -> Side<'i, Option<Raw<'a>>> {
         let Some(position) = position else { return (None, Ignored::nothing()) };
         if position < self.next {
-            *self = Cursor::new(self.list);
+            *self = ElementCursor::new(self.list);
         }
         let skipped = position - std::mem::replace(&mut self.next, position + 1);
         (self.rest.nth(skipped), self.list.1.at(Hop::Element(position)))

@@ -68,22 +68,54 @@ impl CompareOptions {
         self
     }
 
+    pub(crate) fn tolerance(&self) -> f64 {
+        self.tolerance
+    }
+
+    pub(crate) fn ignores_paths(&self) -> bool {
+        !self.ignored.is_empty()
+    }
+
     pub(crate) fn with_meaning(mut self, meaning: &'static dyn Meaning) -> Self {
         self.meaning = Some(meaning);
         self
     }
 
     /// The differences from `old` to `new`, which must be of one type of one schema.
+    ///
+    /// Equal parts are compared once for each level above them. Aligning a list whose elements have no names is quadratic
+    /// at worst, so after two seconds it settles for a longer list of differences.
+    ///
+    /// ```
+    /// use tfreflect::diff::CompareOptions;
+    /// use tfreflect::{Document, FieldPath, Schema};
+    ///
+    /// let ty = Schema::tensorflow().message("Event")?;
+    /// let old = Document::parse_text(&ty, "wall_time: 1.5 step: 1")?;
+    /// let new = Document::parse_text(&ty, "wall_time: 9.5 step: 2")?;
+    /// let options = CompareOptions::new().with_ignored(FieldPath::parse("wall_time")?);
+    /// let differences = options.compare(old.view(), new.view())?;
+    /// assert_eq!(differences.len(), 1);
+    /// assert_eq!(differences[0].location().as_str(), "step");
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`ErrorKind::Mismatch`](crate::ErrorKind::Mismatch) if the types or the schemas differ. It also fails if
+    /// an ignored path does not suit the type, or reads bytes as a message that they are not.
     pub fn compare<'a>(&self, old: View<'a>, new: View<'a>) -> Result<Vec<Difference<'a>>> {
-        let (old_name, new_name) = (&old.def().full_name, &new.def().full_name);
+        let old_name = &old.def().full_name;
+        let new_name = &new.def().full_name;
         if old_name != new_name {
             return Err(Error::mismatch(format!("a {old_name} cannot be compared with a {new_name}")));
         }
         if !old.schema().shares_types_with(new.schema()) {
             return Err(Error::mismatch("the two messages are of different schemas").with_hint("parse both with one"));
         }
-        let ignored = (Ignored::new(old, &self.ignored)?, Ignored::new(new, &self.ignored)?);
-        Ok(Differ::run(self, (old, &ignored.0), (new, &ignored.1)))
+        let ignored_in_old = Ignored::new(old, &self.ignored)?;
+        let ignored_in_new = Ignored::new(new, &self.ignored)?;
+        Ok(Differ::run(self, (old, &ignored_in_old), (new, &ignored_in_new)))
     }
 }
 

@@ -81,6 +81,75 @@ pub enum Advice {
     PickExampleColumns,
     /// Select records that have features, or give the columns as an Arrow schema.
     GiveColumns,
+
+    /// Slice a list in a path, since there are no records to count.
+    SliceList,
+    /// Name the files in the folder, or pick no records.
+    NameFilesOrPickAll,
+    /// Name the input's format, if it is one that is not detected.
+    NameInputFormat,
+    /// Find out what the file is.
+    Identify,
+    /// List the checkpoint's tensors, since it has no records.
+    ListTensors,
+    /// List the model's variables and other resources.
+    ListResources,
+    /// Read the scalars of every tag, to see which there are.
+    ListAllTags,
+    /// Pick one meta graph by its tags.
+    PickTags,
+    /// Ask for no tags.
+    LeaveOutTags,
+    /// Name one tensor, or save all in a format that holds many.
+    NameTensor,
+    /// Compare with no ignored paths.
+    IgnoreNothing,
+
+    /// Write to a file that is no input.
+    WriteElsewhere,
+    /// Ask for the input to be replaced.
+    EditInPlace,
+    /// Edit one file or folder in place at a time.
+    EditOneInput,
+    /// Write to a file, or redirect standard output.
+    Redirect,
+    /// Write to a file, redirect standard output, or write hex.
+    RedirectOrWriteHex,
+    /// Write it uncompressed, and compress that.
+    CompressAfterwards,
+    /// Name the output's format, if the default is not wanted.
+    PickOutputFormat,
+    /// Name a format of messages, or extract a field's bytes.
+    NameMessageFormat,
+    /// Use the suffix of a format of tensors, or name one.
+    NameTensorFormat,
+    /// Save tensors, since messages cannot be written in this format.
+    SaveTensors,
+    /// Convert, since nothing else writes tables.
+    UseConversion,
+    /// Write JSON, or leave out its options.
+    WriteJson,
+    /// Write text format, or leave out its options.
+    WriteText,
+    /// Write a TFRecord file, and convert that.
+    WriteTfRecord,
+    /// Write a table, or leave out the settings for columns.
+    WriteTable,
+    /// Write one file, not a folder of tables.
+    WriteOneTable,
+
+    /// Name at most one release.
+    NameOneRelease,
+    /// Give the table as the source of a conversion's columns, not as a schema.
+    TakeColumnsFromTable,
+    /// Name the format to export a schema in.
+    NameSchemaFormat,
+    /// Name the format to export a schema in, or a folder for its sources.
+    NameSchemaFormatOrFolder,
+    /// Name the folder to write sources to.
+    NameOutputFolder,
+    /// Export to a place that the schema was not loaded from.
+    ExportElsewhere,
 }
 
 impl fmt::Display for Advice {
@@ -135,6 +204,42 @@ impl fmt::Display for Advice {
                 "rows come back only as Examples: pick columns of numbers, strings or lists of those with `with_columns`"
             }
             Advice::GiveColumns => "select other records, or give the columns with `with_arrow_schema`",
+
+            Advice::SliceList => "a path can slice a list, as in [:2]",
+            Advice::NameFilesOrPickAll => "name the files in it, or give the query no predicate, skip, limit or range",
+            Advice::NameInputFormat => "`OpenOptions::with_format` names its format",
+            Advice::Identify => "`OpenOptions::identify` says what it is",
+            Advice::ListTensors => "`Checkpoint::entries` lists what it holds",
+            Advice::ListResources => "see `Graph::resources`",
+            Advice::ListAllTags => "without `ScalarScan::with_tags`, all are read",
+            Advice::PickTags => "`ModelSource::with_tags` picks one",
+            Advice::LeaveOutTags => "leave out `ModelSource::with_tags`",
+            Advice::NameTensor => "name it with `TensorSource::with_name`, or save all as .npz",
+            Advice::IgnoreNothing => "leave out `CompareOptions::with_ignored`",
+
+            Advice::WriteElsewhere => "write to another file; only a `Script` can replace its input",
+            Advice::EditInPlace => "use `Destination::in_place`",
+            Advice::EditOneInput => "give one file or folder at a time",
+            Advice::Redirect => "write to a file, or redirect it",
+            Advice::RedirectOrWriteHex => "write to a file, redirect it, or use `Format::Hex`",
+            Advice::CompressAfterwards => "compress the output afterwards",
+            Advice::PickOutputFormat => "`Destination::with_format` picks another",
+            Advice::NameMessageFormat => "name a `Format` with `Destination::with_format`; an `Extraction` writes a field's bytes as they are",
+            Advice::NameTensorFormat => "`TensorSource::save` writes .npy, .npz, .safetensors and .pb",
+            Advice::SaveTensors => "`TensorSource::save` saves tensors",
+            Advice::UseConversion => "only a `Conversion` writes Parquet and Arrow",
+            Advice::WriteJson => "write `Format::Json`",
+            Advice::WriteText => "write `Format::Text`",
+            Advice::WriteTfRecord => "write a TFRecord file, and convert that with `tasks::copy`",
+            Advice::WriteTable => "write `FileType::Parquet` or `FileType::Arrow`",
+            Advice::WriteOneTable => "write to one file",
+
+            Advice::NameOneRelease => "give one",
+            Advice::TakeColumnsFromTable => "`Conversion::with_columns_from` takes the columns from one",
+            Advice::NameSchemaFormat => "name one with `SchemaExport::with_format`",
+            Advice::NameSchemaFormatOrFolder => "name one with `SchemaExport::with_format`, or write sources to a folder",
+            Advice::NameOutputFolder => "name one with `Destination::file`",
+            Advice::ExportElsewhere => "export it to another place",
         })
     }
 }

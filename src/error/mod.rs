@@ -18,6 +18,7 @@ pub use advice::Advice;
 use excerpt::Excerpt;
 use hint::Hint;
 pub(crate) use inert::Inert;
+pub use inert::{inert_line, inert_text};
 pub use kind::{ErrorKind, Limit};
 pub(crate) use suggest::{named, nearest};
 
@@ -76,6 +77,11 @@ impl Error {
     /// The broad cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// Whether the data itself is corrupt or cut off, as against unreadable, unsuitable or too large.
+    pub fn is_damage(&self) -> bool {
+        matches!(self.kind(), ErrorKind::Malformed | ErrorKind::Truncated)
     }
 
     /// What was found, without the place or the hint.
@@ -197,6 +203,14 @@ impl Error {
     pub(crate) fn prefixed(mut self, context: &str) -> Self {
         self.0.reason.insert_str(0, context);
         self
+    }
+
+    /// Gives `label` in place of a file, if the error points into a text.
+    pub(crate) fn in_text_called(self, label: Option<&str>) -> Self {
+        match label {
+            Some(label) if self.line_column().is_some() => self.in_file(label),
+            _ => self,
+        }
     }
 
     pub(crate) fn at_offset(mut self, offset: u64) -> Self {

@@ -8,6 +8,16 @@ use crate::error::{Error, Result, named};
 use crate::records::{Compression, Framing};
 
 /// How messages are written down, apart from compression.
+///
+/// It displays as a short name, and parses from that.
+///
+/// ```
+/// use tfreflect::input::Format;
+///
+/// assert_eq!(Format::for_path("train-00000-of-00008.gz"), Some(Format::TfRecord));
+/// assert_eq!("jsonl".parse::<Format>()?, Format::JsonLines);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {

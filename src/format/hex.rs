@@ -6,7 +6,8 @@ use crate::text::without_bom;
 /// Reads digits in either case, with any white space, and `#` comments.
 pub(crate) fn decode(text: &[u8]) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(text.len() / 2);
-    let (mut high, mut is_in_comment) = (None, false);
+    let mut high = None;
+    let mut is_in_comment = false;
     let start = text.len() - without_bom(text).len();
     for (at, &byte) in text.iter().enumerate().skip(start) {
         is_in_comment = byte == b'#' || is_in_comment && byte != b'\n';
@@ -29,7 +30,9 @@ pub(crate) fn decode(text: &[u8]) -> Result<Vec<u8>> {
     }
 }
 
-pub(crate) fn encode(bytes: &[u8], out: &mut Vec<u8>) {
+/// Appends the digits and a line end.
+pub(crate) fn encode_line(bytes: &[u8], out: &mut Vec<u8>) {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
     out.extend(bytes.iter().flat_map(|&byte| [DIGITS[usize::from(byte >> 4)], DIGITS[usize::from(byte & 15)]]));
+    out.push(b'\n');
 }

@@ -18,6 +18,7 @@ mod identity;
 mod open;
 mod options;
 mod paths;
+mod query;
 mod sniff;
 mod stream;
 
@@ -26,6 +27,8 @@ pub use open::open;
 pub use options::OpenOptions;
 pub use paths::expand;
 pub(crate) use paths::is_other_folder;
+pub use query::Query;
+pub(crate) use query::{WatchedPredicate, is_stdin, owned_paths};
 pub use stream::input::Input;
 pub use stream::items::Item;
 #[cfg(feature = "arrow")]

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::Path;
 
-use crate::error::{Advice, Error, ErrorKind, Inert, Result};
-use crate::format::marker::MARKER;
+use crate::error::{Advice, Error, ErrorKind, Result};
+use crate::format::marker::write_marker;
 use crate::format::{Container, Format, hex};
 use crate::input::{Input, Item};
 use crate::location::Location;
@@ -22,7 +22,8 @@ use crate::{json, text};
 /// use tfreflect::input::{self, Format};
 /// use tfreflect::output::OutputOptions;
 ///
-/// let (mut examples, mut lines) = (input::open("tests/fixtures/input/train@2")?.with_limit(3), Vec::new());
+/// let mut examples = input::open("tests/fixtures/input/train@2")?.with_limit(3);
+/// let mut lines = Vec::new();
 /// let lost = OutputOptions::new(Format::JsonLines).copy(&mut examples, &mut lines)?;
 /// assert!(lost.is_empty());
 /// assert_eq!(String::from_utf8_lossy(&lines).lines().count(), 3);
@@ -38,7 +39,7 @@ pub struct OutputOptions {
 
 /// What a batch of messages came to.
 #[derive(Default)]
-struct Encoded {
+struct EncodedBatch {
     bytes: Vec<u8>,
     count: u64,
     remarks: Remarks,
@@ -47,7 +48,8 @@ struct Encoded {
 impl OutputOptions {
     /// This format, uncompressed.
     pub fn new(format: Format) -> Self {
-        let (text, json) = (text::PrintOptions::new(), json::PrintOptions::new());
+        let text = text::PrintOptions::new();
+        let json = json::PrintOptions::new();
         OutputOptions { format, compression: Compression::None, text, json }
     }
 
@@ -92,7 +94,34 @@ impl OutputOptions {
         self.compression
     }
 
+    pub(crate) fn text(&self) -> text::PrintOptions {
+        self.text
+    }
+
+    pub(crate) fn json(&self) -> json::PrintOptions {
+        self.json
+    }
+
     /// Writes one message, with binary in its canonical form. A format for records gets one record.
+    ///
+    /// Text and JSON go out as they are printed. Any other format is first encoded in memory.
+    ///
+    /// ```
+    /// use tfreflect::input::Format;
+    /// use tfreflect::output::OutputOptions;
+    /// use tfreflect::{Document, Schema};
+    ///
+    /// let node = Document::parse_text(&Schema::tensorflow().message("NodeDef")?, "name: 'x'")?;
+    /// let mut digits = Vec::new();
+    /// let _ = OutputOptions::new(Format::Hex).write(node.view(), &mut digits)?;
+    /// assert_eq!(digits, b"0a0178\n");
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails if the format is [`Format::Checkpoint`], if the binary exceeds the size limit, if the text or JSON printer
+    /// refuses the message, or if `out` fails.
     pub fn write(&self, view: View<'_>, out: impl Write) -> Result<Remarks> {
         let mut sink = LineEnd { inner: Compressor::new(out, self.compression), is_open: false };
         let mut remarks = match self.format {
@@ -117,12 +146,22 @@ impl OutputOptions {
     /// Writes all of an input. Records that go to a binary format keep their bytes, and need no type.
     ///
     /// A stream is written as [`Format::Binary`] only if it has exactly one message: more would read back merged.
+    /// A stream takes all cores and constant memory.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`OutputOptions::write`] does, if a record is damaged, if the format needs a type and that is unsure, or
+    /// if binary gets no message or several. The records before the error have then been written.
     pub fn copy(&self, input: &mut Input, out: impl Write) -> Result<Remarks> {
         self.rewrite(input, out, |_| Ok(None))
     }
 
     /// Like [`OutputOptions::copy`], with each message replaced by what `change` makes of it, on all cores. `None`
     /// leaves a message as it is.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`OutputOptions::copy`] does, and if `change` does. The error is given the record's place.
     pub fn rewrite(
         &self,
         input: &mut Input,
@@ -150,15 +189,15 @@ impl OutputOptions {
     fn rewrite_stream(
         &self,
         input: &mut Input,
-        sink: impl Write,
+        out: impl Write,
         change: impl Fn(Item<'_>) -> Result<Option<Document>> + Sync,
     ) -> Result<Remarks> {
         let options = self.clone().with_json(self.json.with_single_line(true));
         let names_files = input.paths().len() > 1;
-        let mut sink = Compressor::new(sink, self.compression);
-        let mut all = Encoded::default();
+        let mut sink = Compressor::new(out, self.compression);
+        let mut all = EncodedBatch::default();
         input.process(
-            |item, batch: &mut Encoded| {
+            |item, batch: &mut EncodedBatch| {
                 let whole = batch.bytes.len();
                 let appended = change(item).and_then(|changed| options.append(item, changed, names_files, batch));
                 appended.inspect_err(|_| batch.bytes.truncate(whole))
@@ -190,16 +229,17 @@ impl OutputOptions {
         Ok(all.remarks)
     }
 
-    fn append(&self, item: Item<'_>, changed: Option<Document>, names_file: bool, batch: &mut Encoded) -> Result<()> {
-        let Encoded { bytes: out, remarks, count } = batch;
+    fn append(
+        &self,
+        item: Item<'_>,
+        changed: Option<Document>,
+        names_file: bool,
+        batch: &mut EncodedBatch,
+    ) -> Result<()> {
+        let EncodedBatch { bytes: out, remarks, count } = batch;
         let view = || changed.as_ref().map_or_else(|| item.view(), |changed| Ok(changed.view()));
         if matches!(self.format, Format::Text | Format::Hex) {
-            out.extend_from_slice(MARKER.as_bytes());
-            out.extend_from_slice(itoa::Buffer::new().format(item.number()).as_bytes());
-            if names_file {
-                write!(out, " of {}", Inert(&item.path().to_string_lossy()))?;
-            }
-            out.push(b'\n');
+            write_marker(item.number(), names_file.then(|| item.path()), &mut *out)?;
         }
         let container = item.container();
         let is_record = container.is_stream && (container.format.is_binary() || container.format == Format::Hex);
@@ -223,10 +263,7 @@ impl OutputOptions {
         match (self.format, self.format.framing()) {
             (_, Some(framing)) => framing.append(message, out),
             (Format::Checkpoint, _) => return Err(Error::unsupported("messages cannot be written as a checkpoint")),
-            (Format::Hex, _) => {
-                hex::encode(message, out);
-                out.push(b'\n');
-            }
+            (Format::Hex, _) => hex::encode_line(message, out),
             _ => out.extend_from_slice(message),
         }
         Ok(())

@@ -32,6 +32,8 @@ const ORDER: &[&str] = &[
     "output",
     "summary",
     "arrow",
+    "tasks",
+    "report",
 ];
 
 #[test]

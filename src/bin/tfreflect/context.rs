@@ -1,22 +1,19 @@
 //! What every command is given, and what it gives back.
 
 use std::io::{self, Write};
-use std::sync::Arc;
 
+use tfreflect::input::{OpenOptions, Query};
+use tfreflect::tasks::Soundness;
 use tfreflect::{Error, ErrorKind, Remarks, Result, Schema};
 
-use crate::advice::InFlags;
-use crate::flags::FilterOutcome;
-use crate::term::{Out, Progress};
+use crate::term::{InFlags, Out, Progress};
 
-#[derive(Clone)]
 pub struct Context {
     /// With the limits that the flags ask for.
     pub schema: Schema,
-    /// 0 for one on each core.
-    pub threads: usize,
-    pub progress: Progress,
-    pub filter: Arc<FilterOutcome>,
+    /// What the flags of every command ask for. Its remarks and its progress go to standard error.
+    pub query: Query,
+    progress: Progress,
 }
 
 /// How a command that did its work ends. The later of two is the worse.
@@ -39,20 +36,43 @@ impl Outcome {
     }
 }
 
+impl From<Soundness> for Outcome {
+    fn from(soundness: Soundness) -> Self {
+        match soundness {
+            Soundness::Sound => Outcome::Done,
+            Soundness::Damaged => Outcome::Found,
+            _ => Outcome::Failed,
+        }
+    }
+}
+
 pub fn is_closed_pipe(error: &Error) -> bool {
     error.kind() == ErrorKind::Io(io::ErrorKind::BrokenPipe)
 }
 
 impl Context {
+    /// `threads` is 0 for one on each core.
+    pub fn new(schema: Schema, threads: usize, progress: Progress) -> Self {
+        let mut query = Query::new().with_options(OpenOptions::new().with_schema(&schema).with_threads(threads));
+        let bar = progress.clone();
+        query = query.with_listener(move |remark| say(&bar, &remark.in_flags()));
+        if progress.is_visible() {
+            let bar = progress.clone();
+            query = query.with_progress(move |done, total| bar.show(done, total));
+        }
+        Context { schema, query, progress }
+    }
+
     /// Says something on standard error.
     pub fn remark(&self, text: impl InFlags) {
-        let line = format!("tfreflect: {}\n", text.in_flags());
-        let _ = self.progress.make_way(|| io::stderr().write_all(line.as_bytes()));
+        say(&self.progress, &text.in_flags());
     }
 
     /// Says each on standard error.
     pub fn remarks(&self, remarks: &Remarks) {
-        remarks.iter().for_each(|remark| self.remark(remark));
+        for remark in remarks {
+            self.remark(remark);
+        }
     }
 
     /// For a command whose exit status is a verdict: it goes on to its end even if no one reads its lines.
@@ -63,4 +83,9 @@ impl Context {
     pub fn stdout(&self) -> Out {
         Out::stdout(&self.progress)
     }
+}
+
+fn say(progress: &Progress, text: &str) {
+    let line = format!("tfreflect: {text}\n");
+    let _ = progress.make_way(|| io::stderr().write_all(line.as_bytes()));
 }

@@ -1,6 +1,5 @@
 //! The `tfreflect` command.
 
-mod advice;
 mod commands;
 mod context;
 mod flags;
@@ -11,13 +10,12 @@ use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
-use tfreflect::{Error, ErrorKind, Limits, Result};
+use tfreflect::{Error, ErrorKind, Limits, Result, Schema};
 
-use advice::InFlags;
 use commands::{cat, completions, diff, edit, get, identify, info, model, records, scalars, schema, tensors, verify};
 use context::{Context, Outcome, is_closed_pipe};
 use flags::parse_size;
-use term::Progress;
+use term::{InFlags, Progress};
 
 /// Look inside, convert and edit TensorFlow's files, without TensorFlow
 #[derive(Parser)]
@@ -48,9 +46,17 @@ const GLOBAL: &str = "Options for every command";
 
 impl Cli {
     fn limits(&self) -> Limits {
-        let limits = self.max_depth.into_iter().fold(Limits::new(), Limits::with_max_depth);
-        let limits = self.max_size.into_iter().fold(limits, Limits::with_max_size);
-        self.max_expansion.into_iter().fold(limits, Limits::with_max_expansion)
+        let mut limits = Limits::new();
+        if let Some(levels) = self.max_depth {
+            limits = limits.with_max_depth(levels);
+        }
+        if let Some(bytes) = self.max_size {
+            limits = limits.with_max_size(bytes);
+        }
+        if let Some(bytes) = self.max_expansion {
+            limits = limits.with_max_expansion(bytes);
+        }
+        limits
     }
 }
 
@@ -85,9 +91,9 @@ enum Command {
 }
 
 fn run(cli: Cli, progress: Progress) -> Result<Outcome> {
-    let schema = flags::schema::load(&cli.schema)?.with_limits(cli.limits());
-    let context =
-        &Context { schema, threads: cli.threads.map_or(0, usize::from), progress, filter: Default::default() };
+    let (schema, left_out) = Schema::from_choices(&cli.schema)?;
+    let context = &Context::new(schema.with_limits(cli.limits()), cli.threads.map_or(0, usize::from), progress);
+    context.remarks(&left_out);
     let outcome = match cli.command {
         Command::Cat(args) => cat::run(args, context),
         Command::Get(args) => get::run(args, context),
@@ -103,7 +109,7 @@ fn run(cli: Cli, progress: Progress) -> Result<Outcome> {
         Command::Model(args) => model::run(args, context),
         Command::Completions(args) => completions::run(args, Cli::command(), context),
     }?;
-    if context.filter.has_refused_all() {
+    if context.query.has_refused_all() {
         context.remark("--where matched nothing");
     }
     Ok(outcome)

@@ -51,7 +51,7 @@ impl fmt::Display for SymbolKind {
 /// ```
 #[derive(Clone)]
 pub struct Symbol<'a> {
-    pub(in crate::schema) schema: &'a Schema,
+    pub(crate) schema: &'a Schema,
     kind: SymbolKind,
     full_name: String,
     file: FileDescriptor,

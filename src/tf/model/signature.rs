@@ -310,3 +310,18 @@ impl<'a> Function<'a> {
         self.view().message_named("signature").int_named("is_stateful") != 0
     }
 }
+
+/// Its declaration: `f(x: float32[3]) -> (y: float32)`.
+impl fmt::Display for Function<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |all: Vec<Argument<'_>>| all.iter().map(Argument::to_string).collect::<Vec<_>>().join(", ");
+        write!(f, "{}({}) -> ({})", self.name(), list(self.arguments()), list(self.returns()))
+    }
+}
+
+/// Its name and type: `x: float32[3]`.
+impl fmt::Display for Argument<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name(), self.type_name())
+    }
+}

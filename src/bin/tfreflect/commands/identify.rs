@@ -1,15 +1,15 @@
 //! `tfreflect identify`.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 
-use serde_json::{Value, json};
-use tfreflect::input::{self, Identity};
-use tfreflect::{Error, MessageType, Result};
+use tfreflect::output::inert_line;
+use tfreflect::tasks::Identification;
+use tfreflect::{MessageType, Result, input};
 
 use crate::context::{Context, Outcome};
-use crate::flags::{FormatName, SourceFlags, is_stdin};
-use crate::term::{errors_json, inert};
+use crate::flags::{FormatName, SourceFlags};
+use crate::term::json::ReportPrinter;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,34 +25,28 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let options = SourceFlags { from: args.from, ..SourceFlags::default() }.options(context)?;
-    let (mut out, mut outcome) = (context.verdict_stdout(), Outcome::Done);
+    let query = SourceFlags { from: args.from, ..SourceFlags::default() }.query(context)?;
+    let mut out = context.verdict_stdout();
+    let mut outcome = Outcome::Done;
     for path in input::expand(&args.files)? {
-        let found = if is_stdin(&path) { options.identify_reader(&path, io::stdin()) } else { options.identify(&path) };
+        let found = Identification::of(&path, &query);
         if args.json {
-            writeln!(out, "{}", object(&path, found.as_ref()))?;
-        } else if let Ok(identity) = &found {
+            ReportPrinter::default().write(&found, &mut out)?;
+        } else if let Ok(identity) = found.identity() {
             let what = identity.message_type().map(MessageType::full_name).or(identity.note()).unwrap_or_default();
-            writeln!(out, "{}: {}, {}", inert(&path.to_string_lossy()), identity.container_name(), inert(what))?;
+            writeln!(
+                out,
+                "{}: {}, {}",
+                inert_line(&path.to_string_lossy()),
+                identity.container_name(),
+                inert_line(what)
+            )?;
         }
-        if let Err(error) = found {
+        if let Err(error) = found.identity() {
             out.flush()?;
             context.remark(error);
             outcome = Outcome::Failed;
         }
     }
     out.finish().map(|()| outcome)
-}
-
-fn object(path: &Path, found: Result<&Identity, &Error>) -> Value {
-    let identity = found.ok();
-    json!({
-        "file": path.to_string_lossy(),
-        "path": path.to_string_lossy(),
-        "container": identity.map(Identity::container_name),
-        "type": identity.and_then(Identity::message_type).map(MessageType::full_name),
-        "candidates": identity.into_iter().flat_map(Identity::candidates).map(MessageType::full_name).collect::<Value>(),
-        "note": identity.and_then(Identity::note),
-        "errors": errors_json(found.err()),
-    })
 }

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use serde_json::{Map, Value, json};
 use tfreflect::summary::{Fact, Summary};
-use tfreflect::{MessageType, Result};
+use tfreflect::{Result, tasks};
 
 use crate::context::{Context, Outcome};
 use crate::flags::InputFlags;
-use crate::term::{Table, errors_json};
+use crate::term::Table;
+use crate::term::json::ReportPrinter;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,26 +27,29 @@ pub struct Args {
 const ROOM: usize = 84;
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let summary = match &args.inputs[..] {
-        [folder] if folder.is_dir() => Summary::of_folder(folder, &args.input.for_folder(folder, context)?)?,
-        inputs => Summary::of_input(args.input.open(inputs, context)?)?,
-    };
+    let summary = tasks::summarize(&args.inputs, &args.input.query(context)?)?;
     context.remarks(summary.remarks());
     let mut out = context.verdict_stdout();
     if args.json {
-        writeln!(out, "{}", object(&summary))?;
+        ReportPrinter::default().write(&summary, &mut out)?;
     } else {
         write_screen(&summary, &mut out)?;
     }
     out.finish()?;
-    Ok(summary.damage().inspect(|damage| context.remark(damage)).map_or(Outcome::Done, |_| Outcome::Found))
+    let Some(damage) = summary.damage() else { return Ok(Outcome::Done) };
+    context.remark(damage);
+    Ok(Outcome::Found)
 }
 
 fn write_screen(summary: &Summary, mut out: impl Write) -> io::Result<()> {
     let mut facts = Table::new(&[]);
     facts.row(["container", summary.container_name()]);
-    summary.message_type().into_iter().for_each(|ty| facts.row(["type", ty.full_name()]));
-    summary.facts().for_each(|(name, fact)| facts.row([name.replace('_', " "), shown(fact)]));
+    if let Some(ty) = summary.message_type() {
+        facts.row(["type", ty.full_name()]);
+    }
+    for (name, fact) in summary.facts() {
+        facts.row([name.replace('_', " "), shown(fact)]);
+    }
     facts.write(&mut out)?;
     if summary.largest().is_empty() {
         return Ok(());
@@ -96,26 +99,4 @@ fn size(bytes: u64) -> String {
         0 => format!("{bytes} B"),
         power => format!("{:.1} {}iB", bytes as f64 / 1024f64.powi(power as i32), &"KMGTPE"[power - 1..power]),
     }
-}
-
-fn object(summary: &Summary) -> Value {
-    let mut object = Map::new();
-    object.insert("container".into(), summary.container_name().into());
-    object.insert("type".into(), summary.message_type().map(MessageType::full_name).into());
-    for (name, fact) in summary.facts() {
-        let value = match fact {
-            Fact::Count(number) | Fact::Bytes(number) => json!(number),
-            Fact::Text(text) => json!(text),
-            Fact::Range(least, most) => json!({ "min": least, "max": most }),
-            Fact::List(items) => json!(items),
-            Fact::Counts(counts) => counts.iter().cloned().collect(),
-            other => json!(shown(other)),
-        };
-        object.insert(if matches!(fact, Fact::Bytes(_)) { format!("{name}_bytes") } else { name.into() }, value);
-    }
-    let largest = summary.largest().iter().map(|(name, bytes)| json!({ "name": name, "bytes": bytes }));
-    object.insert("measured_bytes".into(), summary.measured_bytes().into());
-    object.insert("largest".into(), largest.collect());
-    object.insert("errors".into(), errors_json(summary.damage()));
-    object.into()
 }

@@ -1,12 +1,11 @@
-//! The flags that commands share.
+//! The flags that commands share, and the library's settings that they stand for.
 
+mod format;
 mod input;
 mod output;
-pub mod schema;
 mod size;
-mod suffix;
 
-pub use input::{FilterOutcome, InputFlags, SourceFlags, is_stdin};
-pub use output::{Destination, FormatName, OutputFlags};
-pub use size::{counted, parse_size};
-pub use suffix::{check_compression, suggested_format};
+pub use format::FormatName;
+pub use input::{InputFlags, SourceFlags};
+pub use output::{OutputFlags, OutputPath};
+pub use size::parse_size;

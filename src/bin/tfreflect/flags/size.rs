@@ -1,4 +1,4 @@
-//! Sizes and counts as people write them.
+//! Sizes as people write them.
 
 /// Reads `1000`, `64K`, `256MiB` or `2GB`. Only `KB`, `MB` and so on are powers of 1000.
 pub fn parse_size(text: &str) -> Result<u64, String> {
@@ -12,9 +12,4 @@ pub fn parse_size(text: &str) -> Result<u64, String> {
     };
     let size = digits.parse::<u64>().ok().zip(factor).and_then(|(number, factor)| number.checked_mul(factor));
     size.ok_or_else(|| "expected a number of bytes, such as 1000, 64K or 2GiB".to_owned())
-}
-
-/// `1 record`, `2 records`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

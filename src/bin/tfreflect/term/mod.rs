@@ -1,13 +1,12 @@
-//! What reaches the terminal: standard output, tables, the progress bar and errors.
+//! What reaches the terminal: standard output, tables, JSON, the progress bar, and advice in terms of flags.
 
-mod errors;
+mod advice;
+pub mod json;
 mod out;
 mod progress;
 mod table;
-mod variables;
 
-pub use errors::{blame, errors_json};
-pub use out::{Out, inert, names_folder};
+pub use advice::InFlags;
+pub use out::{Out, counted};
 pub use progress::Progress;
 pub use table::Table;
-pub use variables::unsaved_variables;

@@ -31,7 +31,9 @@ impl Progress {
         let Some(Ok(mut state)) = self.0.as_ref().map(|state| state.lock()) else { return };
         if state.quiet_since.elapsed() >= Self::PATIENCE {
             let bar = state.bar.get_or_insert_with(|| new_bar(done, total));
-            total.inspect(|&total| bar.set_length(total));
+            if let Some(total) = total {
+                bar.set_length(total);
+            }
             bar.set_position(done);
         }
     }
@@ -39,7 +41,9 @@ impl Progress {
     /// Takes the bar off the terminal while `print` runs, and for a while after.
     pub fn make_way<T>(&self, print: impl FnOnce() -> T) -> T {
         let Some(Ok(mut state)) = self.0.as_ref().map(|state| state.lock()) else { return print() };
-        state.bar.take().inspect(|bar| bar.finish_and_clear());
+        if let Some(bar) = state.bar.take() {
+            bar.finish_and_clear();
+        }
         let printed = print();
         state.quiet_since = Instant::now();
         printed

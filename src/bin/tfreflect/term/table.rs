@@ -3,7 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use super::inert;
+use tfreflect::output::inert_line;
+use unicode_width::UnicodeWidthStr;
 
 /// Rows of text in columns two spaces apart. Cells are made inert.
 pub struct Table {
@@ -31,20 +32,22 @@ impl Table {
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = impl Display>) {
-        self.rows.push(cells.into_iter().map(|cell| inert(&cell.to_string()).into_owned()).collect());
+        self.rows.push(cells.into_iter().map(|cell| inert_line(&cell.to_string()).into_owned()).collect());
     }
 
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
         let mut widths = vec![0; self.rows.iter().map(Vec::len).max().unwrap_or(0)];
         for row in &self.rows {
             for (width, cell) in widths.iter_mut().zip(row) {
-                *width =
-                    Some(cell.chars().count()).filter(|&own| own <= Self::WIDEST).map_or(*width, |own| own.max(*width));
+                if cell.width() <= Self::WIDEST {
+                    *width = cell.width().max(*width);
+                }
             }
         }
         for row in &self.rows {
-            let padded = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
-                if self.right_aligned.contains(&column) { format!("{cell:>width$}") } else { format!("{cell:width$}") }
+            let padded = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
+                let gap = " ".repeat(width.saturating_sub(cell.width()));
+                if self.right_aligned.contains(&column) { gap + cell } else { format!("{cell}{gap}") }
             });
             writeln!(out, "{}", padded.collect::<Vec<_>>().join("  ").trim_end())?;
         }

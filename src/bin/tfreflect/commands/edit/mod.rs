@@ -1,19 +1,17 @@
 //! `tfreflect edit`.
 
-mod requests;
+mod steps;
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use tfreflect::input::{Format, Input, OutputOptions};
-use tfreflect::records::Compression;
-use tfreflect::tf::model::ModelFolder;
-use tfreflect::{BoundPredicate, Document, Error, ErrorKind, MessageType, Remarks, Result, View};
+use tfreflect::output::{Destination, inert_line};
+use tfreflect::tasks::EditReport;
+use tfreflect::{Kind, Result};
 
 use crate::context::{Context, Outcome};
-use crate::flags::{InputFlags, OutputFlags, is_stdin};
-use crate::term::Out;
-use requests::{Edits, Requests};
+use crate::flags::{InputFlags, OutputFlags};
+use crate::term::counted;
+use steps::StepFlags;
 
 #[derive(clap::Args)]
 #[command(mut_arg("filter", |flag| flag.help("Edit only the records that match; the others pass through").requires("inputs")))]
@@ -24,7 +22,7 @@ pub struct Args {
     #[arg(value_name = "INPUT", required_unless_present = "ty")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
-    edits: Requests,
+    steps: StepFlags,
     /// Replace the input, whole or not at all
     #[arg(long, short = 'i', requires = "inputs", conflicts_with_all = ["output", "to", "json", "compression", "range"])]
     in_place: bool,
@@ -35,118 +33,32 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let (edits, remarks) = if args.inputs.is_empty() {
-        let ty = context.schema.message(args.input.source.ty.as_deref().unwrap_or_default())?;
-        let edits = args.edits.bind(&ty)?;
-        let remarks = build(&args, &edits, &ty, context)?;
-        (edits, remarks)
-    } else {
-        let mut input = open(&args, context)?;
-        let edits = input.message_type_if_any()?.map(|ty| args.edits.bind(&ty)).transpose()?.unwrap_or_default();
-        let written = edit_input(&args, &edits, &mut input, context)?;
-        if written.is_some() && input.container().format() == Format::Text {
-            context.remark("the text is printed anew, without any comments that it had");
+    let script = args.steps.script;
+    let destination =
+        if args.in_place { args.output.apply(Destination::in_place()) } else { args.output.destination(context)? };
+    let report = match &args.input.source.ty {
+        Some(name) if args.inputs.is_empty() => {
+            script.build(&context.schema.message(name)?, &context.query, destination)?
         }
-        context.remarks(&input.take_remarks());
-        (edits, written.unwrap_or_default())
+        _ => script.rewrite(&args.inputs, &args.input.query(context)?, destination)?,
     };
-    context.remarks(&remarks);
-    edits.report(context);
+    tell(&report, context);
     Ok(Outcome::Done)
 }
 
-/// Every record is read, since those that the flags do not pick pass through.
-fn open(args: &Args, context: &Context) -> Result<Input> {
-    let flags = InputFlags { filter: None, skip: None, limit: None, ..args.input.clone() };
-    // To count matches, the picker must see the records in order.
-    let threads = if args.input.skip.or(args.input.limit).is_some() { 1 } else { context.threads };
-    flags.open(&args.inputs, &Context { threads, ..context.clone() })
-}
-
-/// `--where`, `--skip` and `--limit`.
-struct Picker<'a> {
-    flags: &'a InputFlags,
-    predicate: Option<BoundPredicate>,
-    matches: AtomicU64,
-}
-
-impl Picker<'_> {
-    fn picks(&self, view: View<'_>, context: &Context) -> Result<bool> {
-        if let Some(predicate) = &self.predicate
-            && !predicate.matches(view).inspect(|&matches| context.filter.note(matches))?
-        {
-            return Ok(false);
+fn tell(report: &EditReport, context: &Context) {
+    for step in report.steps() {
+        let path = inert_line(step.path());
+        if step.changes() == 0 {
+            context.remark(format_args!("{} `{path}` matched nothing", step.label()));
         }
-        let position = self.matches.fetch_add(1, Ordering::Relaxed).checked_sub(self.flags.skip.unwrap_or(0));
-        Ok(position.is_some_and(|position| self.flags.limit.is_none_or(|limit| position < limit)))
+        let kinds = step.feature_kinds();
+        if kinds.len() > 1 {
+            let advice =
+                if kinds == [Kind::Float, Kind::Int64] { "; for a float, write 5.0 rather than 5" } else { "" };
+            let names: Vec<String> = kinds.iter().map(Kind::to_string).collect();
+            context.remark(format_args!("`{path}` is now {} in others{advice}", names.join(" in some records and ")));
+        }
     }
-}
-
-/// Starts from the empty message.
-fn build(args: &Args, edits: &Edits<'_>, ty: &MessageType, context: &Context) -> Result<Remarks> {
-    let mut document = Document::new(ty);
-    edits.apply(&mut document)?;
-    let options = args.output.options(OutputOptions::new(Format::Text))?;
-    let mut out = args.output.create(&options, &[], context)?;
-    let remarks = options.write(document.view(), &mut out)?;
-    out.finish().map(|()| remarks)
-}
-
-/// The SavedModel folder that is the input. The file that TensorFlow loads, if it is replaced, stands for its folder,
-/// whose fingerprint would go stale.
-fn model_folder(args: &Args, input: &Input) -> Option<ModelFolder> {
-    let path = input.paths().first().filter(|_| !input.is_stream())?;
-    let folder = ModelFolder::at(path)?;
-    let is_loaded = folder.message_files().next()?.file_name() == path.file_name();
-    (path.is_dir() || args.in_place && is_loaded && folder.has_fingerprint()).then_some(folder)
-}
-
-/// `None` if nothing was written: an input is not replaced for the sake of no change.
-fn edit_input(args: &Args, edits: &Edits<'_>, input: &mut Input, context: &Context) -> Result<Option<Remarks>> {
-    if args.in_place && (input.paths().len() > 1 || is_stdin(input.path())) {
-        return Err(Error::new(ErrorKind::Unsupported, "--in-place needs one file or folder as its input"));
-    }
-    let picker = Picker { flags: &args.input, predicate: args.input.predicate(input)?, matches: AtomicU64::new(0) };
-    let is_needless = || args.in_place && edits.count() == 0;
-    let edited = |input: &mut Input| {
-        let mut document = input.read_document()?;
-        if picker.picks(document.view(), context)? {
-            edits.apply(&mut document).map_err(|error| error.in_file(input.path()))?;
-        }
-        Ok::<_, Error>(document)
-    };
-    let folder = model_folder(args, input);
-    let destination =
-        if args.in_place { folder.as_ref().map(ModelFolder::path) } else { args.output.destination.path() };
-    if let (Some(folder), Some(destination), None) = (&folder, destination, args.output.format()?) {
-        if args.output.options(OutputOptions::like(input.container()))?.compression() != Compression::None {
-            let error = Error::new(ErrorKind::Unsupported, "a SavedModel's folder cannot be compressed");
-            return Err(error.with_hint("for its message alone, name a file such as model.pb.gz"));
-        }
-        if !args.in_place && destination.canonicalize().ok() == Some(folder.path().canonicalize()?) {
-            return Err(Error::new(ErrorKind::Unsupported, "the output would overwrite this input")
-                .in_file(folder.path())
-                .with_hint("pass --in-place"));
-        }
-        let model = edited(input)?;
-        return (!is_needless()).then(|| folder.write(&model, destination)).transpose();
-    }
-
-    let options = args.output.options(OutputOptions::like(input.container()))?;
-    let mut out =
-        if args.in_place { Out::file(input.path())? } else { args.output.create(&options, input.paths(), context)? };
-    let remarks = if input.is_stream() {
-        options.rewrite(input, &mut out, |item| {
-            let mut changed = None;
-            if picker.picks(item.view()?, context)? {
-                let mut document = item.document()?.clone();
-                changed = edits.apply(&mut document)?.then_some(document);
-            }
-            edits.note_kinds(changed.as_ref().unwrap_or(item.document()?).view())?;
-            Ok(changed)
-        })?
-    } else {
-        options.write(edited(input)?.view(), &mut out)?
-    };
-    (!is_needless()).then(|| out.finish().map(|()| remarks)).transpose()
+    context.remark(counted(report.changes(), "change"));
 }

@@ -2,18 +2,19 @@
 
 use std::io::Write;
 
+use tfreflect::output::FileType;
 use tfreflect::tf::model::DotOptions;
 use tfreflect::{RemarkKind, Result};
 
-use super::{Source, tag_sets};
+use super::ModelFlags;
 use crate::context::{Context, Outcome};
-use crate::flags::Destination;
-use crate::term::inert;
+use crate::flags::OutputPath;
+use crate::term::json;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    model: ModelFlags,
     /// Draw this function [default: for TensorFlow 2, the one that does the model's work]
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -36,40 +37,51 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    destination: Destination,
+    output: OutputPath,
 }
 
 fn parse_depth(text: &str) -> Result<usize, &'static str> {
     text.parse().ok().filter(|&levels| levels > 0).ok_or("expected 1 or more; 1 shows only the outermost level")
 }
 
-pub fn run(args: &Args, context: &Context) -> Result<Outcome> {
-    let json = args.destination.wants_json(args.json, "dot", "pipe the output to Graphviz, as in `| dot -Tsvg`")?;
-    let document = args.source.read(context)?;
-    let graphs = args.source.graphs(&document)?;
-    if graphs.len() > 1 {
-        let sets = tag_sets(graphs.iter().copied());
-        context.remark(format_args!("this is the first of the tag sets {}; --tags picks one", inert(&sets)));
+impl Args {
+    fn options(&self) -> DotOptions {
+        let mut options = DotOptions::new().with_top_level(self.top_level).with_all(self.all);
+        if let Some(name) = &self.function {
+            options = options.with_function(name);
+        }
+        if let Some(scope) = &self.scope {
+            options = options.with_scope(scope);
+        }
+        if let Some(levels) = self.depth {
+            options = options.with_depth(levels);
+        }
+        options
     }
-    let options = DotOptions::new().with_top_level(args.top_level).with_all(args.all);
-    let options = args.function.iter().fold(options, DotOptions::with_function);
-    let options = args.scope.iter().fold(options, DotOptions::with_scope);
-    let options = args.depth.into_iter().fold(options, DotOptions::with_depth);
-    let mut out = args.destination.create(&[&args.source.path], context)?;
+}
+
+pub fn run(args: &Args, context: &Context) -> Result<Outcome> {
+    let as_json =
+        args.output.wants_json(args.json, FileType::Dot, "pipe the output to Graphviz, as in `| dot -Tsvg`")?;
+    let model = args.model.open(context)?;
+    let graph = model.first_graph()?;
+    let options = args.options();
+    let mut out = args.output.destination(context).create(&[&args.model.path])?;
     let mut dot = Vec::new();
     if args.calls {
-        options.write_calls(&graphs[0], &mut dot)?;
+        options.write_calls(&graph, &mut dot)?;
     } else {
-        for remark in options.write(&graphs[0], &mut dot)? {
+        for remark in options.write(&graph, &mut dot)? {
             context.remark(match remark.kind() {
                 RemarkKind::Skipped => format!("{remark}; --all draws them"),
                 _ => format!("{remark}; --function, --top-level and --calls draw the rest"),
             });
         }
     }
-    match json {
-        true => writeln!(out, "{}", serde_json::json!({ "dot": String::from_utf8_lossy(&dot) }))?,
-        false => out.write_all(&dot)?,
+    if as_json {
+        json::write_line(&serde_json::json!({ "dot": String::from_utf8_lossy(&dot) }), &mut out)?;
+    } else {
+        out.write_all(&dot)?;
     }
     out.finish().map(|()| Outcome::Done)
 }

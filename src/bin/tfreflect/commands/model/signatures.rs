@@ -2,50 +2,51 @@
 
 use std::io::{self, Write};
 
-use serde_json::{Value, json};
 use tfreflect::Result;
-use tfreflect::tf::model::{Encoding, Graph, Port, Signature};
+use tfreflect::output::inert_line;
+use tfreflect::tasks::Interface;
+use tfreflect::tf::model::{Encoding, Graph, Signature};
 
-use super::{functions, with_type, write_tags};
-use crate::term::{Out, Table, inert};
+use super::write_tags;
+use crate::term::{Out, Table, json};
 
-pub fn print(graphs: &[Graph<'_>], json: bool, out: &mut Out) -> Result<()> {
+pub fn print(graphs: &[Graph<'_>], as_json: bool, out: &mut Out) -> Result<()> {
     for (index, graph) in graphs.iter().enumerate() {
-        let signatures = graph.signatures();
-        let guess = (signatures.is_empty() && graph.graph_def().is_some()).then(|| graph.likely_signature());
-        if json {
-            writeln!(out, "{}", object(graph, &signatures, guess.as_ref()))?;
+        let interface = Interface::of(*graph);
+        if as_json {
+            json::write_line(&interface, &mut *out)?;
             continue;
         }
         if graph.meta_graph().is_some() {
             write_tags(graph, index, out)?;
             writeln!(out)?;
         }
-        for (position, signature) in signatures.iter().enumerate() {
+        for (position, signature) in interface.signatures().iter().enumerate() {
             let method =
                 if signature.method().is_empty() { String::new() } else { format!(" ({})", signature.method()) };
-            writeln!(out, "{}{}{}", if position > 0 { "\n" } else { "" }, inert(signature.key()), inert(&method))?;
+            writeln!(
+                out,
+                "{}{}{}",
+                if position > 0 { "\n" } else { "" },
+                inert_line(signature.key()),
+                inert_line(&method)
+            )?;
             write_ports(signature, out)?;
         }
-        if let Some(guess) = guess {
+        if let Some(guess) = interface.likely_signature() {
             let is_empty = guess.inputs().is_empty() && guess.outputs().is_empty();
             writeln!(out, "no signatures{}", if is_empty { "" } else { "; the likely inputs and outputs:" })?;
-            write_ports(&guess, out)?;
+            write_ports(guess, out)?;
         }
-        for (position, callable) in graph.callables().iter().enumerate() {
+        for (position, callable) in interface.callables().iter().enumerate() {
             let heading = if position == 0 { "\ncallable from Python:\n" } else { "" };
-            writeln!(out, "{heading}  {}", inert(&callable.to_string()))?;
+            writeln!(out, "{heading}  {}", inert_line(&callable.to_string()))?;
         }
-        for function in bare_functions(graph) {
-            writeln!(out, "{}", inert(&functions::declaration(&function)))?;
+        for function in interface.bare_functions() {
+            writeln!(out, "{}", inert_line(&function.to_string()))?;
         }
     }
     Ok(())
-}
-
-/// The ways into a library are its functions.
-fn bare_functions<'a>(graph: &Graph<'a>) -> impl Iterator<Item = tfreflect::tf::model::Function<'a>> {
-    graph.graph_def().is_none().then(|| graph.functions()).into_iter().flatten()
 }
 
 fn write_ports(signature: &Signature<'_>, out: &mut Out) -> io::Result<()> {
@@ -62,29 +63,4 @@ fn write_ports(signature: &Signature<'_>, out: &mut Out) -> io::Result<()> {
         }
     }
     table.write(out)
-}
-
-fn object(graph: &Graph<'_>, signatures: &[Signature<'_>], guess: Option<&Signature<'_>>) -> Value {
-    let port = |port: &Port<'_>| {
-        let encoding = port.encoding().to_string();
-        let object = json!({ "tensors": port.tensors(), "encoding": encoding, "optional": port.has_default() });
-        (port.key().to_owned(), with_type(object, port.tensor_type()))
-    };
-    let signature = |signature: &Signature<'_>| {
-        let [inputs, outputs]: [Value; 2] =
-            [signature.inputs(), signature.outputs()].map(|p| p.iter().map(port).collect());
-        json!({ "method": signature.method(), "inputs": inputs, "outputs": outputs })
-    };
-    let callables = graph.callables().into_iter().map(
-        |callable| json!({ "name": callable.name(), "function": callable.function(), "call": callable.to_string() }),
-    );
-    let bare = bare_functions(graph).map(|function| {
-        json!({ "name": function.name(), "function": function.name(), "call": functions::declaration(&function) })
-    });
-    json!({
-        "tags": graph.tags(),
-        "signatures": signatures.iter().map(|each| (each.key(), signature(each))).collect::<Value>(),
-        "likely": guess.map(signature),
-        "callables": callables.chain(bare).collect::<Value>(),
-    })
 }

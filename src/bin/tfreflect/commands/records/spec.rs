@@ -4,13 +4,12 @@ use std::io::{self, Write};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
 use tfreflect::Result;
 use tfreflect::tf::example::{FeatureSpec, Spec};
 
 use crate::context::{Context, Outcome};
-use crate::flags::{InputFlags, counted};
-use crate::term::Table;
+use crate::flags::InputFlags;
+use crate::term::{Table, counted, json};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let mut input = args.input.open(&args.inputs, context)?;
+    let mut input = args.input.query(context)?.open(&args.inputs)?;
     let spec = input.feature_spec();
     context.remarks(&input.take_remarks());
     let spec = spec?;
@@ -36,25 +35,11 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     if args.python {
         out.write_all(spec.to_python()?.as_bytes())?;
     } else if args.json {
-        let (features, lists) = (spec.features().map(to_json), spec.feature_lists().map(to_json));
-        let (features, lists) = (Value::from_iter(features), Value::from_iter(lists));
-        writeln!(out, "{}", json!({ "records": spec.records(), "features": features, "feature_lists": lists }))?;
+        json::write_line(&spec, &mut out)?;
     } else {
         write_tables(&spec, &mut out)?;
     }
     out.finish().map(|()| Outcome::Done)
-}
-
-fn to_json(feature: FeatureSpec<'_>) -> Value {
-    let ends =
-        |range: Option<RangeInclusive<usize>>| range.map(|range| json!({ "min": range.start(), "max": range.end() }));
-    json!({
-        "name": feature.name(),
-        "kinds": Value::from_iter(feature.kinds().iter().map(|(kind, _)| kind.to_string())),
-        "length": ends(feature.lengths()),
-        "steps": ends(feature.steps()),
-        "missing": feature.missing(),
-    })
 }
 
 fn write_tables(spec: &Spec, mut out: impl Write) -> io::Result<()> {

@@ -3,42 +3,45 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use tfreflect::Result;
+use tfreflect::output::{Output, inert_line};
 use tfreflect::tf::event::Scalar;
 
 use super::summary::brief;
-use crate::commands::tensors::json_float;
-use crate::term::{Out, inert};
+use crate::term::json;
 
 #[derive(Clone, Copy)]
-pub enum Form {
+pub enum PointFormat {
     Csv,
     Json,
     Lines,
 }
 
-impl Form {
-    pub fn write_heading(self, out: &mut Out) -> io::Result<()> {
+impl PointFormat {
+    pub fn write_heading(self, out: &mut Output<'_>) -> io::Result<()> {
         match self {
-            Form::Csv => writeln!(out, "run,tag,step,wall_time,value"),
-            Form::Json | Form::Lines => Ok(()),
+            PointFormat::Csv => writeln!(out, "run,tag,step,wall_time,value"),
+            PointFormat::Json | PointFormat::Lines => Ok(()),
         }
     }
 
-    pub fn write(self, scalar: Scalar<'_>, out: &mut Out) -> io::Result<()> {
-        let (run, tag, step) = (scalar.run(), scalar.tag(), scalar.step());
+    pub fn write(self, scalar: Scalar<'_>, out: &mut Output<'_>) -> Result<()> {
+        let step = scalar.step();
         match self {
-            Form::Csv => {
-                let (mut time, mut value) = (zmij::Buffer::new(), zmij::Buffer::new());
-                let (time, value) = (time.format(scalar.wall_time()), value.format(scalar.value()));
-                writeln!(out, "{},{},{step},{time},{value}", cell(run), cell(tag))
+            PointFormat::Csv => {
+                let mut time = zmij::Buffer::new();
+                let mut value = zmij::Buffer::new();
+                let time = time.format(scalar.wall_time());
+                let value = value.format(scalar.value());
+                writeln!(out, "{},{},{step},{time},{value}", cell(scalar.run()), cell(scalar.tag()))?;
             }
-            Form::Json => {
-                let (run, tag) = (serde_json::to_string(run)?, serde_json::to_string(tag)?);
-                let (time, value) = (json_float(scalar.wall_time()), json_float(scalar.value()));
-                writeln!(out, r#"{{"run":{run},"tag":{tag},"step":{step},"wall_time":{time},"value":{value}}}"#)
+            PointFormat::Json => json::write_line(&scalar, out)?,
+            PointFormat::Lines => {
+                let value = brief(scalar.value());
+                writeln!(out, "{}  {}  {step}  {value}", inert_line(scalar.run()), inert_line(scalar.tag()))?;
             }
-            Form::Lines => writeln!(out, "{}  {}  {step}  {}", inert(run), inert(tag), brief(scalar.value())),
         }
+        Ok(())
     }
 }
 

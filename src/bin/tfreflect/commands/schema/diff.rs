@@ -1,12 +1,10 @@
 //! `schema diff`.
 
-use serde_json::{Value, json};
 use tfreflect::schema::{Change, ChangeKind, SymbolKind};
-use tfreflect::{Error, ErrorKind, Result};
+use tfreflect::{Error, ErrorKind, Result, Schema};
 
-use super::print_lines;
+use super::{print_json, print_lines};
 use crate::context::{Context, Outcome};
-use crate::flags::schema::load_alone;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,14 +21,14 @@ pub fn run(Args { old, new, schema }: Args, json: bool, context: &Context) -> Re
         let error = Error::new(ErrorKind::Unsupported, "`schema diff` compares OLD and NEW as they are");
         return Err(error.with_hint("leave out --schema"));
     }
-    let changes = load_alone(&old)?.diff(&load_alone(&new)?);
+    let changes = Schema::from_choice(&old)?.diff(&Schema::from_choice(&new)?);
     if changes.is_empty() {
         return Ok(Outcome::Done);
     }
-    Outcome::Found.after(match json {
-        true => print_lines(context, changes.iter().map(change_json)),
-        false => print_lines(context, &changes).map(|()| context.remark(summary(&changes))),
-    })
+    if json {
+        return Outcome::Found.after(print_json(context, &changes));
+    }
+    Outcome::Found.after(print_lines(context, &changes).map(|()| context.remark(summary(&changes))))
 }
 
 fn summary(changes: &[Change]) -> String {
@@ -45,16 +43,4 @@ fn summary(changes: &[Change]) -> String {
         count(&|change| change.breaks().text()),
         count(&|change| change.breaks().json()),
     )
-}
-
-fn change_json(change: &Change) -> Value {
-    let breaks = change.breaks();
-    let formats = [(breaks.wire(), "wire"), (breaks.text(), "text"), (breaks.json(), "json")];
-    json!({
-        "change": change.kind().to_string(),
-        "kind": change.subject().to_string(),
-        "name": change.name(),
-        "detail": change.detail(),
-        "breaks": formats.into_iter().filter_map(|(breaks, name)| breaks.then_some(name)).collect::<Value>(),
-    })
 }

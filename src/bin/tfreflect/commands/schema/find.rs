@@ -1,9 +1,10 @@
 //! `schema list` and `schema search`.
 
 use tfreflect::Result;
+use tfreflect::report::SymbolReport;
 use tfreflect::schema::SymbolKind;
 
-use super::{field_symbol_json, print_lines, symbol_json};
+use super::{print_json, print_lines};
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -12,11 +13,11 @@ pub struct ListArgs {
     pattern: Option<String>,
     /// What to list
     #[arg(long, value_enum, default_value = "message")]
-    kind: Kind,
+    kind: SymbolKindName,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Kind {
+enum SymbolKindName {
     Message,
     Enum,
     Service,
@@ -38,16 +39,16 @@ pub struct SearchArgs {
 
 pub fn list(ListArgs { pattern, kind }: ListArgs, json: bool, context: &Context) -> Result<()> {
     let kind = match kind {
-        Kind::Message => SymbolKind::Message,
-        Kind::Enum => SymbolKind::Enum,
-        Kind::Service => SymbolKind::Service,
-        Kind::File => SymbolKind::File,
+        SymbolKindName::Message => SymbolKind::Message,
+        SymbolKindName::Enum => SymbolKind::Enum,
+        SymbolKindName::Service => SymbolKind::Service,
+        SymbolKindName::File => SymbolKind::File,
     };
     let symbols = context.schema.list(kind, pattern.as_deref().unwrap_or_default())?;
     if symbols.is_empty() {
         context.remark(format_args!("no {kind} matches; `schema search` forgives spelling"));
     }
-    if json { print_lines(context, symbols.iter().map(symbol_json)) } else { print_lines(context, symbols) }
+    if json { print_json(context, symbols) } else { print_lines(context, symbols) }
 }
 
 pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context: &Context) -> Result<()> {
@@ -55,9 +56,9 @@ pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context
         let fields = context.schema.fields_named(&name).inspect_err(|none| context.remark(none)).unwrap_or_default();
         let fields = first(fields, limit.unwrap_or(usize::MAX), context).into_iter();
         return if json {
-            print_lines(context, fields.map(field_symbol_json))
+            print_json(context, fields.map(SymbolReport::of_field))
         } else {
-            print_lines(context, fields.map(|f| f.containing_type()))
+            print_lines(context, fields.map(|field| field.containing_type()))
         };
     }
     let found = context.schema.search(&text.join(" "));
@@ -66,7 +67,7 @@ pub fn search(SearchArgs { text, field, limit }: SearchArgs, json: bool, context
     }
     let found = first(found, limit.unwrap_or(25), context);
     if json {
-        return print_lines(context, found.iter().map(symbol_json));
+        return print_json(context, found);
     }
     print_lines(
         context,

@@ -1,11 +1,12 @@
 //! `schema show`.
 
 use clap::ArgGroup;
-use serde_json::{Value, json};
+use serde_json::json;
+use tfreflect::report::SymbolReport;
 use tfreflect::schema::{Fold, Symbol, SymbolKind, TreeRow};
 use tfreflect::{Error, ErrorKind, Result};
 
-use super::{field_json, print_lines, symbol_json};
+use super::{print_json, print_lines};
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -44,7 +45,7 @@ pub fn run(args: Args, json: bool, context: &Context) -> Result<()> {
             context.remark(format_args!("no path leads from {root} to {symbol}"));
         }
         if json {
-            print_lines(context, paths.iter().map(|path| json!({ "path": path })))
+            print_json(context, paths.iter().map(|path| json!({ "path": path })))
         } else {
             print_lines(context, paths)
         }
@@ -53,13 +54,13 @@ pub fn run(args: Args, json: bool, context: &Context) -> Result<()> {
         if users.is_empty() {
             context.remark(format_args!("nothing refers to {symbol}"));
         }
-        if json { print_lines(context, users.iter().map(symbol_json)) } else { print_lines(context, users) }
+        if json { print_json(context, users) } else { print_lines(context, users) }
     } else if args.tree {
         tree(&symbol, args.depth, json, context)
     } else if args.dot {
         graph(&symbol, args.depth, json, context)
     } else if json {
-        print_lines(context, [described(&symbol, context)?])
+        print_json(context, [SymbolReport::full(&symbol)])
     } else if symbol.kind() == SymbolKind::File {
         print_lines(context, symbol.source().lines())
     } else {
@@ -68,33 +69,9 @@ pub fn run(args: Args, json: bool, context: &Context) -> Result<()> {
     }
 }
 
-fn described(symbol: &Symbol, context: &Context) -> Result<Value> {
-    let mut value = symbol_json(symbol);
-    match symbol.kind() {
-        SymbolKind::Message => {
-            let ty = context.schema.message(symbol.full_name())?;
-            value["fields"] = ty.fields_by_tag().map(|(_, field)| field_json(field)).collect();
-        }
-        SymbolKind::Enum => {
-            let values = context.schema.enum_type(symbol.full_name())?.values();
-            value["values"] = values.map(|(name, number)| json!({ "name": name, "number": number })).collect();
-        }
-        _ => {}
-    }
-    value["source"] = symbol.source().into();
-    Ok(value)
-}
-
 fn graph(symbol: &Symbol, depth: Option<usize>, json: bool, context: &Context) -> Result<()> {
     let graph = symbol.graph(depth);
-    if !json {
-        return print_lines(context, graph.to_dot().lines());
-    }
-    let types: Value = graph.types().map(|(name, kind)| json!({ "name": name, "kind": kind.to_string() })).collect();
-    let edges = graph
-        .edges()
-        .map(|(field, to)| json!({ "from": field.containing_type().full_name(), "field": field.name(), "to": to }));
-    print_lines(context, [json!({ "types": types, "edges": edges.collect::<Value>() })])
+    if json { print_json(context, [graph]) } else { print_lines(context, graph.to_dot().lines()) }
 }
 
 fn tree(symbol: &Symbol, depth: Option<usize>, json: bool, context: &Context) -> Result<()> {
@@ -109,18 +86,11 @@ fn tree(symbol: &Symbol, depth: Option<usize>, json: bool, context: &Context) ->
     roots.iter().try_for_each(|root| {
         let rows = root.tree(depth);
         if json {
-            print_lines(context, rows.iter().map(row_json))
+            print_json(context, rows)
         } else {
             print_lines(context, [root.to_string()].into_iter().chain(rows.iter().map(row_line)))
         }
     })
-}
-
-fn row_json(row: &TreeRow) -> Value {
-    let mut value = field_json(row.field());
-    value["depth"] = row.depth().into();
-    value["fold"] = row.fold().map(|fold| fold.to_string()).into();
-    value
 }
 
 fn row_line(row: &TreeRow) -> String {

@@ -1,0 +1,64 @@
+//! `tfreflect cat`.
+
+use std::path::PathBuf;
+
+use tfreflect::Result;
+use tfreflect::tasks::Conversion;
+
+use crate::context::{Context, Outcome};
+use crate::flags::{FormatName, InputFlags, OutputFlags};
+
+#[derive(clap::Args)]
+#[command(mut_args(FormatName::with_tables))]
+pub struct Args {
+    /// Files, globs, NAME@SHARDS, a SavedModel folder, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    input: InputFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    arrow: ArrowFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Parquet and Arrow")]
+struct ArrowFlags {
+    /// Only these top-level fields, features or columns
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    columns: Vec<String>,
+    /// Make features that always have one value plain columns, not lists
+    #[arg(long, conflicts_with = "arrow_schema")]
+    flatten: bool,
+    /// Take the columns from this Parquet or Arrow file, instead of reading the input twice
+    #[arg(long, value_name = "FILE")]
+    arrow_schema: Option<PathBuf>,
+    /// Write the columns with no rows, for --arrow-schema
+    #[arg(long)]
+    schema_only: bool,
+    /// How often a recursive type unfolds inside itself, before the rest stays wire bytes [default: 1]
+    #[arg(long, value_name = "TIMES")]
+    max_recursion: Option<u32>,
+}
+
+impl ArrowFlags {
+    fn conversion(self) -> Conversion {
+        let mut conversion =
+            Conversion::new().with_columns(self.columns).with_flatten(self.flatten).with_schema_only(self.schema_only);
+        if let Some(table) = self.arrow_schema {
+            conversion = conversion.with_columns_from(table);
+        }
+        if let Some(times) = self.max_recursion {
+            conversion = conversion.with_max_recursion(times);
+        }
+        conversion
+    }
+}
+
+pub fn run(mut args: Args, context: &Context) -> Result<Outcome> {
+    let table_format = args.input.source.from.take_if(|name| name.file_type().is_table());
+    let conversion = args.arrow.conversion().with_table_inputs(table_format.is_some());
+    conversion.run(&args.inputs, &args.input.query(context)?, args.output.destination_or_table(context))?;
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,209 @@
+//! Where output goes.
+
+use std::fmt;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use super::guard::{Threatened, overwrites};
+use super::options::OutputOptions;
+use super::writer::{OpenTarget, Output};
+use crate::atomic_file::AtomicFile;
+use crate::error::{Advice, Error, Result};
+use crate::format::FileType;
+use crate::input::{Query, owned_paths};
+use crate::records::Compression;
+use crate::remark::{Remark, RemarkKind};
+use crate::tf::model::ModelFolder;
+use crate::{json, text};
+
+/// Where a [task](crate::tasks) writes, and in what form.
+///
+/// What is not set follows the file's name. A file appears whole or not at all, and never in the place of an input.
+///
+/// ```
+/// use tfreflect::input::Query;
+/// use tfreflect::output::Destination;
+/// use tfreflect::tasks;
+///
+/// # let scratch = tempfile::tempdir()?;
+/// let copy = scratch.path().join("graph.pbtxt");
+/// tasks::copy(&["tests/fixtures/models/frozen.pb"], &Query::new(), Destination::file(&copy))?;
+/// assert!(std::fs::read_to_string(&copy)?.starts_with("node {"));
+///
+/// let error = tasks::copy(&[&copy], &Query::new(), Destination::file(&copy)).unwrap_err();
+/// assert_eq!(error.reason(), "the output would overwrite this input");
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
+pub struct Destination<'a> {
+    target: OutputTarget<'a>,
+    pub(super) file_type: Option<FileType>,
+    pub(super) compression: Option<Compression>,
+    pub(super) text: text::PrintOptions,
+    pub(super) json: json::PrintOptions,
+}
+
+enum OutputTarget<'a> {
+    File(PathBuf),
+    InPlace,
+    Writer(Box<dyn Write + Send + 'a>),
+    Stdout(Box<dyn Write + Send + 'a>),
+}
+
+impl<'a> Destination<'a> {
+    /// A file, or a folder for the tasks that write one.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Destination::new(OutputTarget::File(path.into()))
+    }
+
+    /// Any writer. It should have a buffer.
+    pub fn writer(writer: impl Write + Send + 'a) -> Self {
+        Destination::new(OutputTarget::Writer(Box::new(writer)))
+    }
+
+    /// Standard output, reached through `writer`. Binary is refused if it is a terminal, and all output if it has been
+    /// redirected to an input.
+    pub fn stdout(writer: impl Write + Send + 'a) -> Self {
+        Destination::new(OutputTarget::Stdout(Box::new(writer)))
+    }
+
+    /// The input itself, which only a [`Script`](crate::tasks::Script) may replace.
+    pub fn in_place() -> Self {
+        Destination::new(OutputTarget::InPlace)
+    }
+
+    fn new(target: OutputTarget<'a>) -> Self {
+        Destination {
+            target,
+            file_type: None,
+            compression: None,
+            text: text::PrintOptions::new(),
+            json: json::PrintOptions::new(),
+        }
+    }
+
+    /// Sets the format, whatever the name suggests.
+    #[must_use]
+    pub fn with_format(mut self, format: impl Into<FileType>) -> Self {
+        self.file_type = Some(format.into());
+        self
+    }
+
+    /// Sets the compression, whatever the name suggests.
+    #[must_use]
+    pub fn with_compression(mut self, compression: Compression) -> Self {
+        self.compression = Some(compression);
+        self
+    }
+
+    /// Sets how text format is printed. A task refuses these if it writes neither text nor JSON.
+    #[must_use]
+    pub fn with_text(mut self, options: text::PrintOptions) -> Self {
+        self.text = options;
+        self
+    }
+
+    /// Sets how JSON is printed. A task refuses those that only JSON has if it writes something else.
+    #[must_use]
+    pub fn with_json(mut self, options: json::PrintOptions) -> Self {
+        self.json = options;
+        self
+    }
+
+    /// The path that was given to [`Destination::file`].
+    pub fn path(&self) -> Option<&Path> {
+        match &self.target {
+            OutputTarget::File(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Starts the output, for a caller that renders something of its own from `inputs`.
+    ///
+    /// It opens each input that exists, and the parts of each SavedModel, if the output exists too.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported) if the output is one of `inputs` by any
+    /// name, names a folder, or is [in place](Destination::in_place). Fails with
+    /// [`ErrorKind::Io`](crate::ErrorKind::Io) if no file can be made in its folder.
+    pub fn create(self, inputs: &[impl AsRef<Path>]) -> Result<Output<'a>> {
+        self.refuse_inputs(&owned_paths(inputs))?;
+        self.start()
+    }
+
+    /// Like [`Destination::create`], for bytes that a terminal cannot show.
+    pub(crate) fn create_binary(self, inputs: &[PathBuf]) -> Result<Output<'a>> {
+        self.refuse_inputs(inputs)?;
+        self.refuse_terminal()?;
+        self.start()
+    }
+
+    /// Like [`Destination::create`], for messages that are to be written by `options`.
+    pub(crate) fn create_for(self, options: &OutputOptions, inputs: &[PathBuf], query: &Query) -> Result<Output<'a>> {
+        let has_fingerprint = self.path().and_then(ModelFolder::at).is_some_and(|folder| folder.has_fingerprint());
+        let is_binary = options.format().is_binary() || options.compression() != Compression::None;
+        let output = if is_binary { self.create_binary(inputs)? } else { self.create(inputs)? };
+        if has_fingerprint {
+            let text = "the fingerprint.pb beside the output is that of the model it replaces: remove it";
+            query.say(Remark::new(RemarkKind::Doubt, text));
+        }
+        Ok(output)
+    }
+
+    /// Starts the output with no regard to any input.
+    pub(crate) fn start(self) -> Result<Output<'a>> {
+        let is_folder = self.is_folder();
+        Ok(Output(match self.target {
+            OutputTarget::File(path) if is_folder => {
+                let error = Error::unsupported("this names a folder, and the output is one file");
+                return Err(error.in_file(path).with_hint("give a file's name"));
+            }
+            OutputTarget::File(path) => OpenTarget::File(AtomicFile::create(path)?),
+            OutputTarget::Writer(writer) | OutputTarget::Stdout(writer) => OpenTarget::Stream(writer),
+            OutputTarget::InPlace => {
+                return Err(Error::unsupported("only an edit of an input is written in its place"));
+            }
+        }))
+    }
+
+    pub(crate) fn refuse_inputs(&self, inputs: &[PathBuf]) -> Result<()> {
+        let threatened = match &self.target {
+            OutputTarget::File(path) => Threatened::at(path),
+            OutputTarget::Stdout(_) => Threatened::behind_stdout(),
+            OutputTarget::InPlace | OutputTarget::Writer(_) => None,
+        };
+        let Some(threatened) = threatened else { return Ok(()) };
+        match inputs.iter().find(|input| threatened.is_part_of(input)) {
+            Some(input) => Err(overwrites(input, Advice::WriteElsewhere)),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn refuse_terminal(&self) -> Result<()> {
+        if matches!(self.target, OutputTarget::Stdout(_)) && io::stdout().is_terminal() {
+            return Err(
+                Error::unsupported("binary is not written to a terminal").with_advice(Advice::RedirectOrWriteHex)
+            );
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_in_place(&self) -> bool {
+        matches!(self.target, OutputTarget::InPlace)
+    }
+
+    /// Whether its path is a folder, or ends with a slash to say that it is to be one.
+    pub(crate) fn is_folder(&self) -> bool {
+        self.path().is_some_and(|path| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator))
+    }
+}
+
+impl fmt::Debug for Destination<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Destination")
+            .field("path", &self.path())
+            .field("format", &self.file_type)
+            .field("compression", &self.compression)
+            .finish_non_exhaustive()
+    }
+}

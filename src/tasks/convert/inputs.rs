@@ -1,0 +1,140 @@
+//! The inputs of a conversion, which may be tables, and may have to be read twice.
+
+use std::io::{self, BufRead, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::arrow::{TableFolder, TableReader, Tables};
+use crate::error::{Error, Result};
+use crate::input::{Input, Query, is_stdin};
+use crate::remark::Remarks;
+use crate::schema::MessageType;
+use crate::storage::{FileSystem, Metadata};
+
+pub(super) struct ConversionInputs<'q> {
+    query: &'q Query,
+    paths: Vec<PathBuf>,
+    tables: Option<Tables>,
+    /// What a pipe held, if it has to be read twice or from its end.
+    spool: Option<NamedTempFile>,
+}
+
+impl<'q> ConversionInputs<'q> {
+    /// A folder of tables stands for its tables.
+    pub(super) fn new(patterns: &[PathBuf], query: &'q Query, are_tables: bool, columns: &[String]) -> Result<Self> {
+        let mut paths = Vec::new();
+        for path in query.options().expand(patterns)? {
+            match TableFolder::new(&path).tables_in(query.files()) {
+                Ok(tables) if !tables.is_empty() => paths.extend(tables),
+                _ => paths.push(path),
+            }
+        }
+        let mut inputs = ConversionInputs { query, paths, tables: None, spool: None };
+        if !are_tables && (query.has_format() || !inputs.all_start_as_tables()?) {
+            return Ok(inputs);
+        }
+        if query.has_range() {
+            return Err(Error::unsupported("only an uncompressed TFRecord file can be read by byte range"));
+        }
+        inputs.spool_pipe()?;
+        let tables = match &inputs.spool {
+            Some(spool) => Tables::new([spool.path()]),
+            None => Tables::new(&inputs.paths),
+        };
+        inputs.tables = Some(if columns.is_empty() { tables } else { tables.with_columns(columns) });
+        Ok(inputs)
+    }
+
+    pub(super) fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
+    pub(super) fn are_tables(&self) -> bool {
+        self.tables.is_some()
+    }
+
+    /// All of them as one input, from the start.
+    pub(super) fn open(&self) -> Result<Input> {
+        let input = match (&self.tables, &self.spool) {
+            (Some(tables), _) => self.open_rows(tables)?,
+            (None, Some(spool)) => self.query.options().open_reader(&self.paths[0], spool.reopen()?)?,
+            (None, None) => return self.query.open(&self.paths),
+        };
+        self.query.select(input)
+    }
+
+    fn open_rows(&self, tables: &Tables) -> Result<Input> {
+        // An earlier pass has had the same to say.
+        let _ = tables.take_remarks();
+        let mut options = self.query.detecting_options();
+        if self.spool.is_some() {
+            options = options.with_file_system(&FileSystem::local());
+        }
+        let input = tables.open(&options)?;
+        let ty = input.message_type()?;
+        if self.query.given_type().is_some_and(|given| *given != ty) {
+            return Err(Error::unsupported(format!("the rows of this table can be read only as {ty}")));
+        }
+        Ok(input)
+    }
+
+    pub(super) fn open_shard(&self, shard: &Path, ty: &MessageType) -> Result<Input> {
+        if self.paths.len() == 1 {
+            return self.open();
+        }
+        // Among shards, a file with no bytes holds no records, and not one empty message.
+        let options = self.query.options().clone().with_type(ty).with_empty_as_stream(true);
+        self.query.select(options.open(shard)?)
+    }
+
+    /// What the rows of tables could not carry.
+    pub(super) fn take_remarks(&self) -> Remarks {
+        self.tables.as_ref().map(Tables::take_remarks).unwrap_or_default()
+    }
+
+    /// Saves what a pipe holds to a temporary file, if an input is one.
+    pub(super) fn spool_pipe(&mut self) -> Result<()> {
+        if self.spool.is_some() {
+            return Ok(());
+        }
+        let storage = self.query.files().storage();
+        let is_pipe = |path: &&PathBuf| is_stdin(path) || storage.metadata(path).ok() == Some(Metadata::stream());
+        let Some(pipe) = self.paths.iter().find(is_pipe) else { return Ok(()) };
+        if self.paths.len() > 1 {
+            let error = Error::unsupported("a pipe cannot be read twice beside other inputs");
+            return Err(error.with_hint("give it alone").in_file(pipe));
+        }
+        let mut spool = NamedTempFile::with_prefix("tfreflect-pipe-")?;
+        let mut source = self.query.open_bytes(pipe)?;
+        let copied = io::copy(&mut source, &mut spool).and_then(|_| spool.rewind());
+        copied.map_err(|error| Error::from(error).in_file(pipe))?;
+        self.spool = Some(spool);
+        Ok(())
+    }
+
+    /// Fails for a mix.
+    fn all_start_as_tables(&self) -> Result<bool> {
+        // What cannot be read gets its error when it is opened.
+        let mut kinds = self.paths.iter().filter_map(|path| Some((path, self.starts_as_table(path)?)));
+        let Some((_, are_tables)) = kinds.next() else { return Ok(false) };
+        if let Some((odd, _)) = kinds.find(|&(_, is_table)| is_table != are_tables) {
+            let error = Error::unsupported("tables and other inputs cannot be read as one");
+            return Err(error.with_hint("convert the tables first").in_file(odd));
+        }
+        Ok(are_tables)
+    }
+
+    /// `None` if it cannot be read. It takes nothing away from a pipe.
+    fn starts_as_table(&self, path: &Path) -> Option<bool> {
+        let mut head = Vec::new();
+        if is_stdin(path) {
+            head.extend(io::stdin().lock().fill_buf().ok()?.iter().take(8));
+        } else if self.query.files().is_file(path) {
+            self.query.open_bytes(path).ok()?.take(8).read_to_end(&mut head).ok()?;
+        } else if !self.query.files().exists(path) {
+            return None;
+        }
+        Some(TableReader::recognizes(&head))
+    }
+}

@@ -1,0 +1,9 @@
+//! Editing documents, files and SavedModel folders by a list of steps.
+
+mod bound;
+mod report;
+mod rewrite;
+mod script;
+
+pub use report::{EditReport, StepReport};
+pub use script::Script;

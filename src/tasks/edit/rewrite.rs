@@ -1,0 +1,202 @@
+//! Running a script over files and SavedModel folders.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::bound::BoundScript;
+use super::report::EditReport;
+use super::script::Script;
+use crate::error::{Advice, Error, Result};
+use crate::format::Format;
+use crate::input::{Input, Item, Query, WatchedPredicate, is_stdin, owned_paths};
+use crate::output::guard::{Threatened, overwrites};
+use crate::output::{Destination, OutputOptions};
+use crate::records::Compression;
+use crate::remark::{Remark, RemarkKind, Remarks};
+use crate::tf::model::ModelFolder;
+use crate::view::{Document, View};
+
+impl Script {
+    /// Writes all of `paths` to `destination`, with the steps applied to the messages that `query` picks. The others pass
+    /// through, and the format stays unless the destination says otherwise.
+    ///
+    /// A SavedModel's folder becomes a folder, by [`ModelFolder::write`], unless the destination has a format.
+    /// [In place](Destination::in_place), nothing is written if nothing changed. A stream takes constant memory and all
+    /// cores, or one if the query has a skip or a limit.
+    ///
+    /// ```
+    /// use tfreflect::input::Query;
+    /// use tfreflect::output::Destination;
+    /// use tfreflect::tasks::Script;
+    ///
+    /// # let scratch = tempfile::tempdir()?;
+    /// let copy = scratch.path().join("copy");
+    /// let script = Script::new().set("saved_model_schema_version=2");
+    /// let report = script.rewrite(&["tests/fixtures/models/tiny"], &Query::new(), Destination::file(&copy))?;
+    /// assert_eq!(report.changes(), 1);
+    /// assert!(copy.join("variables/variables.index").is_file());
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`copy`](crate::tasks::copy) and [`Script::apply`] do, and if a folder is to be compressed. In place, it
+    /// fails unless the input is one local file or folder, read whole and kept in its format. Files are then as they
+    /// were.
+    pub fn rewrite(
+        &self,
+        paths: &[impl AsRef<Path>],
+        query: &Query,
+        destination: Destination<'_>,
+    ) -> Result<EditReport> {
+        self.rewrite_paths(&owned_paths(paths), query, destination)
+    }
+
+    fn rewrite_paths(&self, paths: &[PathBuf], query: &Query, destination: Destination<'_>) -> Result<EditReport> {
+        let mut everything = query.without_selection();
+        if query.counts_messages() {
+            // To count matches, the picker must see the records in order.
+            everything = everything.changing_options(|options| options.with_threads(1));
+        }
+        let mut input = everything.open(paths)?;
+        let script = match input.message_type_if_any()? {
+            Some(ty) => BoundScript::new(self, &ty)?,
+            None => BoundScript::default(),
+        };
+        if destination.is_in_place() {
+            check_in_place(&input, query, &destination)?;
+        }
+        let rewrite = Rewrite {
+            script: &script,
+            query,
+            predicate: query.predicate_for(&input)?,
+            matches: AtomicU64::new(0),
+            is_in_place: destination.is_in_place(),
+        };
+        let written = rewrite.write(&mut input, destination)?;
+        if written.is_some() && input.container().format() == Format::Text {
+            query.say(Remark::new(RemarkKind::Lost, "the text is printed anew, without any comments that it had"));
+        }
+        query.say_all(input.take_remarks());
+        query.say_all(written.unwrap_or_default());
+        Ok(script.into_report())
+    }
+}
+
+fn check_in_place(input: &Input, query: &Query, destination: &Destination<'_>) -> Result<()> {
+    if input.paths().len() > 1 || is_stdin(input.path()) {
+        return Err(Error::unsupported("an edit in place needs one input").with_advice(Advice::EditOneInput));
+    }
+    let reason = if !query.files().is_local() {
+        "only local files can be edited in place"
+    } else if query.has_range() {
+        "an edit in place would drop the records outside the byte range"
+    } else if destination.sets_container() {
+        "an edit in place keeps the format and the compression of its input"
+    } else {
+        return Ok(());
+    };
+    Err(Error::unsupported(reason).in_file(input.path()))
+}
+
+struct Rewrite<'r> {
+    script: &'r BoundScript<'r>,
+    query: &'r Query,
+    predicate: Option<WatchedPredicate>,
+    /// How many messages the predicate has matched so far.
+    matches: AtomicU64,
+    is_in_place: bool,
+}
+
+impl Rewrite<'_> {
+    /// `None` if nothing was written: an input is not replaced for the sake of no change.
+    fn write(&self, input: &mut Input, destination: Destination<'_>) -> Result<Option<Remarks>> {
+        let options = destination.message_options(OutputOptions::like(input.container()))?;
+        if let Some(folder) = self.model_folder(input)
+            && let Some(target) = if self.is_in_place { Some(folder.path()) } else { destination.path() }
+            && destination.message_format()?.is_none()
+        {
+            return self.write_folder(input, &folder, target, &options);
+        }
+        let mut out = if self.is_in_place {
+            Destination::file(input.path()).start()?
+        } else {
+            destination.create_for(&options, input.paths(), self.query)?
+        };
+        let remarks = if input.is_stream() {
+            options.rewrite(input, &mut out, |item| self.edit_record(item))?
+        } else {
+            options.write(self.edit_only_message(input)?.view(), &mut out)?
+        };
+        if self.is_needless() {
+            return Ok(None);
+        }
+        out.finish()?;
+        Ok(Some(remarks))
+    }
+
+    fn write_folder(
+        &self,
+        input: &mut Input,
+        folder: &ModelFolder,
+        target: &Path,
+        options: &OutputOptions,
+    ) -> Result<Option<Remarks>> {
+        if options.compression() != Compression::None {
+            let error = Error::unsupported("a SavedModel's folder cannot be compressed");
+            return Err(error.with_hint("for its message alone, name a file such as model.pb.gz"));
+        }
+        if !self.is_in_place && Threatened::at(target).is_some_and(|target| target.is(folder.path())) {
+            return Err(overwrites(folder.path(), Advice::EditInPlace));
+        }
+        let model = self.edit_only_message(input)?;
+        if self.is_needless() {
+            return Ok(None);
+        }
+        folder.write(&model, target).map(Some)
+    }
+
+    /// The SavedModel folder that is the input. The file that TensorFlow loads, if it is replaced, stands for its folder,
+    /// whose fingerprint would go stale.
+    fn model_folder(&self, input: &Input) -> Option<ModelFolder> {
+        let files = self.query.files();
+        let path = input.paths().first().filter(|_| !input.is_stream())?;
+        let folder = ModelFolder::at_in(files, path)?;
+        let is_loaded = folder.message_files().next()?.file_name() == path.file_name();
+        (files.is_folder(path) || self.is_in_place && is_loaded && folder.has_fingerprint()).then_some(folder)
+    }
+
+    fn edit_only_message(&self, input: &mut Input) -> Result<Document> {
+        let mut document = input.read_document()?;
+        if self.picks(document.view())? {
+            self.script.apply(&mut document).map_err(|error| error.in_file(input.path()))?;
+        }
+        Ok(document)
+    }
+
+    /// `None` if it stays as it is.
+    fn edit_record(&self, item: Item<'_>) -> Result<Option<Document>> {
+        let original = item.document()?;
+        let mut changed = None;
+        if self.picks(original.view())? {
+            let mut document = original.clone();
+            changed = self.script.apply(&mut document)?.then_some(document);
+        }
+        self.script.note_kinds(changed.as_ref().unwrap_or(original).view())?;
+        Ok(changed)
+    }
+
+    fn picks(&self, message: View<'_>) -> Result<bool> {
+        if let Some(predicate) = &self.predicate
+            && !predicate.matches(message)?
+        {
+            return Ok(false);
+        }
+        let position = self.matches.fetch_add(1, Ordering::Relaxed).checked_sub(self.query.skip());
+        Ok(position.is_some_and(|position| position < self.query.limit()))
+    }
+
+    fn is_needless(&self) -> bool {
+        self.is_in_place && !self.script.has_changed_anything()
+    }
+}

@@ -1,0 +1,211 @@
+//! Parsing all of an input, and checking every checksum.
+
+use std::path::{Path, PathBuf};
+
+use super::model::unsaved_variables;
+use super::soundness::Soundness;
+use crate::error::{Advice, Error, ErrorKind, Result, inert_line};
+use crate::format::Format;
+use crate::input::{Input, Item, Query, is_stdin};
+use crate::location::Location;
+use crate::records::Compression;
+use crate::remark::{Remark, RemarkKind};
+use crate::schema::MessageType;
+use crate::tf::checkpoint::Checkpoint;
+use crate::tf::model::{Model, ModelFolder};
+
+/// What was found sound in one input, and what was not.
+///
+/// ```
+/// use tfreflect::input::Query;
+/// use tfreflect::tasks::{Soundness, Verification};
+///
+/// let model = Verification::of("tests/fixtures/models/tiny", &Query::new());
+/// assert_eq!(model.soundness(), Soundness::Sound);
+/// assert!(model.tensors().is_some());
+///
+/// let records = Verification::of("tests/fixtures/input/damaged.tfrecord", &Query::new());
+/// assert_eq!(records.soundness(), Soundness::Damaged);
+/// assert_eq!(records.errors()[0].record(), records.records());
+/// ```
+#[derive(Clone, Debug)]
+pub struct Verification {
+    path: PathBuf,
+    ty: Option<MessageType>,
+    records: Option<u64>,
+    tensors: Option<u64>,
+    is_partial: bool,
+    errors: Vec<Error>,
+}
+
+/// What some messages came to.
+#[derive(Default)]
+struct Findings {
+    count: u64,
+    missing_field: Option<Location>,
+    model: ModelFindings,
+}
+
+#[derive(Default)]
+struct ModelFindings {
+    missing_assets: Vec<PathBuf>,
+    /// What to say of variables that no checkpoint holds.
+    unsaved: Option<String>,
+    has_saver: bool,
+}
+
+impl Verification {
+    /// Reads all of one path, on all cores: every message, and of a model also its assets' names and its checkpoint.
+    ///
+    /// It does not fail: whatever goes wrong is among [`Verification::errors`]. A missing required field is only a
+    /// remark, and so is what a model lacks if TensorFlow would still load it.
+    pub fn of(path: impl AsRef<Path>, query: &Query) -> Self {
+        let path = path.as_ref();
+        let mut report = Verification {
+            path: path.to_owned(),
+            ty: None,
+            records: None,
+            tensors: None,
+            is_partial: query.counts_messages() || query.has_range(),
+            errors: Vec::new(),
+        };
+        if let Err(error) = report.check(path, query) {
+            report.errors.push(error.in_file(path));
+        }
+        report
+    }
+
+    /// The path as it was given.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The type that its messages were parsed as. Records of no known type have only their checksums checked.
+    pub fn message_type(&self) -> Option<&MessageType> {
+        self.ty.as_ref()
+    }
+
+    /// For a stream, the sound records before any error.
+    pub fn records(&self) -> Option<u64> {
+        self.records
+    }
+
+    /// For a checkpoint or a model that has one, how many tensors it lists.
+    pub fn tensors(&self) -> Option<u64> {
+        self.tensors
+    }
+
+    /// Whether the query may have kept some of it from being checked.
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
+    }
+
+    /// The first error among its messages, and every missing asset and damaged tensor.
+    pub fn errors(&self) -> &[Error] {
+        &self.errors
+    }
+
+    /// The verdict on all its errors.
+    pub fn soundness(&self) -> Soundness {
+        let is_known = self.tensors.is_some() || self.ty.is_some();
+        let verdict = |error: &Error| match error.kind() {
+            _ if error.is_damage() => Soundness::Damaged,
+            // A shard or an asset is gone, or text names what its type lacks.
+            ErrorKind::NotFound | ErrorKind::Mismatch if is_known => Soundness::Damaged,
+            _ => Soundness::Unreadable,
+        };
+        self.errors.iter().map(verdict).max().unwrap_or_default()
+    }
+
+    fn check(&mut self, path: &Path, query: &Query) -> Result<()> {
+        let mut input = query.open(&[path])?;
+        let file = input.path().to_owned();
+        if input.container().format() == Format::Checkpoint {
+            return self.check_tensors(&file, query);
+        }
+        let is_uncompressed = input.container().compression() == Compression::None;
+        if is_stdin(path) && is_uncompressed && input.is_known_empty() {
+            return Err(Error::malformed("the input is empty"));
+        }
+        self.ty = input.message_type().ok();
+        let stored_type = self.ty.as_ref().filter(|_| !input.is_stream() && !is_stdin(path));
+        let checkpoint = stored_type.and_then(|ty| Checkpoint::path_for_in(query.files(), &file, ty));
+        let folder = ModelFolder::at_in(query.files(), &file).filter(|_| stored_type.is_some_and(Model::accepts));
+        let model = self.check_messages(&mut input, folder.as_ref(), query);
+
+        // A message's file is often passed around alone, and TensorFlow loads a model that only names its assets.
+        if let Some(reason) = model.unsaved.filter(|_| checkpoint.is_none()) {
+            let loss = Error::not_found(reason).with_advice(Advice::ListResources);
+            self.note_loss(loss, query.files().is_folder(path) && model.has_saver, query);
+        }
+        for asset in model.missing_assets {
+            let loss = Error::not_found(format!("the asset {} is missing", asset.display()));
+            self.note_loss(loss, query.files().is_folder(&file.with_file_name("assets")), query);
+        }
+        match checkpoint {
+            Some(checkpoint) => self.check_tensors(&checkpoint, query),
+            None => Ok(()),
+        }
+    }
+
+    fn check_messages(&mut self, input: &mut Input, folder: Option<&ModelFolder>, query: &Query) -> ModelFindings {
+        let is_parsed = self.ty.is_some();
+        let mut all = Findings::default();
+        let outcome = input.process(
+            |item, batch: &mut Findings| batch.add(item, is_parsed, folder),
+            |batch| {
+                all.count += batch.count;
+                all.missing_field = all.missing_field.take().or(batch.missing_field);
+                all.model = batch.model;
+                Ok(())
+            },
+        );
+        self.is_partial |= !input.is_stream() && all.count == 0 && outcome.is_ok();
+        self.records = input.is_stream().then_some(all.count);
+        self.errors.extend(outcome.err());
+
+        let prefix = format!("{}: ", inert_line(&self.path.to_string_lossy()));
+        for remark in input.take_remarks() {
+            query.say(remark.prefixed(&prefix));
+        }
+        if let Some(place) = all.missing_field {
+            query.say(Remark::new(RemarkKind::Doubt, format!("{prefix}the required field {place} is missing")));
+        }
+        all.model
+    }
+
+    fn note_loss(&mut self, loss: Error, is_damage: bool, query: &Query) {
+        let loss = loss.in_file(&self.path);
+        if is_damage {
+            self.errors.push(loss);
+        } else {
+            query.say(Remark::of_error(RemarkKind::Doubt, "", loss));
+        }
+    }
+
+    fn check_tensors(&mut self, path: &Path, query: &Query) -> Result<()> {
+        let checkpoint = query.open_checkpoint(path)?;
+        self.tensors = Some(checkpoint.entries().len() as u64);
+        self.errors.extend(checkpoint.verify().into_iter().map(|error| error.in_file(path)));
+        Ok(())
+    }
+}
+
+impl Findings {
+    #[inline]
+    fn add(&mut self, item: Item<'_>, is_parsed: bool, folder: Option<&ModelFolder>) -> Result<()> {
+        self.count += 1;
+        if let Some(folder) = folder {
+            let view = item.view()?;
+            self.model = ModelFindings {
+                missing_assets: folder.missing_assets(Model::new(view)?)?,
+                unsaved: unsaved_variables(view),
+                has_saver: view.has("..saver_def").unwrap_or(false),
+            };
+        }
+        if is_parsed && self.missing_field.is_none() {
+            self.missing_field = item.view()?.missing_required().into_iter().next();
+        }
+        Ok(())
+    }
+}
