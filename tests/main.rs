@@ -13,5 +13,6 @@ mod project;
 mod schema;
 mod storage;
 mod support;
+mod tasks;
 mod tensor;
 mod text;

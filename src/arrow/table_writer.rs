@@ -13,6 +13,7 @@ use parquet::file::properties::WriterProperties;
 
 use super::{from_arrow, from_parquet};
 use crate::error::{Advice, Error, Result};
+use crate::format::{FileType, lowercase_suffix};
 
 /// How a table is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,10 +30,11 @@ pub enum TableFormat {
 impl TableFormat {
     /// The format that the suffix of `path` names.
     pub fn for_path(path: impl AsRef<Path>) -> Option<Self> {
-        match path.as_ref().extension()?.to_ascii_lowercase().to_str()? {
-            "parquet" | "pq" => Some(TableFormat::Parquet),
-            "arrows" => Some(TableFormat::ArrowStream),
-            "arrow" | "feather" => Some(TableFormat::ArrowFile),
+        let suffix = lowercase_suffix(path.as_ref());
+        match FileType::for_suffix(&suffix)? {
+            FileType::Parquet => Some(TableFormat::Parquet),
+            FileType::Arrow if suffix == TableFormat::ArrowStream.suffix() => Some(TableFormat::ArrowStream),
+            FileType::Arrow => Some(TableFormat::ArrowFile),
             _ => None,
         }
     }

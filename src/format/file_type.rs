@@ -60,7 +60,12 @@ impl FileType {
         if inner.to_string_lossy().rsplit_once('@').is_some_and(|(_, count)| count.parse::<u32>().is_ok()) {
             return Some(FileType::Shards);
         }
-        Some(match lowercase_suffix(inner).as_str() {
+        FileType::for_suffix(&lowercase_suffix(inner)).or_else(|| Format::for_path(path).map(FileType::Messages))
+    }
+
+    /// `None` for a suffix of messages, which is [`Format::for_path`]'s to tell.
+    pub(crate) fn for_suffix(lowercase: &str) -> Option<Self> {
+        Some(match lowercase {
             "parquet" | "pq" => FileType::Parquet,
             "arrow" | "arrows" | "feather" => FileType::Arrow,
             "csv" => FileType::Csv,
@@ -68,10 +73,7 @@ impl FileType {
             "npy" => FileType::Npy,
             "npz" => FileType::Npz,
             "safetensors" => FileType::Safetensors,
-            suffix => match OTHER_SUFFIXES.into_iter().find(|other| *other == suffix) {
-                Some(other) => FileType::Other(other),
-                None => FileType::Messages(Format::for_path(path)?),
-            },
+            _ => FileType::Other(OTHER_SUFFIXES.into_iter().find(|other| *other == lowercase)?),
         })
     }
 

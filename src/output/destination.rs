@@ -13,6 +13,7 @@ use crate::format::FileType;
 use crate::input::{Query, owned_paths};
 use crate::records::Compression;
 use crate::remark::{Remark, RemarkKind};
+use crate::storage::FileSystem;
 use crate::tf::model::ModelFolder;
 use crate::{json, text};
 
@@ -194,7 +195,9 @@ impl<'a> Destination<'a> {
 
     /// Whether its path is a folder, or ends with a slash to say that it is to be one.
     pub(crate) fn is_folder(&self) -> bool {
-        self.path().is_some_and(|path| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator))
+        self.path().is_some_and(|path| {
+            FileSystem::local().is_folder(path) || path.to_string_lossy().ends_with(std::path::is_separator)
+        })
     }
 }
 

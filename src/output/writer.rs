@@ -17,7 +17,7 @@ pub(super) enum OpenTarget<'a> {
 
 impl Output<'_> {
     /// Whether it goes to a path, and not to a writer.
-    pub fn is_file(&self) -> bool {
+    pub fn has_path(&self) -> bool {
         matches!(self.0, OpenTarget::File(_))
     }
 
@@ -53,6 +53,6 @@ impl Write for Output<'_> {
 
 impl fmt::Debug for Output<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Output").field("is_file", &self.is_file()).finish_non_exhaustive()
+        f.debug_struct("Output").field("has_path", &self.has_path()).finish_non_exhaustive()
     }
 }

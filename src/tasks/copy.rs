@@ -7,6 +7,7 @@ use crate::format::Format;
 use crate::input::{Input, Query};
 use crate::output::{Destination, OutputOptions};
 use crate::remark::{Remark, RemarkKind};
+use crate::storage::FileSystem;
 
 /// Writes the wanted messages of `paths` to `destination`, as text format unless that says otherwise.
 ///
@@ -32,7 +33,7 @@ pub(super) fn copy_input(input: Input, query: &Query, destination: Destination<'
     let written = options.copy(&mut input, &mut out).and_then(|remarks| out.finish().map(|()| remarks));
     query.say_all(input.take_remarks());
     query.say_all(written?);
-    if has_no_format && path.is_some_and(|path| path.is_file()) {
+    if has_no_format && path.is_some_and(|path| FileSystem::local().is_file(&path)) {
         let remark = Remark::new(RemarkKind::Doubt, "the output's name suggests no format, so it is text format");
         query.say(remark.with_advice(Advice::PickOutputFormat));
     }

@@ -9,6 +9,7 @@ use crate::output::Destination;
 use crate::output::guard::Threatened;
 use crate::remark::Remarks;
 use crate::schema::{Schema, Symbol, SymbolKind};
+use crate::storage::FileSystem;
 
 impl Schema {
     /// The schema that some choices stand for. Each is a release such as `2.12`, or a path for [`Schema::join_paths`].
@@ -40,7 +41,8 @@ impl Schema {
         if paths.is_empty() {
             return Ok((base.clone(), Remarks::new()));
         }
-        let is_table = |path: &Path| path.is_file() && FileType::for_path(path).is_some_and(FileType::is_table);
+        let is_table =
+            |path: &Path| FileSystem::local().is_file(path) && FileType::for_path(path).is_some_and(FileType::is_table);
         if let Some(table) = paths.iter().find(|path| is_table(Path::new(path))) {
             let error = Error::mismatch("a schema is made of protobuf types, and this is a table");
             return Err(error.in_file(table).with_advice(Advice::TakeColumnsFromTable));
@@ -60,7 +62,7 @@ impl Schema {
 
 fn is_release(choice: &str) -> bool {
     let is_version = choice.split('.').all(|part| part.parse::<u32>().is_ok());
-    Schema::releases().any(|release| release == choice) || is_version && !Path::new(choice).exists()
+    Schema::releases().any(|release| release == choice) || is_version && !FileSystem::local().exists(Path::new(choice))
 }
 
 /// What a [`SchemaExport`] writes.
@@ -187,7 +189,7 @@ impl SchemaExport {
     fn spare_inputs(&self, files: &[PathBuf]) -> Result<()> {
         let is_input =
             |path: &Path| Threatened::at(path).is_some_and(|it| self.inputs.iter().any(|input| it.is(input)));
-        for file in files.iter().filter_map(|file| file.canonicalize().ok()) {
+        for file in files.iter().filter_map(|file| FileSystem::local().real_path(file).ok()) {
             let is_source = file.extension().is_some_and(|suffix| suffix == "proto");
             if is_input(&file) || is_source && file.ancestors().any(is_input) {
                 let error = Error::unsupported("this would overwrite an input of the schema");

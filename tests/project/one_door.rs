@@ -8,10 +8,11 @@ use super::files_under;
 use crate::support::in_project;
 
 /// What is local by its nature, and why.
-const LOCAL: [(&str, &str); 4] = [
+const LOCAL: [(&str, &str); 5] = [
     ("bin", "the command, whose files are local"),
     ("storage", "the door itself"),
     ("atomic_file.rs", "it looks at the output that it replaces"),
+    ("output/guard.rs", "it looks for the output among the inputs, by the identity of local files"),
     ("schema/load", "`.proto` sources import each other by local paths; other schemas can be given as bytes"),
 ];
 

@@ -3,3 +3,4 @@
 mod memory;
 mod patterns;
 mod reading;
+mod tasks;

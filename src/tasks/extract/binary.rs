@@ -33,7 +33,7 @@ pub(super) fn write_hex(path: &BoundPath, input: &mut Input, out: &mut Output<'_
     each_batch(path, input, &mut |values| {
         for bytes in &values {
             line.clear();
-            if out.is_file() && (is_stream || values.len() > 1) {
+            if out.has_path() && (is_stream || values.len() > 1) {
                 write_marker(number, None, &mut line)?;
             }
             hex::encode_line(bytes, &mut line);

@@ -48,7 +48,7 @@ pub(super) fn write(
         is_stream: input.is_stream(),
         names_files: input.paths().len() > 1,
     };
-    let may_mark = out.is_file() && !shows_locations;
+    let may_mark = out.has_path() && !shows_locations;
     let mut found = Extracted::default();
     let mut remarks = Remarks::new();
     input.process(

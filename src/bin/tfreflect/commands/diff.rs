@@ -59,7 +59,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         .with_generated_ids_ignored(args.ignore_generated_ids);
     let output = args.output.destination(context).create(&comparison.paths())?;
     // Colours need standard output itself.
-    let mut out = if output.is_file() { Out::file(output) } else { context.stdout() };
+    let mut out = if output.has_path() { Out::file(output) } else { context.stdout() };
     let printer = ReportPrinter::default();
     let mut outcome = Outcome::Done;
     let compared = comparison.run(&options, |difference| {

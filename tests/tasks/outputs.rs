@@ -1,0 +1,42 @@
+use std::fs;
+
+use tfreflect::input::Query;
+use tfreflect::output::{Destination, FileType};
+use tfreflect::tasks::{self, SchemaExport, Script, TensorSource};
+use tfreflect::{Advice, ErrorKind, Schema};
+
+use crate::support::fixture;
+
+#[test]
+fn no_task_overwrites_its_input_under_another_name() {
+    let scratch = tempfile::tempdir().unwrap();
+    let input = scratch.path().join("graph.pb");
+    let link = scratch.path().join("link.pb");
+    fs::copy(fixture("models/frozen.pb"), &input).unwrap();
+    fs::hard_link(&input, &link).unwrap();
+    let query = Query::new();
+    let errors = [
+        tasks::copy(&[&input], &query, Destination::file(&link)).unwrap_err(),
+        Script::new().rewrite(&[&input], &query, Destination::file(&link)).unwrap_err(),
+        TensorSource::open(&input, &query).unwrap().save(Destination::file(&link)).unwrap_err(),
+    ];
+    for error in errors {
+        assert_eq!(error.advice(), Some(&Advice::WriteElsewhere));
+        assert_eq!(error.file(), Some(&*input));
+    }
+    let export = SchemaExport::new().with_inputs([&input]).run(Schema::tensorflow(), Destination::file(&link));
+    assert_eq!(export.unwrap_err().advice(), Some(&Advice::ExportElsewhere));
+    assert_eq!(fs::read(&link).unwrap(), fs::read(fixture("models/frozen.pb")).unwrap());
+}
+
+#[test]
+fn a_format_that_holds_no_messages_is_refused_before_anything_is_written() {
+    for (format, advice) in [(FileType::Parquet, Advice::UseConversion), (FileType::Npz, Advice::SaveTensors)] {
+        let mut out = Vec::new();
+        let destination = Destination::writer(&mut out).with_format(format);
+        let error = tasks::copy(&[fixture("models/frozen.pb")], &Query::new(), destination).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unsupported);
+        assert_eq!(error.advice(), Some(&advice));
+        assert_eq!(out, b"");
+    }
+}
