@@ -16,7 +16,8 @@
 //! | To | Start at |
 //! | --- | --- |
 //! | Find a type and its fields | [`Schema`], [`MessageType`], and the [`schema`] module |
-//! | Build and edit a message | [`Message`] |
+//! | Edit a message in place | [`Message`], and its cursors [`MessageMut`], [`ListMut`] and [`MapMut`] |
+//! | Write new ones fast | [`Builder`] |
 //! | Read one fast | [`Document`] and its [`View`] |
 //! | Reach deep into either | [`FieldPath`] |
 //! | Open a file of any kind | [`input::open`] |
@@ -29,6 +30,7 @@
 //! | Work with tensors, checkpoints, Examples, events and models | [`tf`] |
 
 mod atomic_file;
+mod builder;
 mod edit;
 mod error;
 mod format;
@@ -59,12 +61,15 @@ pub mod text;
 pub mod tf;
 
 pub use atomic_file::AtomicFile;
-pub use edit::{Text, ToValue};
+pub use builder::Builder;
+#[cfg(feature = "serde")]
+pub use edit::Serialized;
+pub use edit::{MatchMut, Text, ToValue};
 pub use error::{Advice, Error, ErrorKind, Limit, Result};
 pub use limits::Limits;
 pub use location::Location;
-pub use message::Message;
-pub use path::{BoundPath, BoundPredicate, FieldPath, Match, Predicate, Selector};
+pub use message::{ListMut, MapEntry, MapMut, MergeOptions, Message, MessageMut};
+pub use path::{BoundPath, BoundPredicate, FieldPath, Flow, Match, Predicate, Selector};
 pub use remark::{Remark, RemarkKind, Remarks};
 pub use schema::model::{EnumType, EnumValue, Field, MessageType, Oneof, Schema};
 pub use view::{Document, FromValue, List, ListIter, Map, MapIter, Value, View};

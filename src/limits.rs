@@ -49,7 +49,8 @@ impl Limits {
         self
     }
 
-    /// Sets what one message may expand to: by decompression, as a [`Message`](crate::Message), or as a tensor that
+    /// Sets what one message may expand to: by decompression, in
+    /// [`Message::try_as_dynamic`](crate::Message::try_as_dynamic), or as a tensor that
     /// repeats its last value. The default is 256 MiB, or 200 times the message's size if that is more.
     #[must_use]
     pub const fn with_max_expansion(mut self, bytes: u64) -> Self {

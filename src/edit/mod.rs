@@ -1,18 +1,29 @@
 //! Changes to messages. An edit is first resolved and checked into a [`Plan`], so it applies whole or not at all.
 
+mod field_writer;
 mod plan;
+mod project;
 mod resolve;
+#[cfg(feature = "serde")]
+mod serialize;
 mod splice;
 mod to_value;
+mod value_kind;
+mod walk_mut;
 
-pub(crate) use plan::{Change, Plan, Selection, Way};
-pub(crate) use resolve::{plan_clear, plan_modify, plan_push, plan_set};
+pub(crate) use field_writer::{Destination, Extent, FieldWriter};
+pub(crate) use plan::{Action, Change, Plan, Selection, Way};
+pub(crate) use resolve::Planner;
+#[cfg(feature = "serde")]
+pub use serialize::Serialized;
 pub(crate) use splice::splice_embedded;
-pub use to_value::{Sink, Text, ToValue};
+pub(crate) use to_value::Outline;
+pub use to_value::{Text, ToValue};
+pub use walk_mut::MatchMut;
 
 use crate::error::Result;
-use crate::path::Selector;
-use crate::view::{Document, FromValue};
+use crate::path::{Flow, Selector};
+use crate::view::{Document, FromValue, View};
 use crate::wire::Writer;
 
 /// Edits rewrite only the messages on the way to what they address, and copy the rest, unknown fields included.
@@ -22,6 +33,10 @@ use crate::wire::Writer;
 impl Document {
     /// Sets every place that `path` names, creating what is missing on the way.
     ///
+    /// # Errors
+    ///
+    /// As [`Message::set`](crate::Message::set), and if the result is past the size limit.
+    ///
     /// ```
     /// # let ty = tfreflect::Schema::tensorflow().message("GraphDef")?;
     /// let mut graph = tfreflect::Document::parse_text(&ty, "node {} node {}")?;
@@ -30,26 +45,83 @@ impl Document {
     /// # Ok::<(), tfreflect::Error>(())
     /// ```
     pub fn set(&mut self, path: impl Selector, value: impl ToValue) -> Result<usize> {
-        self.apply(plan_set(self.view(), &path, &value)?)
+        self.apply(self.planner().set(&path, &value)?)
     }
 
     /// Replaces each value at `path` with what `change` makes of it.
+    ///
+    /// # Errors
+    ///
+    /// As [`Message::modify`](crate::Message::modify), and if the result is past the size limit.
     pub fn modify<T, U>(&mut self, path: impl Selector, change: impl FnMut(T) -> U) -> Result<usize>
     where
         T: for<'a> FromValue<'a>,
         U: ToValue,
     {
-        self.apply(plan_modify(self.view(), &path, change)?)
+        self.apply(self.planner().modify(&path, change)?)
+    }
+
+    /// Like [`Document::modify`], for strings that `change` only borrows.
+    ///
+    /// # Errors
+    ///
+    /// As [`Document::modify`].
+    pub fn modify_str<U: ToValue>(&mut self, path: impl Selector, mut change: impl FnMut(&str) -> U) -> Result<usize> {
+        self.apply(self.planner().modify(&path, |text: &str| change(text))?)
+    }
+
+    /// Like [`Document::modify`], for messages that `change` only borrows.
+    ///
+    /// # Errors
+    ///
+    /// As [`Document::modify`].
+    pub fn modify_view<U: ToValue>(
+        &mut self,
+        path: impl Selector,
+        mut change: impl FnMut(View<'_>) -> U,
+    ) -> Result<usize> {
+        self.apply(self.planner().modify(&path, |view: View<'_>| change(view))?)
     }
 
     /// Appends to every list, or adds an entry to every map, that `path` names.
+    ///
+    /// # Errors
+    ///
+    /// As [`Message::push`](crate::Message::push), and if the result is past the size limit.
     pub fn push(&mut self, path: impl Selector, value: impl ToValue) -> Result<usize> {
-        self.apply(plan_push(self.view(), &path, &value)?)
+        self.apply(self.planner().push(&path, &value)?)
     }
 
     /// Unsets the fields, and removes the elements and entries, that `path` matches.
+    ///
+    /// # Errors
+    ///
+    /// As [`Message::clear`](crate::Message::clear).
     pub fn clear(&mut self, path: impl Selector) -> Result<usize> {
-        self.apply(plan_clear(self.view(), &path)?)
+        self.apply(self.planner().clear(&path)?)
+    }
+
+    /// Drops all but what `paths` match: see [`View::project`].
+    ///
+    /// # Errors
+    ///
+    /// As [`View::project`].
+    pub fn keep(&mut self, paths: impl IntoIterator<Item: Selector>) -> Result<()> {
+        *self = self.view().project(paths)?;
+        Ok(())
+    }
+
+    /// Visits every value, and makes the changes that `visit` asks for.
+    ///
+    /// # Errors
+    ///
+    /// As [`Message::walk_mut`](crate::Message::walk_mut), and if the result is past the size limit.
+    pub fn walk_mut(&mut self, mut visit: impl FnMut(&mut MatchMut<'_>) -> Result<Flow>) -> Result<usize> {
+        self.apply(self.planner().walk(&mut visit)?)
+    }
+
+    fn planner(&self) -> Planner<'_> {
+        Planner::new(self.view(), 0)
     }
 
     fn apply(&mut self, plan: Plan) -> Result<usize> {

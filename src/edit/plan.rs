@@ -35,12 +35,14 @@ enum Step {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Action {
+pub(crate) enum Action {
     /// The nodes up to this one are below.
     Enter(u32),
     Set(u32),
     Push(u32),
     Clear,
+    /// No change: the place is one to keep, or to visit.
+    Mark,
 }
 
 /// One step down, to a field by its index, an element, an entry or the message in some bytes.
@@ -69,13 +71,17 @@ impl Plan {
         self.count
     }
 
+    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Document> {
+        self.values.iter_mut()
+    }
+
     pub(super) fn add_value(&mut self, value: Document) -> u32 {
         self.values.push(value);
         self.values.len() as u32 - 1
     }
 
     /// Plans `action` at the end of `hops`.
-    pub(super) fn add(&mut self, hops: &[Hop<'_>], action: Action) {
+    pub(crate) fn add(&mut self, hops: &[Hop<'_>], action: Action) {
         self.count += usize::from(!hops.is_empty());
         self.add_uncounted(hops, action);
     }
@@ -175,7 +181,7 @@ impl<'p> Change<'p, '_> {
         self.actions().find_map(|action| match action {
             Action::Set(value) => Some(self.value(value, field)),
             Action::Clear => Some(None),
-            Action::Enter(_) | Action::Push(_) => None,
+            Action::Enter(_) | Action::Push(_) | Action::Mark => None,
         })
     }
 
@@ -190,6 +196,14 @@ impl<'p> Change<'p, '_> {
     /// The list or map to append to `field`.
     pub(crate) fn pushed(&self, field: &FieldDef) -> Option<Raw<'p>> {
         self.actions().find_map(|action| if let Action::Push(value) = action { self.value(value, field) } else { None })
+    }
+
+    pub(crate) fn is_marked(&self) -> bool {
+        self.actions().any(|action| matches!(action, Action::Mark))
+    }
+
+    pub(crate) fn has_below(&self) -> bool {
+        self.actions().any(|action| matches!(action, Action::Enter(_)))
     }
 
     pub(crate) fn below(&self) -> Selection<'p> {

@@ -1,12 +1,16 @@
-//! Plain Rust values into fields, checked.
+//! The Rust values that can go into a field.
 
-use std::collections::{BTreeMap, HashMap};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap, btree_map, hash_map};
+use std::{iter, ops, slice, str, vec};
 
+use bytes::Bytes;
+
+use super::field_writer::FieldWriter;
+use super::value_kind;
 use crate::error::{Error, Result};
-use crate::path::Target;
-use crate::schema::{EnumValue, Field, Kind, MessageDef};
-use crate::view::{Document, List, Map, Raw, Value, View, write_element};
-use crate::wire::Writer;
+use crate::schema::{EnumValue, Kind};
+use crate::view::{Document, List, Map, Value, View};
 
 /// A value in text format, as it would follow `field:`. A message may do without its braces.
 ///
@@ -21,30 +25,43 @@ pub struct Text<'a>(pub &'a str);
 /// | `bool` | a bool |
 /// | `i32`, `i64`, `u32`, `u64`, `usize` | any number that holds it exactly, or an enum |
 /// | `f32`, `f64` | a double, or a float, rounded to the nearest |
-/// | `&str`, `String` | a string, bytes, or an enum by name |
-/// | `&[u8]`, `Vec<u8>` | bytes, or a string if they are UTF-8 |
+/// | `&str`, `String`, `Cow<str>` | a string, bytes, or an enum by name |
+/// | `&[u8]`, `Vec<u8>`, `Cow<[u8]>` | bytes, or a string if they are UTF-8 |
+/// | `Bytes` | the same; a [`Message`](crate::Message) shares it when the path names one bytes field or element |
 /// | [`EnumValue`] | an enum of its type |
 /// | [`Message`](crate::Message), [`Document`], [`View`] | a message of its type |
+/// | [`DataType`](crate::tf::tensor::DataType), [`Tensor`](crate::tf::tensor::Tensor) | a `DataType`, a `TensorProto` |
 /// | `Vec<T>`, `&[T]`, `[T; N]`, [`List`] | a whole list |
+/// | a range, or an iterator of `std` that can be cloned, such as `names.iter().map(…)` | a whole list or map |
 /// | `(K, V)` | a map's entry |
 /// | `HashMap`, `BTreeMap`, [`Map`] | a whole map |
 /// | [`Text`], [`Value`] | anything |
 /// | `Option<T>` | as `T`; `None` clears |
 /// | [`Result<T>`] | as `T`; an error ends the edit with nothing changed |
 ///
-/// This trait is sealed.
+/// This trait is sealed. With the `serde` feature, `Serialized` wraps a type of your own.
 pub trait ToValue {
     #[doc(hidden)]
-    fn write_to(&self, sink: &mut Sink<'_>) -> Result<()>;
+    fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()>;
 
     #[doc(hidden)]
-    fn is_absent(&self) -> bool {
-        false
+    fn outline(&self) -> Outline<'_> {
+        Outline::Other
     }
 
-    /// The kind of feature that a list of these is, even an empty one.
+    /// `Int64`, `Float` or `Bytes`: what this value or its elements are, where a path leaves the kind open.
     #[doc(hidden)]
-    fn feature_kind() -> Option<Kind>
+    fn value_kind(&self) -> Option<Kind> {
+        match self.outline() {
+            Outline::One(value) => value_kind::of_value(value),
+            Outline::Shared(_) => Some(Kind::Bytes),
+            _ => None,
+        }
+    }
+
+    /// The same, if every value of the type is one number or string of that kind.
+    #[doc(hidden)]
+    fn plain_kind() -> Option<Kind>
     where
         Self: Sized,
     {
@@ -52,249 +69,251 @@ pub trait ToValue {
     }
 }
 
-/// How much of its field a value stands for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Extent {
-    /// A singular field, or one element.
-    One,
-    /// A whole list or map.
-    All,
-    /// One element or several.
-    Appended,
-}
-
-/// Takes the values of one field, and writes them as its records.
+/// What can be told of a value before it is written.
 #[allow(unnameable_types, reason = "this is what seals the trait")]
-pub struct Sink<'s> {
-    field: Field<'s>,
-    extent: Extent,
-    /// The type of the messages that go here: the field's, or the one that its bytes are read as.
-    message: Option<&'s MessageDef>,
-    depth: u32,
-    /// If so, each kind of feature is offered in turn, and only the value's own is to take it.
-    is_new_feature: bool,
-    out: &'s mut Writer,
+#[derive(Clone, Copy)]
+pub enum Outline<'v> {
+    /// It clears its place.
+    Absent,
+    /// One number, string or message.
+    One(Value<'v>),
+    /// Bytes that can be kept without a copy.
+    Shared(&'v Bytes),
+    /// Several elements. Plain ones are numbers or strings, which need no parser to check them.
+    Sequence {
+        is_plain: bool,
+    },
+    Other,
 }
 
-impl Sink<'_> {
-    /// Gives a message of the field's own type with just this value in it, which the parser has checked.
-    pub(super) fn check(
-        field: Field<'_>,
-        extent: Extent,
-        target: &Target<'_, '_>,
-        value: &dyn ToValue,
-    ) -> Result<Document> {
-        let mut out = Writer::default();
-        let message = target.raw.message().map(|view| view.def()).or(field.child());
-        let Target { depth, is_new_feature, .. } = *target;
-        value.write_to(&mut Sink { field, extent, message, depth, is_new_feature, out: &mut out })?;
-        let checked = Document::parse_at(field.schema, field.owner(), out.finish().into(), depth)?;
-        match (extent, checked.view().raw_or_default(field.def)) {
-            (Extent::One, Raw::List(list)) if list.len() != 1 => {
-                Err(Error::mismatch(format!("one element of {field} cannot be set to {} values", list.len())))
-            }
-            _ => Ok(checked),
-        }
-    }
-
-    fn refuse(&self, what: &str) -> Error {
-        let holds = match (self.extent, self.message) {
-            (Extent::All, _) => self.field.type_name(),
-            (_, Some(message)) => message.full_name.clone(),
-            (_, None) => self.field.element_type_name(),
-        };
-        Error::mismatch(format!("{} holds {holds}, so it cannot take {what}", self.field))
-    }
-
-    pub(crate) fn value(&mut self, value: Value<'_>) -> Result<()> {
-        let (field, kind) = (self.field.def, self.field.kind());
-        self.check_feature_kind(match value {
-            Value::List(list) => feature_kind_of(list.field().kind()),
-            _ => value.integer().map(|_| Kind::Int64),
-        })?;
-        let raw = match (value, self.field.enum_type()) {
-            (Value::List(list), _) => return self.sequence(list.iter()),
-            (Value::Map(map), _) => return self.sequence(map.iter()),
-            _ if self.extent == Extent::All => {
-                return Err(self.refuse(&value.describe()).with_hint("give a whole list, or push one element"));
-            }
-            (Value::Message(view), _) if self.message.is_some_and(|def| def.full_name == view.def().full_name) => {
-                Some(Raw::Message(view))
-            }
-            _ if self.message.is_some() => None,
-            (Value::String(name), Some(ty)) => Some(Raw::Bits(ty.value_named(name)?.number() as u64)),
-            (Value::Enum(value), ty) if ty != Some(value.enum_type()) => None,
-            (Value::String(text), _) if !kind.is_numeric() => Some(Raw::Bytes(text.as_bytes())),
-            (Value::Bytes(bytes), _) if field.needs_utf8 && std::str::from_utf8(bytes).is_err() => {
-                return Err(self.refuse("bytes that are not UTF-8"));
-            }
-            (Value::Bytes(bytes), _) if !kind.is_numeric() => Some(Raw::Bytes(bytes)),
-            (_, ty) => {
-                number_bits(kind, value).filter(|&bits| ty.is_none_or(|ty| ty.admits(bits as i32))).map(Raw::Bits)
-            }
-        };
-        write_element(field, raw.ok_or_else(|| self.refuse(&value.describe()))?, self.out);
-        Ok(())
-    }
-
-    fn check_feature_kind(&self, kind: Option<Kind>) -> Result<()> {
-        match kind {
-            Some(kind) if self.is_new_feature && kind != self.field.kind() => {
-                Err(self.refuse("values of another kind"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn sequence<T: ToValue>(&mut self, elements: impl IntoIterator<Item = T>) -> Result<()> {
-        self.check_feature_kind(T::feature_kind())?;
-        if self.extent == Extent::One {
-            return Err(self.refuse("a list"));
-        }
-        let mut one = Sink { extent: Extent::One, out: self.out, ..*self };
-        elements.into_iter().try_for_each(|element| element.write_to(&mut one))
-    }
-
-    fn entry(&mut self, key: &dyn ToValue, value: &dyn ToValue) -> Result<()> {
-        let fields = self.field.entry_fields().filter(|_| self.extent != Extent::All);
-        let (key_field, value_field) = fields.ok_or_else(|| self.refuse("a key and a value"))?;
-        let entry = self.out.open(self.field.def);
-        for (field, part) in [(key_field, key), (value_field, value)] {
-            let (extent, depth) = (Extent::One, self.depth + 1);
-            part.write_to(&mut Sink { field, extent, message: field.child(), depth, out: self.out, ..*self })?;
-        }
-        self.out.close(entry);
-        Ok(())
-    }
-
-    fn text(&mut self, text: &str) -> Result<()> {
-        // An integer beyond int64 would be rounded into a float.
-        let is_integers = || text.bytes().all(|byte| byte.is_ascii_digit() || b"[,-] \t\r\n".contains(&byte));
-        if self.is_new_feature && self.field.kind() != Kind::Int64 && is_integers() {
-            return Err(Error::mismatch(format!("a new feature of integers holds int64, so it cannot take {text}")));
-        }
-        match self.message.filter(|_| self.field.kind() == Kind::Bytes) {
-            Some(def) => {
-                let fields = text.trim().strip_prefix('{').and_then(|text| text.strip_suffix('}')).unwrap_or(text);
-                self.value(Value::Message(
-                    Document::parse_text(&self.field.schema.message_type(def.id), fields)?.view(),
-                ))
-            }
-            None => crate::text::write_value(self.field, text, self.depth, self.out),
-        }
-    }
-}
-
-fn feature_kind_of(kind: Kind) -> Option<Kind> {
-    match kind {
-        Kind::Float | Kind::Double => Some(Kind::Float),
-        Kind::String | Kind::Bytes => Some(Kind::Bytes),
-        _ => kind.integer_range().map(|_| Kind::Int64),
-    }
-}
-
-/// A number as the bits of a field of this kind, if it is one of that field's values.
-fn number_bits(kind: Kind, value: Value<'_>) -> Option<u64> {
-    let integer = value.integer();
-    match (kind, value) {
-        (Kind::Bool, Value::Bool(value)) => Some(value.into()),
-        (Kind::Float, Value::F32(value)) => Some(value.to_bits().into()),
-        (Kind::Float, Value::F64(value)) => {
-            Some(value as f32).filter(|f| f.is_finite() == value.is_finite()).map(|f| f.to_bits().into())
-        }
-        (Kind::Float, _) => integer.filter(|&n| n as f32 as i128 == n).map(|n| (n as f32).to_bits().into()),
-        (Kind::Double, Value::F32(value)) => Some(f64::from(value).to_bits()),
-        (Kind::Double, Value::F64(value)) => Some(value.to_bits()),
-        (Kind::Double, _) => integer.filter(|&n| n as f64 as i128 == n).map(|n| (n as f64).to_bits()),
-        _ => integer.filter(|n| kind.integer_range().is_some_and(|range| range.contains(n))).map(|n| n as u64),
-    }
-}
-
-macro_rules! to_value {
-    ($([$($generics:tt)*] $ty:ty $(as $kind:ident)?: |$this:ident, $sink:ident| $write:expr;)*) => {$(
+macro_rules! single_values {
+    ($([$($generics:tt)*] $ty:ty $(as $kind:ident)?: |$this:ident| $value:expr;)*) => {$(
         impl<$($generics)*> ToValue for $ty {
-            fn write_to(&self, $sink: &mut Sink<'_>) -> Result<()> {
+            #[inline]
+            fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
                 let $this = self;
-                $write
+                writer.value($value)
             }
 
-            $(fn feature_kind() -> Option<Kind> {
+            #[inline]
+            fn outline(&self) -> Outline<'_> {
+                let $this = self;
+                Outline::One($value)
+            }
+
+            $(fn plain_kind() -> Option<Kind> {
                 Some(Kind::$kind)
             })?
         }
     )*};
-    ($($ty:ty $(as $kind:ident)?),*) => { to_value!($([] $ty $(as $kind)?: |this, sink| sink.value((*this).into());)*); };
 }
 
-to_value!(i32 as Int64, i64 as Int64, u32 as Int64, u64 as Int64, f32 as Float, f64 as Float);
-to_value!(bool, EnumValue<'_>, View<'_>, List<'_>, Map<'_>);
 // Slices come by reference, since only a sized type can say its kind without a value.
-to_value! {
-    [] Value<'_>: |this, sink| sink.value(*this);
-    [] usize as Int64: |this, sink| sink.value(Value::U64(*this as u64));
-    [] &str as Bytes: |this, sink| sink.value(Value::String(this));
-    [] String as Bytes: |this, sink| sink.value(Value::String(this));
-    [] &[u8] as Bytes: |this, sink| sink.value(Value::Bytes(this));
-    [] Vec<u8> as Bytes: |this, sink| sink.value(Value::Bytes(this));
-    [const N: usize] [u8; N] as Bytes: |this, sink| sink.value(Value::Bytes(this));
-    [] Document: |this, sink| sink.value(Value::Message(this.view()));
-    [] Text<'_>: |this, sink| sink.text(this.0);
-    [T: ToValue] &[T]: |this, sink| sink.sequence(*this);
-    [T: ToValue] Vec<T>: |this, sink| sink.sequence(this);
-    [T: ToValue, const N: usize] [T; N]: |this, sink| sink.sequence(this);
-    [K: ToValue, V: ToValue] (K, V): |this, sink| sink.entry(&this.0, &this.1);
-    [K: ToValue, V: ToValue, S] HashMap<K, V, S>: |this, sink| sink.sequence(this);
-    [K: ToValue, V: ToValue] BTreeMap<K, V>: |this, sink| sink.sequence(this);
+single_values! {
+    [] bool: |this| Value::Bool(*this);
+    [] i32 as Int64: |this| Value::I32(*this);
+    [] i64 as Int64: |this| Value::I64(*this);
+    [] u32 as Int64: |this| Value::U32(*this);
+    [] u64 as Int64: |this| Value::U64(*this);
+    [] usize as Int64: |this| Value::U64(*this as u64);
+    [] f32 as Float: |this| Value::F32(*this);
+    [] f64 as Float: |this| Value::F64(*this);
+    [] &str as Bytes: |this| Value::String(this);
+    [] String as Bytes: |this| Value::String(this);
+    [] Cow<'_, str> as Bytes: |this| Value::String(this);
+    [] &[u8] as Bytes: |this| Value::Bytes(this);
+    [] Vec<u8> as Bytes: |this| Value::Bytes(this);
+    [] Cow<'_, [u8]> as Bytes: |this| Value::Bytes(this);
+    [const N: usize] [u8; N] as Bytes: |this| Value::Bytes(this);
+    [] EnumValue<'_>: |this| Value::Enum(*this);
+    [] View<'_>: |this| Value::Message(*this);
+    [] Document: |this| Value::Message(this.view());
+}
+
+macro_rules! sequences {
+    ($([$($generics:tt)*] $ty:ty $(where [$($bounds:tt)*])?, of $element:ty: |$this:ident| $elements:expr;)*) => {$(
+        impl<$($generics)*> ToValue for $ty $(where $($bounds)*)? {
+            fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
+                let $this = self;
+                writer.sequence($elements)
+            }
+
+            fn outline(&self) -> Outline<'_> {
+                Outline::Sequence { is_plain: <$element>::plain_kind().is_some() }
+            }
+
+            fn value_kind(&self) -> Option<Kind> {
+                let $this = self;
+                <$element>::plain_kind().or_else(|| value_kind::widest($elements.map(|element| element.value_kind())))
+            }
+        }
+    )*};
+}
+
+sequences! {
+    [T: ToValue] &[T], of T: |this| this.iter();
+    [T: ToValue] Vec<T>, of T: |this| this.iter();
+    [T: ToValue, const N: usize] [T; N], of T: |this| this.iter();
+    [K: ToValue, V: ToValue, S] HashMap<K, V, S>, of (K, V): |this| this.iter();
+    [K: ToValue, V: ToValue] BTreeMap<K, V>, of (K, V): |this| this.iter();
+    [] Map<'_>, of Value<'_>: |this| this.iter();
+}
+
+/// Rust allows no one `impl` for every iterator beside those for references, so each is named.
+macro_rules! iterators {
+    ($($module:ident::$name:ident<$($parameter:tt),*>),*) => {
+        sequences! {$(
+            [$($parameter),*] $module::$name<$($parameter),*>
+                where [Self: Iterator<Item: ToValue> + Clone], of <Self as Iterator>::Item: |this| this.clone();
+        )*}
+    };
+}
+
+iterators! {
+    ops::Range<T>, ops::RangeInclusive<T>, slice::Iter<'a, T>, vec::IntoIter<T>, str::Lines<'a>, str::SplitWhitespace<'a>,
+    hash_map::Iter<'a, K, V>, hash_map::Keys<'a, K, V>, hash_map::Values<'a, K, V>,
+    btree_map::Iter<'a, K, V>, btree_map::Keys<'a, K, V>, btree_map::Values<'a, K, V>,
+    iter::Chain<A, B>, iter::Cloned<I>, iter::Copied<I>, iter::Enumerate<I>, iter::Filter<I, F>, iter::FilterMap<I, F>,
+    iter::Map<I, F>, iter::Once<T>, iter::RepeatN<T>, iter::Rev<I>, iter::Skip<I>, iter::SkipWhile<I, F>, iter::StepBy<I>,
+    iter::Take<I>, iter::TakeWhile<I, F>, iter::Zip<A, B>
+}
+
+sequences! {
+    [I, U: IntoIterator, F] iter::FlatMap<I, U, F>
+        where [Self: Iterator<Item: ToValue> + Clone], of <Self as Iterator>::Item: |this| this.clone();
+}
+
+impl ToValue for Bytes {
+    fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
+        writer.value(Value::Bytes(self))
+    }
+
+    fn outline(&self) -> Outline<'_> {
+        Outline::Shared(self)
+    }
+
+    fn plain_kind() -> Option<Kind> {
+        Some(Kind::Bytes)
+    }
+}
+
+impl ToValue for Value<'_> {
+    fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
+        writer.value(*self)
+    }
+
+    fn outline(&self) -> Outline<'_> {
+        match *self {
+            Value::List(_) | Value::Map(_) => Outline::Sequence { is_plain: false },
+            value => Outline::One(value),
+        }
+    }
+
+    fn value_kind(&self) -> Option<Kind> {
+        value_kind::of_value(*self)
+    }
+}
+
+impl ToValue for List<'_> {
+    fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
+        writer.sequence(self)
+    }
+
+    fn outline(&self) -> Outline<'_> {
+        Outline::Sequence { is_plain: false }
+    }
+
+    fn value_kind(&self) -> Option<Kind> {
+        value_kind::of_value(Value::List(*self))
+    }
+}
+
+impl ToValue for Text<'_> {
+    fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
+        writer.text(self.0)
+    }
+
+    fn outline(&self) -> Outline<'_> {
+        if self.0.trim_start().starts_with('[') { Outline::Sequence { is_plain: false } } else { Outline::Other }
+    }
+
+    fn value_kind(&self) -> Option<Kind> {
+        Some(value_kind::of_text(self.0))
+    }
+}
+
+impl<K: ToValue, V: ToValue> ToValue for (K, V) {
+    fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
+        writer.entry(&self.0, &self.1)
+    }
 }
 
 impl<T: ToValue> ToValue for &T {
-    fn write_to(&self, sink: &mut Sink<'_>) -> Result<()> {
-        (**self).write_to(sink)
+    #[inline]
+    fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
+        (**self).write_to(writer)
     }
 
-    fn is_absent(&self) -> bool {
-        (**self).is_absent()
+    #[inline]
+    fn outline(&self) -> Outline<'_> {
+        (**self).outline()
     }
 
-    fn feature_kind() -> Option<Kind> {
-        T::feature_kind()
+    fn value_kind(&self) -> Option<Kind> {
+        (**self).value_kind()
+    }
+
+    fn plain_kind() -> Option<Kind> {
+        T::plain_kind()
     }
 }
 
 impl ToValue for &dyn ToValue {
-    fn write_to(&self, sink: &mut Sink<'_>) -> Result<()> {
-        (**self).write_to(sink)
+    fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
+        (**self).write_to(writer)
     }
 
-    fn is_absent(&self) -> bool {
-        (**self).is_absent()
+    fn outline(&self) -> Outline<'_> {
+        (**self).outline()
+    }
+
+    fn value_kind(&self) -> Option<Kind> {
+        (**self).value_kind()
     }
 }
 
 impl<T: ToValue> ToValue for Option<T> {
-    fn write_to(&self, sink: &mut Sink<'_>) -> Result<()> {
-        self.as_ref().ok_or_else(|| sink.refuse("`None` as an element"))?.write_to(sink)
+    fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
+        self.as_ref().ok_or_else(|| writer.to.refuse("`None` as an element"))?.write_to(writer)
     }
 
-    fn is_absent(&self) -> bool {
-        self.as_ref().is_none_or(T::is_absent)
+    fn outline(&self) -> Outline<'_> {
+        self.as_ref().map_or(Outline::Absent, T::outline)
     }
 
-    fn feature_kind() -> Option<Kind> {
-        T::feature_kind()
+    fn value_kind(&self) -> Option<Kind> {
+        self.as_ref()?.value_kind()
+    }
+
+    fn plain_kind() -> Option<Kind> {
+        T::plain_kind()
     }
 }
 
 impl<T: ToValue> ToValue for Result<T> {
-    fn write_to(&self, sink: &mut Sink<'_>) -> Result<()> {
-        self.as_ref().map_err(Error::clone)?.write_to(sink)
+    fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
+        self.as_ref().map_err(Error::clone)?.write_to(writer)
     }
 
-    fn is_absent(&self) -> bool {
-        self.as_ref().is_ok_and(T::is_absent)
+    fn outline(&self) -> Outline<'_> {
+        self.as_ref().map_or(Outline::Other, T::outline)
     }
 
-    fn feature_kind() -> Option<Kind> {
-        T::feature_kind()
+    fn value_kind(&self) -> Option<Kind> {
+        self.as_ref().ok()?.value_kind()
+    }
+
+    fn plain_kind() -> Option<Kind> {
+        T::plain_kind()
     }
 }

@@ -52,6 +52,10 @@ impl Indexer<'_> {
             }
             Action::Utf8 => match simdutf8::compat::from_utf8(&input[slot.range()]) {
                 Ok(_) => slot,
+                Err(_) if !field.needs_utf8 => {
+                    self.is_unusual = true;
+                    slot
+                }
                 Err(error) => return Err(damage(slot.range().start + error.valid_up_to(), "a string is not UTF-8")),
             },
             Action::PackedVarints | Action::Packed32 | Action::Packed64 => {

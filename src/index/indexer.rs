@@ -4,14 +4,22 @@
 
 use std::ops::Range;
 
-use super::slot::Slot;
+use super::slot::{Slot, obeys_the_rules};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::location::{Location, Quoted};
 use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape};
 use crate::wire::{Records, UnknownValue};
 
-/// Indexes `bytes` into `slots`, and gives the range of the outermost message's.
+/// What indexing found, besides the slots.
+pub(crate) struct Indexed {
+    /// The slots of the outermost message.
+    pub(crate) root: Range<usize>,
+    /// Whether there are unknown fields, or proto2 strings that are not UTF-8.
+    pub(crate) is_unusual: bool,
+}
+
+/// Indexes `bytes` into `slots`.
 ///
 /// `depth` is that of the outermost message: more than 0 for one that lies in another's bytes.
 #[inline]
@@ -21,7 +29,7 @@ pub(crate) fn index(
     bytes: &[u8],
     depth: u32,
     slots: &mut Vec<Slot>,
-) -> Result<Range<usize>> {
+) -> Result<Indexed> {
     let limits = schema.limits();
     limits.check_size(bytes.len() as u64)?;
     let mut indexer = Indexer {
@@ -31,11 +39,23 @@ pub(crate) fn index(
         max_depth: limits.max_depth(),
         slots: std::mem::take(slots),
         fragments: Vec::new(),
+        is_unusual: false,
     };
     indexer.slots.clear();
     let root = indexer.message(def, 0..bytes.len(), depth);
     *slots = indexer.slots;
-    root
+    Ok(Indexed { root: root?, is_unusual: indexer.is_unusual })
+}
+
+/// Groups the unknown fields of the message with the slots `own`, and of all below it, by number.
+pub(crate) fn group_unknown_fields(schema: &Schema, def: &MessageDef, own: Range<usize>, slots: &mut [Slot]) {
+    let known = slots[own.clone()].partition_point(|slot| !slot.is_unknown());
+    slots[own.start + known..own.end].sort_by_key(|slot| slot.key);
+    for at in own.start..own.start + known {
+        if let Some(child) = def.fields[slots[at].field()].message {
+            group_unknown_fields(schema, schema.def(child), slots[at].range(), slots);
+        }
+    }
 }
 
 pub(super) struct Indexer<'a> {
@@ -46,6 +66,7 @@ pub(super) struct Indexer<'a> {
     pub(super) slots: Vec<Slot>,
     /// The byte ranges of submessages that came in several records. Their slots hold a range of these.
     pub(super) fragments: Vec<Range<usize>>,
+    pub(super) is_unusual: bool,
 }
 
 /// A message that is being indexed.
@@ -85,6 +106,7 @@ impl<'a> Indexer<'a> {
     /// Ends the message's own slots here.
     #[inline(always)]
     pub(super) fn finish(&mut self, message: &Pending<'_>) {
+        debug_assert!(obeys_the_rules(message.def, &self.slots[message.first..]), "in {}", message.def.full_name);
         self.slots[message.holder].payload = Slot::pack(message.first..self.slots.len());
     }
 
@@ -100,6 +122,7 @@ impl<'a> Indexer<'a> {
             self.read_records(def, bytes, depth)?;
         }
         self.normalize(def, first, depth)?;
+        self.is_unusual |= self.slots[first..].last().is_some_and(|slot| slot.is_unknown());
         self.finish(&Pending { def, holder, first, depth });
         self.descend(def, first, depth)
     }

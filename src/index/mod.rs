@@ -6,6 +6,6 @@ mod normalize;
 mod scan;
 mod slot;
 
-pub(crate) use indexer::index;
+pub(crate) use indexer::{group_unknown_fields, index};
 pub(crate) use scan::take_delimited;
 pub(crate) use slot::Slot;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::schema::{MessageDef, Shape};
 use crate::wire::{UnknownField, pack_range, unpack_range};
 
 /// One value, packed run or unknown field of a message.
@@ -71,4 +72,28 @@ impl Slot {
     pub(crate) fn record_start(self) -> Option<usize> {
         Some(self.origin & !Self::PACKED).filter(|&start| start != Self::NO_RECORD).map(|start| start as usize)
     }
+}
+
+/// Whether the slots of one message obey the rules of [`Slot`]. Debug builds check every message.
+pub(super) fn obeys_the_rules(def: &MessageDef, slots: &[Slot]) -> bool {
+    let mut oneofs_seen: smallvec::SmallVec<[u32; 4]> = smallvec::SmallVec::new();
+    let mut is_sound = |own: &[Slot]| {
+        let Some(field) = def.fields.get(own[0].field()) else { return own[0].is_unknown() };
+        if let Some(oneof) = field.oneof {
+            if oneofs_seen.contains(&oneof) {
+                return false;
+            }
+            oneofs_seen.push(oneof);
+        }
+        match (field.shape, own) {
+            (Shape::Implicit, [value]) if field.kind.is_numeric() => value.bits() != 0,
+            (Shape::Implicit, [value]) => !value.range().is_empty(),
+            (Shape::Explicit, [_]) => true,
+            (Shape::List, [run]) if run.is_packed() => !run.range().is_empty(),
+            (Shape::List | Shape::Map, _) => !own.iter().any(|slot| slot.is_packed()),
+            _ => false,
+        }
+    };
+    slots.is_sorted_by_key(|slot| slot.key.min(Slot::UNKNOWN))
+        && slots.chunk_by(|a, b| a.key == b.key).all(&mut is_sound)
 }

@@ -1,28 +1,45 @@
-//! The editable message: a checked layer over prost-reflect's `DynamicMessage`.
+//! The editable message: a checked layer over prost-reflect's `DynamicMessage`, in which only what is written is opened.
 
-mod build;
+mod convert;
+mod cursor;
+mod edits;
+mod for_each;
 mod interop;
+mod list_mut;
+mod map_mut;
+mod merge;
 mod patch;
 mod random;
+mod route;
+mod store;
 mod unknown;
+mod vet;
 
+use std::any::Any;
 use std::fmt;
 
 use bytes::Bytes;
-use prost_reflect::DynamicMessage;
+use once_cell::sync::OnceCell;
+use prost_reflect::{DynamicMessage, Value as Dynamic};
 
-use crate::edit::{Plan, Sink, ToValue, plan_clear, plan_modify, plan_push, plan_set};
+pub use cursor::MessageMut;
+pub use list_mut::ListMut;
+pub use map_mut::{MapEntry, MapMut};
+pub use merge::MergeOptions;
+
+use self::store::Store;
+use crate::edit::{FieldWriter, Outline, ToValue};
 use crate::error::{Error, ErrorKind, Result};
-use crate::path::Selector;
-use crate::schema::{Field, MessageType, Schema, TypeId};
-use crate::view::{Document, FromValue, Home, Sealed, Value, View, ordered_by_content};
+use crate::path::{Selector, view_readers};
+use crate::schema::{MessageType, Schema, TypeId};
+use crate::view::{Backing, Document, FromValue, Sealed, Stub, Value, View, ordered_by_content};
 use crate::wire::read_varint;
 
 /// A message of any type, owned and editable.
 ///
-/// Every accessor takes a [`Selector`]: a field's name, its tag, a [`Field`] or a path. A wrong name or type is an
-/// error, and an edit that fails changes nothing. Messages are equal, ordered and hashed by content, and `Display` is
-/// text format.
+/// Every accessor takes a [`Selector`]: a field's name, its tag, a [`Field`](crate::Field) or a path. A wrong name or
+/// type is an error, and an edit that fails changes nothing. Messages are equal, ordered and hashed by content, and
+/// `Display` is text format.
 ///
 /// ```
 /// use tfreflect::{Message, Schema, Text};
@@ -38,27 +55,58 @@ use crate::wire::read_varint;
 /// # Ok::<(), tfreflect::Error>(())
 /// ```
 ///
-/// To only read, a [`Document`] is many times faster and smaller.
+/// # Costs
+///
+/// Decoding and reading cost what they do on a [`Document`]. A write opens the messages on its way, at about 700 bytes
+/// each, and the lists and maps on its way, at 56 bytes an element. All else stays wire bytes, and so does a message
+/// that is set, pushed or merged in. The input is kept until the message is dropped or [compacted](Message::compact).
+/// To write many new messages, a [`Builder`](crate::Builder) is several times faster.
 #[derive(Clone)]
 pub struct Message {
-    home: Home,
+    store: Store,
     ty: TypeId,
-    /// Holds only values that suit their fields, within the depth limit. No `&mut` to it leaves this module.
-    dynamic: DynamicMessage,
+    /// A stub, or an opened message that holds only stubs and values that suit their fields, within the depth limit.
+    /// No `&mut` to it leaves this module.
+    root: Dynamic,
+    /// What `as_dynamic` opened. The next write takes it as the root.
+    whole: OnceCell<Box<DynamicMessage>>,
 }
 
 impl Message {
     /// The default message of a type: every field unset. It encodes to no bytes.
     pub fn new(ty: &MessageType) -> Self {
-        Message { home: Home::new(ty.schema().clone()), ty: ty.def().id, dynamic: DynamicMessage::new(ty.descriptor()) }
+        Message::from_parts(Backing::new(ty.schema().clone()), ty.def().id, Stub::EMPTY)
     }
 
-    /// Decodes binary, eagerly. See [`View::to_message`] for the few messages that only a [`Document`] can hold.
+    #[inline]
+    fn from_parts(backing: Backing, ty: TypeId, root: Dynamic) -> Self {
+        Message { store: Store::new(backing), ty, root, whole: OnceCell::new() }
+    }
+
+    /// Checks and indexes binary, as [`Document::parse`] does. A `Vec<u8>` or `Bytes` is kept without a copy.
+    ///
+    /// # Errors
+    ///
+    /// As [`Document::parse`], and for the few messages that only a `Document` can hold: see [`View::to_message`].
+    #[inline]
     pub fn decode(ty: &MessageType, bytes: impl Into<Bytes>) -> Result<Self> {
-        Document::parse(ty, bytes)?.view().to_message()
+        Document::parse(ty, bytes)?.try_into()
+    }
+
+    /// Like [`Message::decode`], for bytes that are only borrowed. They are copied once.
+    ///
+    /// # Errors
+    ///
+    /// As [`Message::decode`].
+    pub fn decode_slice(ty: &MessageType, bytes: &[u8]) -> Result<Self> {
+        Document::parse_slice(ty, bytes)?.try_into()
     }
 
     /// Decodes one message that follows its length as a varint, and moves `input` past it.
+    ///
+    /// # Errors
+    ///
+    /// If `input` ends early, and as [`Message::decode`]. It is not moved then.
     pub fn decode_delimited(ty: &MessageType, input: &mut &[u8]) -> Result<Self> {
         let cut_off = |reason: String| Error::new(ErrorKind::Truncated, reason);
         let (length, start) = read_varint(input, 0).ok_or_else(|| cut_off("the input holds no whole length".into()))?;
@@ -66,127 +114,134 @@ impl Message {
         let (bytes, rest) = input[start..].split_at_checked(length as usize).ok_or_else(|| {
             cut_off(format!("a message claims {length} bytes, but only {} follow", input.len() - start))
         })?;
-        let message = Message::decode(ty, bytes.to_vec())?;
+        let message = Message::decode_slice(ty, bytes)?;
         *input = rest;
         Ok(message)
     }
 
     /// Parses text format.
+    ///
+    /// # Errors
+    ///
+    /// As [`Document::parse_text`] and [`View::to_message`].
     pub fn parse_text(ty: &MessageType, text: impl AsRef<[u8]>) -> Result<Self> {
-        Document::parse_text(ty, text)?.view().to_message()
+        Document::parse_text(ty, text)?.try_into()
     }
 
     /// Parses JSON.
+    ///
+    /// # Errors
+    ///
+    /// As [`Document::parse_json`] and [`View::to_message`].
     pub fn parse_json(ty: &MessageType, json: impl AsRef<[u8]>) -> Result<Self> {
-        Document::parse_json(ty, json)?.view().to_message()
+        Document::parse_json(ty, json)?.try_into()
+    }
+
+    /// A message from a value of your own type, through serde: see [`Serialized`](crate::Serialized).
+    ///
+    /// # Errors
+    ///
+    /// As [`Document::from_serialize`] and [`View::to_message`].
+    #[cfg(feature = "serde")]
+    pub fn from_serialize(ty: &MessageType, value: &impl serde::Serialize) -> Result<Self> {
+        Document::from_serialize(ty, value)?.try_into()
     }
 
     /// A `google.protobuf.Any` that holds `message`. [`View::unpack`] is the way back.
+    ///
+    /// # Errors
+    ///
+    /// If the message is past the size limit.
     pub fn pack(message: View<'_>) -> Result<Self> {
         const ANY: &str = ".google.protobuf.Any";
         let mut any = Message::new(&message.schema().message(ANY).or_else(|_| Schema::tensorflow().message(ANY))?);
         any.set("type_url", message.def().type_url())?;
-        any.set("value", message.encode())?;
+        any.set("value", Bytes::from(message.encode()))?;
         Ok(any)
     }
 
     /// The message, to read. Printing, walking and comparing all take a view.
+    #[inline]
     pub fn view(&self) -> View<'_> {
-        View::dynamic(&self.home, self.home.schema.def(self.ty), &self.dynamic)
+        self.store.backing.view(self.store.def(self.ty), &self.root)
     }
 
     /// The message's type.
     pub fn message_type(&self) -> MessageType {
-        self.view().message_type()
+        self.store.schema().message_type(self.ty)
     }
 
-    /// The canonical binary: see [`View::encode`].
-    pub fn encode(&self) -> Vec<u8> {
-        self.view().encode()
-    }
+    view_readers!();
 
-    /// The canonical binary after its length as a varint.
-    pub fn encode_delimited(&self) -> Vec<u8> {
-        self.view().encode_delimited()
-    }
-
-    /// The value at `path`, or its default where it is unset: see [`View::get`].
-    pub fn get<'a, T: FromValue<'a>>(&'a self, path: impl Selector) -> Result<T> {
-        self.view().get(path)
-    }
-
-    /// The value at `path` if it is set.
-    pub fn maybe<'a, T: FromValue<'a>>(&'a self, path: impl Selector) -> Result<Option<T>> {
-        self.view().maybe(path)
-    }
-
-    /// All the values at `path`. A list gives its elements, and a map its entries.
-    pub fn vec<'a, T: FromValue<'a>>(&'a self, path: impl Selector) -> Result<Vec<T>> {
-        self.view().vec(path)
-    }
-
-    /// Whether anything at `path` is set.
-    pub fn has(&self, path: impl Selector) -> Result<bool> {
-        self.view().has(path)
-    }
-
-    /// The case of the oneof `name` that is set, with its value.
-    pub fn oneof(&self, name: &str) -> Result<Option<(Field<'_>, Value<'_>)>> {
-        self.view().oneof(name)
-    }
-
-    /// Sets every place that `path` names, creating the messages and map entries that are missing on the way, and
-    /// gives the number of places. [`ToValue`] lists what `value` can be; `None` clears.
-    pub fn set(&mut self, path: impl Selector, value: impl ToValue) -> Result<usize> {
-        self.apply(&plan_set(self.view(), &path, &value)?)
-    }
-
-    /// Replaces each value at `path` with what `change` makes of it, and gives the number of places.
-    ///
-    /// A path to one place gives `change` the default if that place is unset. It fails if a oneof on the way holds
-    /// another case, which would be lost.
-    ///
-    /// ```
-    /// # let ty = tfreflect::Schema::tensorflow().message("GraphDef")?;
-    /// let mut graph = tfreflect::Message::parse_text(&ty, r#"node { name: "a" } node { name: "b" }"#)?;
-    /// graph.modify("node[*].name", |name: String| format!("import/{name}"))?;
-    /// assert_eq!(graph.vec::<&str>("node[*].name")?, ["import/a", "import/b"]);
-    /// # Ok::<(), tfreflect::Error>(())
-    /// ```
-    pub fn modify<T, U>(&mut self, path: impl Selector, change: impl FnMut(T) -> U) -> Result<usize>
-    where
-        T: for<'a> FromValue<'a>,
-        U: ToValue,
-    {
-        self.apply(&plan_modify(self.view(), &path, change)?)
-    }
-
-    /// Appends one element or several to every list, or entries to every map, that `path` names, and gives the number
-    /// of places.
-    pub fn push(&mut self, path: impl Selector, value: impl ToValue) -> Result<usize> {
-        self.apply(&plan_push(self.view(), &path, &value)?)
-    }
-
-    /// Unsets the fields, and removes the elements and entries, that `path` matches, and gives their number.
-    pub fn clear(&mut self, path: impl Selector) -> Result<usize> {
-        self.apply(&plan_clear(self.view(), &path)?)
-    }
-
-    /// Merges a message of the same type into this one, as parsing the one after the other would.
-    pub fn merge(&mut self, other: View<'_>) -> Result<()> {
-        let ty = self.message_type();
-        if other.def().full_name != ty.full_name() {
-            return Err(Error::mismatch(format!("a {} cannot be merged into a {ty}", other.def().full_name)));
+    /// A cursor to the whole message, for a function that takes a [`MessageMut`].
+    #[inline]
+    pub fn as_cursor(&mut self) -> MessageMut<'_> {
+        if self.whole.get().is_some() {
+            self.adopt_whole();
         }
-        *self = Message::decode(&ty, [self.encode(), other.encode()].concat())?;
+        MessageMut { store: &mut self.store, ty: self.ty, value: &mut self.root, depth: 0 }
+    }
+
+    /// Otherwise a loop of edits and `as_dynamic` would open everything each time.
+    #[cold]
+    fn adopt_whole(&mut self) {
+        if let Some(whole) = self.whole.take() {
+            self.root = Dynamic::Message(*whole);
+            self.store = Store::new(Backing::new(self.store.schema().clone()));
+            self.store.stays_open = true;
+        }
+    }
+
+    /// Encodes the message and decodes it again, so that it takes the least memory: all that was opened is closed, and
+    /// the old input is let go. A message that was [taken](Message::take) from a large one keeps that alive until then.
+    ///
+    /// # Errors
+    ///
+    /// If the message is past the size limit. It is unchanged then.
+    pub fn compact(&mut self) -> Result<()> {
+        *self = self.view().to_document()?.try_into()?;
         Ok(())
     }
 
-    fn apply(&mut self, plan: &Plan) -> Result<usize> {
-        let patch = patch::prepare(self.view(), &plan.root())?;
-        self.home.forget_embedded();
-        patch::apply(&self.home.schema, self.home.schema.def(self.ty), &mut self.dynamic, patch);
-        Ok(plan.count())
+    /// If `T` is `Message` and `ty` a type, has `remove` take a value of that type out of `store`, and gives it as a
+    /// message of its own.
+    fn move_out<T: Any>(
+        store: &mut Store,
+        ty: Option<TypeId>,
+        remove: impl FnOnce(&Store) -> Option<Dynamic>,
+    ) -> Option<T> {
+        let mut moved: Option<T> = None;
+        let as_message = (&mut moved as &mut dyn Any).downcast_mut::<Option<Message>>()?;
+        let ty = ty?;
+        store.backing.before_write();
+        let root = remove(store)?;
+        *as_message = Some(Message::from_parts(store.backing.split(), ty, root));
+        moved
+    }
+}
+
+/// It keeps the document's bytes and index, and fails as [`View::to_message`] does.
+impl TryFrom<Document> for Message {
+    type Error = Error;
+
+    #[inline]
+    fn try_from(mut document: Document) -> Result<Self> {
+        vet::vet(&mut document)?;
+        let (backing, ty, root) = document.into_stub();
+        Ok(Message::from_parts(backing, ty, root))
+    }
+}
+
+impl View<'_> {
+    /// An editable copy. A whole document's bytes are shared; a part is encoded, so that it does not keep them alive.
+    ///
+    /// # Errors
+    ///
+    /// It fails, and never drops anything, if the copy needs what a `DynamicMessage` cannot hold: a proto2 string that is
+    /// not UTF-8, an unknown field with a known field's number (a wrong wire type, or a number that a closed enum lacks),
+    /// or an unknown field inside a map's entry.
+    pub fn to_message(&self) -> Result<Message> {
+        self.to_shared_document()?.try_into()
     }
 }
 
@@ -199,8 +254,12 @@ impl<'a> From<&'a Message> for View<'a> {
 }
 
 impl ToValue for Message {
-    fn write_to(&self, sink: &mut Sink<'_>) -> Result<()> {
-        sink.value(Value::Message(self.view()))
+    fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
+        writer.value(Value::Message(self.view()))
+    }
+
+    fn outline(&self) -> Outline<'_> {
+        Outline::One(Value::Message(self.view()))
     }
 }
 

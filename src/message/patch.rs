@@ -1,12 +1,13 @@
-//! Applies a plan to a `DynamicMessage`: first all that can fail, then all that changes it.
+//! Applies a plan to a message: first all that can fail, then all that changes it.
 
-use prost_reflect::{DynamicMessage, MapKey, Value as Dynamic};
+use prost_reflect::{MapKey, Value as Dynamic};
 
-use super::build::{Builder, map_key};
+use super::store::Store;
+use super::vet::not_utf8;
 use crate::edit::{Change, Selection, Way, splice_embedded};
 use crate::error::Result;
-use crate::schema::{FieldDef, MessageDef, Schema};
-use crate::view::{Map, Raw, View};
+use crate::schema::{FieldDef, MessageDef};
+use crate::view::{Map, Raw, Stub, View};
 use crate::wire::Writer;
 
 /// What becomes of one value.
@@ -21,16 +22,21 @@ pub(super) enum Patch {
 }
 
 /// The patches of a message's fields.
-pub(super) fn prepare(view: View<'_>, selection: &Selection<'_>) -> Result<Vec<(usize, Patch)>> {
-    Preparer { builder: Builder::new(view) }.fields(view, selection, 0)
+pub(super) fn prepare(
+    store: &Store,
+    view: View<'_>,
+    selection: &Selection<'_>,
+    depth: u32,
+) -> Result<Vec<(usize, Patch)>> {
+    Preparer { store }.fields(view, selection, depth)
 }
 
 struct Preparer<'a> {
-    builder: Builder<'a>,
+    store: &'a Store,
 }
 
 impl Preparer<'_> {
-    fn fields(&mut self, view: View<'_>, selection: &Selection<'_>, depth: u32) -> Result<Vec<(usize, Patch)>> {
+    fn fields(&self, view: View<'_>, selection: &Selection<'_>, depth: u32) -> Result<Vec<(usize, Patch)>> {
         let mut patches = Vec::new();
         for (way, change) in selection.changes() {
             let Way::Field(index) = way else { continue };
@@ -38,7 +44,7 @@ impl Preparer<'_> {
             patches.push((
                 index,
                 match change.replacement(field) {
-                    Some(new) => self.replace(field, new)?,
+                    Some(new) => self.replace(field, new),
                     None => self.inside(view, field, view.raw_or_default(field), change, depth)?,
                 },
             ));
@@ -46,17 +52,17 @@ impl Preparer<'_> {
         Ok(patches)
     }
 
-    fn replace(&mut self, field: &FieldDef, new: Option<Raw<'_>>) -> Result<Patch> {
-        Ok(self.build(field, new)?.map_or(Patch::Remove, Patch::Replace))
+    fn replace(&self, field: &FieldDef, new: Option<Raw<'_>>) -> Patch {
+        self.build(field, new).map_or(Patch::Remove, Patch::Replace)
     }
 
-    fn build(&mut self, field: &FieldDef, new: Option<Raw<'_>>) -> Result<Option<Dynamic>> {
-        new.map(|new| self.builder.value(field, new)).transpose()
+    fn build(&self, field: &FieldDef, new: Option<Raw<'_>>) -> Option<Dynamic> {
+        new.map(|new| self.store.keep(field, new))
     }
 
     /// `old` is the whole of `field` in `owner`, or one of its elements.
     fn inside(
-        &mut self,
+        &self,
         owner: View<'_>,
         field: &FieldDef,
         old: Raw<'_>,
@@ -67,7 +73,7 @@ impl Preparer<'_> {
         Ok(match old {
             Raw::Message(inner) => Patch::Message(self.fields(inner, &below, depth + 1)?),
             Raw::Map(map) => {
-                Patch::Map(self.entries(owner, map, &below, depth)?, self.build(field, change.pushed(field))?)
+                Patch::Map(self.entries(owner, map, &below, depth)?, self.build(field, change.pushed(field)))
             }
             Raw::List(list) => {
                 let mut patches = Vec::new();
@@ -75,13 +81,13 @@ impl Preparer<'_> {
                     let Way::Element(index) = way else { continue };
                     patches.push((
                         index,
-                        match (change.new_element(field), list.raw_iter().nth(index)) {
+                        match (change.new_element(field), list.raw_at(index)) {
                             (None, Some(old)) => self.inside(owner, field, old, change, depth)?,
-                            (new, _) => self.replace(field, new.flatten())?,
+                            (new, _) => self.replace(field, new.flatten()),
                         },
                     ));
                 }
-                Patch::List(patches, self.build(field, change.pushed(field))?)
+                Patch::List(patches, self.build(field, change.pushed(field)))
             }
             Raw::Bits(_) | Raw::Bytes(_) => {
                 let mut out = Writer::default();
@@ -97,7 +103,7 @@ impl Preparer<'_> {
     }
 
     fn entries(
-        &mut self,
+        &self,
         owner: View<'_>,
         map: Map<'_>,
         selection: &Selection<'_>,
@@ -112,64 +118,82 @@ impl Preparer<'_> {
                 None => match self.fields(entry, &change.below(), depth + 1)?.pop() {
                     // A zero is no value to the entry, but is one to the map.
                     Some((_, Patch::Remove)) | None => {
-                        self.replace(&def.fields[1], Some(entry.default_of(&def.fields[1])))?
+                        self.replace(&def.fields[1], Some(entry.default_of(&def.fields[1])))
                     }
                     Some((_, patch)) => patch,
                 },
             };
-            patches.push((map_key(def, key)?, patch));
+            patches.push((key.to_dynamic(def.fields[0].kind).ok_or_else(not_utf8)?, patch));
         }
         Ok(patches)
     }
 }
 
-pub(super) fn apply(schema: &Schema, def: &MessageDef, message: &mut DynamicMessage, patches: Vec<(usize, Patch)>) {
+pub(super) fn apply(store: &Store, def: &MessageDef, message: &mut Dynamic, patches: Vec<(usize, Patch)>) {
     for (index, patch) in patches {
-        let reflected = &def.reflected(schema).fields[index];
+        let field = &def.fields[index];
         match patch {
-            Patch::Remove => reflected.clear(message),
-            patch => apply_to_value(schema, &def.fields[index], reflected.stored_mut(message), patch),
+            Patch::Remove => store.clear_field(field, message),
+            patch => apply_to_value(store, field, store.field_mut(field, message), patch),
         }
     }
 }
 
-fn apply_to_value(schema: &Schema, field: &FieldDef, value: &mut Dynamic, patch: Patch) {
-    let child = field.message.map(|id| schema.def(id));
-    match (patch, value, child) {
-        (Patch::Replace(new), value, _) => *value = new,
-        (Patch::Message(patches), Dynamic::Message(message), Some(def)) => apply(schema, def, message, patches),
-        (Patch::List(patches, pushed), Dynamic::List(elements), _) => {
-            let mut removed = Vec::new();
-            for (index, patch) in patches {
-                match patch {
-                    Patch::Remove => removed.push(index),
-                    patch => apply_to_value(schema, field, &mut elements[index], patch),
-                }
+/// `value` is the whole of `field`, or one of its elements.
+fn apply_to_value(store: &Store, field: &FieldDef, value: &mut Dynamic, patch: Patch) {
+    let child = store.def(field.message.unwrap_or(field.owner));
+    match patch {
+        Patch::Remove => unreachable!("what holds a value removes it"),
+        Patch::Replace(new) => *value = new,
+        Patch::Message(patches) => apply(store, child, value, patches),
+        Patch::List(patches, pushed) => {
+            if !patches.is_empty() {
+                apply_to_elements(store, field, store.open_list(field, value), patches);
             }
-            if !removed.is_empty() {
-                let (mut removed, mut indexes) = (removed.into_iter().peekable(), 0..);
-                elements.retain(|_| indexes.next().and_then(|index| removed.next_if_eq(&index)).is_none());
-            }
-            if let Some(Dynamic::List(pushed)) = pushed {
-                elements.extend(pushed);
-            }
+            pushed.into_iter().for_each(|pushed| store.append(field, value, pushed));
         }
-        (Patch::Map(patches, pushed), Dynamic::Map(entries), Some(def)) => {
+        Patch::Map(patches, pushed) => {
+            let entries = store.open_map(field, value);
+            let held = &child.fields[1];
+            let is_one_of_many = patches.len() > 1;
             for (key, patch) in patches {
-                match patch {
-                    Patch::Remove => drop(entries.remove(&key)),
-                    patch => {
-                        let value =
-                            entries.entry(key).or_insert_with(|| def.reflected(schema).fields[1].default.clone());
-                        apply_to_value(schema, &def.fields[1], value, patch);
-                    }
+                if let Patch::Remove = patch {
+                    entries.remove(&key);
+                } else {
+                    let value = entries.entry(key).or_insert_with(|| store.default_element(held));
+                    apply_to_element(store, held, value, patch, is_one_of_many);
                 }
             }
-            if let Some(Dynamic::Map(pushed)) = pushed {
-                entries.extend(pushed);
-            }
+            pushed.into_iter().for_each(|pushed| store.append(field, value, pushed));
         }
-        // Each patch was made for the value that it meets.
-        _ => {}
+    }
+}
+
+fn apply_to_elements(store: &Store, field: &FieldDef, elements: &mut Vec<Dynamic>, patches: Vec<(usize, Patch)>) {
+    let is_one_of_many = patches.len() > 1;
+    let mut removed = Vec::new();
+    for (index, patch) in patches {
+        match patch {
+            Patch::Remove => removed.push(index),
+            patch => apply_to_element(store, field, &mut elements[index], patch, is_one_of_many),
+        }
+    }
+    if let [only] = removed[..] {
+        elements.remove(only);
+    } else if !removed.is_empty() {
+        let mut removed = removed.into_iter().peekable();
+        let mut indexes = 0..;
+        elements.retain(|_| indexes.next().and_then(|index| removed.next_if_eq(&index)).is_none());
+    }
+}
+
+fn apply_to_element(store: &Store, field: &FieldDef, value: &mut Dynamic, patch: Patch, is_one_of_many: bool) {
+    let stub_type = field.message.filter(|_| Stub::of(value).is_some());
+    apply_to_value(store, field, value, patch);
+    if let Some(ty) = stub_type
+        && is_one_of_many
+        && store.is_crowded()
+    {
+        store.finish(store.def(ty), value);
     }
 }

@@ -11,7 +11,11 @@ impl Message {
     /// A random message of any type. In one release of this crate, the same seed gives the same message.
     ///
     /// It is small, rich in edge values, has its `required` fields, and survives binary, text and JSON: the well-known
-    /// types are in range, and every `Any` holds a type of the schema. It fails only under very tight limits.
+    /// types are in range, and every `Any` holds a type of the schema.
+    ///
+    /// # Errors
+    ///
+    /// Only under very tight limits.
     pub fn random(ty: &MessageType, seed: u64) -> Result<Self> {
         let mut generator =
             Generator { schema: ty.schema(), rng: Rng::with_seed(seed), out: Writer::default(), budget: 200 };

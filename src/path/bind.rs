@@ -26,7 +26,7 @@ pub(super) fn predicate(ty: &MessageType, expression: &Expression) -> Result<(Pr
 
 /// What a path has led to so far.
 #[derive(Clone, Copy)]
-enum Place<'s> {
+pub(super) enum Place<'s> {
     Message(&'s MessageDef),
     Scalar(Field<'s>),
     List(Field<'s>),
@@ -41,7 +41,7 @@ impl<'s> Place<'s> {
         Place::Message(ty.def())
     }
 
-    fn whole(field: Field<'s>) -> Self {
+    pub(super) fn whole(field: Field<'s>) -> Self {
         match (field.is_list(), field.is_map()) {
             (true, _) => Place::List(field),
             (_, true) => Place::Map(field),
@@ -62,7 +62,7 @@ impl<'s> Place<'s> {
     }
 
     /// The error for a step that needs `needed`.
-    fn is_not(self, needed: &str) -> Error {
+    pub(super) fn is_not(self, needed: &str) -> Error {
         let (what, hint) = match self {
             Place::Message(def) => (format!("this is one {}", def.full_name), None),
             Place::Scalar(field) => {
@@ -87,13 +87,13 @@ impl<'s> Place<'s> {
 
 /// The steps still to bind, and the comparison that ends them.
 #[derive(Clone, Copy)]
-struct Rest<'p> {
-    steps: &'p [Step],
+pub(super) struct Rest<'p> {
+    pub(super) steps: &'p [Step],
     comparison: Option<&'p Comparison>,
 }
 
-struct Binder<'s> {
-    schema: &'s Schema,
+pub(super) struct Binder<'s> {
+    pub(super) schema: &'s Schema,
     ops: Vec<Op>,
     /// By place and step. After `..name` many types share the steps that follow.
     bound: HashMap<(PlaceId, *const Step), Result<OpId>>,
@@ -109,7 +109,7 @@ impl<'s> Binder<'s> {
         Binder { schema, ops: Vec::new(), bound: HashMap::default(), nesting: 0, searches: 0 }
     }
 
-    fn add(&mut self, op: Op) -> OpId {
+    pub(super) fn add(&mut self, op: Op) -> OpId {
         self.ops.push(op);
         self.ops.len() - 1
     }
@@ -144,7 +144,10 @@ impl<'s> Binder<'s> {
                 (Some(field), _) => Op::Field(self.route(field, rest)?),
                 (None, Some(oneof)) => {
                     let cases = def.fields.iter().filter(|field| field.oneof == Some(oneof));
-                    Op::Oneof { cases: those_that_bind(cases.map(|field| self.route(field, rest)))?, is_feature: false }
+                    Op::Oneof {
+                        cases: those_that_bind(cases.map(|field| self.route(field, rest)))?,
+                        by_kind: Vec::new(),
+                    }
                 }
                 (None, None) => return Err(def.no_such_field(name)),
             },
@@ -193,7 +196,7 @@ impl<'s> Binder<'s> {
         Ok(self.add(op))
     }
 
-    fn route(&mut self, field: &'s FieldDef, rest: Rest<'_>) -> Result<Route> {
+    pub(super) fn route(&mut self, field: &'s FieldDef, rest: Rest<'_>) -> Result<Route> {
         Ok((field.index as usize, self.bind(Place::whole(Field::new(self.schema, field)), rest)?))
     }
 
@@ -256,56 +259,6 @@ impl<'s> Binder<'s> {
         let reaches = types_reaching(&self.schema.tables().messages, |def| routes.contains_key(&def.id));
         Ok(Op::Anywhere(Box::new(Search { routes, reaches, may_repeat })))
     }
-
-    /// `@name` is `features.feature["name"].kind.value`, and the like in a `SequenceExample`.
-    fn feature(&mut self, def: &'s MessageDef, name: &[u8], rest: Rest<'_>) -> Result<OpId> {
-        let schema = self.schema;
-        let inside = |def: &'s MessageDef, name: &str| {
-            let field = Field::new(schema, def.field(name)?);
-            Ok::<_, Error>((field, field.child().ok_or_else(|| Place::whole(field).is_not("a message"))?))
-        };
-        let op = match def.full_name.as_str() {
-            "tensorflow.Example" => {
-                let (field, features) = inside(def, "features")?;
-                Op::Field((field.def.index as usize, self.feature(features, name, rest)?))
-            }
-            "tensorflow.SequenceExample" => {
-                let mut through = |field: &str| {
-                    let (field, child) = inside(def, field)?;
-                    let op = Op::Field((field.def.index as usize, self.feature(child, name, rest)?));
-                    Ok::<_, Error>(self.add(op))
-                };
-                Op::Both(through("context")?, through("feature_lists")?)
-            }
-            "tensorflow.Features" | "tensorflow.FeatureLists" => {
-                let (map, entry) = inside(def, if def.name() == "Features" { "feature" } else { "feature_list" })?;
-                let values = self.feature_values(inside(entry, "value")?.1, rest)?;
-                let value = Op::Field((1, if rest.steps.is_empty() { self.add(Op::Feature(values)) } else { values }));
-                let entry = Op::Entry(OwnedKey::Text(name.into()), self.add(value));
-                Op::Field((map.def.index as usize, self.add(entry)))
-            }
-            _ => return Err(Place::Message(def).is_not("an Example or a SequenceExample, which have features")),
-        };
-        Ok(self.add(op))
-    }
-
-    /// From a `Feature` or a `FeatureList` to its values.
-    fn feature_values(&mut self, def: &'s MessageDef, rest: Rest<'_>) -> Result<OpId> {
-        let schema = self.schema;
-        let child = |field: &FieldDef| field.message.map(|id| schema.def(id)).ok_or_else(|| def.no_such_field("kind"));
-        let steps = def.field_named("feature").filter(|_| def.name() == "FeatureList");
-        let feature = steps.map_or(Ok(def), child)?;
-        let cases = those_that_bind(feature.fields.iter().map(|case| {
-            let values = Op::Field(self.route(child(case)?.field("value")?, rest)?);
-            Ok((case.index as usize, self.add(values)))
-        }))?;
-        let mut op = self.add(Op::Oneof { cases, is_feature: true });
-        if let Some(steps) = steps {
-            let each = self.add(Op::Slice(None, None, op));
-            op = self.add(Op::Field((steps.index as usize, each)));
-        }
-        Ok(op)
-    }
 }
 
 fn each(field: Field<'_>, next: OpId) -> Op {
@@ -313,7 +266,7 @@ fn each(field: Field<'_>, next: OpId) -> Op {
 }
 
 /// Keeps the alternatives that the rest of the path suits. If it suits none, the error of the one that got furthest.
-fn those_that_bind<T>(alternatives: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
+pub(super) fn those_that_bind<T>(alternatives: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
     let (mut bound, mut furthest) = (Vec::new(), None::<Error>);
     let progress =
         |error: &Error| (error.line_column(), error.hint().is_some_and(|hint| hint.starts_with("did you mean")));

@@ -2,9 +2,15 @@
 
 mod bind;
 mod compare;
+#[cfg(feature = "serde")]
+mod deserialize;
+mod ends;
+mod feature;
 mod parse;
+mod parts;
 mod program;
 mod read;
+mod recent;
 mod select;
 mod selector;
 mod syntax;
@@ -19,15 +25,18 @@ use once_cell::sync::OnceCell;
 
 pub(crate) use program::OwnedKey;
 pub use read::Match;
-pub(crate) use select::{Mode, Target};
+pub(crate) use read::view_readers;
+pub(crate) use select::{Mode, Target, slice_range};
+pub(crate) use selector::Resolved;
 pub use selector::Selector;
-pub(crate) use trail::Hop;
+pub(crate) use trail::{Hop, Hops};
+pub use walk::Flow;
 
 use crate::error::{Error, Result};
 use crate::schema::MessageType;
 use crate::view::View;
 use program::{Condition, Program};
-use syntax::{Expression, Step};
+use syntax::{Expression, Step, StepKind};
 
 /// A path into a message, such as `node[op == "Const"].attr["value"].tensor`.
 ///
@@ -53,13 +62,21 @@ pub struct FieldPath {
 }
 
 impl FieldPath {
-    /// Parses a path. An error has a caret under the place.
+    /// Parses a path. [`FieldPath::root`] builds one from parts.
+    ///
+    /// # Errors
+    ///
+    /// If the text is no path. The error has a caret under the place.
     pub fn parse(text: &str) -> Result<Self> {
         let text: Arc<str> = text.into();
         Ok(FieldPath { steps: parse::path(&text)?.into(), text, first_binding: OnceCell::new() })
     }
 
     /// Parses the path at the start of `PATH=VALUE`, and gives the text after the `=`.
+    ///
+    /// # Errors
+    ///
+    /// If the text does not start with a path and `=`.
     pub fn parse_assignment(text: &str) -> Result<(Self, &str)> {
         let equals = parse::assignment(&text.into())?;
         Ok((FieldPath::parse(text[..equals].trim())?, &text[equals + 1..]))
@@ -79,12 +96,28 @@ impl FieldPath {
     }
 
     /// Checks the path against a type, and resolves its names once for use in a hot loop.
+    ///
+    /// # Errors
+    ///
+    /// If the type lacks a field that the path names, or a step does not suit its field, such as an index on a string.
     pub fn bind(&self, ty: &MessageType) -> Result<BoundPath> {
-        let (program, start) = bind::path(ty, &self.steps)?;
-        Ok(BoundPath(Arc::new(Binding { text: self.text.clone(), ty: ty.clone(), program, start })))
+        let mut binding = self.bind_steps(ty, &self.steps)?;
+        if let [lists @ .., Step { kind: StepKind::Slice(start, end), .. }] = &self.steps[..] {
+            binding.last_slice = Some((BoundPath(Arc::new(self.bind_steps(ty, lists)?)), *start, *end));
+        }
+        Ok(BoundPath(Arc::new(binding)))
+    }
+
+    fn bind_steps(&self, ty: &MessageType, steps: &[Step]) -> Result<Binding> {
+        let (program, start) = bind::path(ty, steps)?;
+        Ok(Binding { text: self.text.clone(), ty: ty.clone(), program, start, last_slice: None })
     }
 
     /// Everything that the path matches, with locations.
+    ///
+    /// # Errors
+    ///
+    /// If the path does not suit the message's type, or bytes that `.as(Type)` reads are damaged.
     pub fn select<'a>(&self, view: View<'a>) -> Result<Vec<Match<'a>>> {
         read::matches(view, self)
     }
@@ -107,6 +140,8 @@ struct Binding {
     ty: MessageType,
     program: Program,
     start: program::OpId,
+    /// If the path ends in `[start:end]`: the path to the lists, and the two bounds.
+    last_slice: Option<(BoundPath, Option<i64>, Option<i64>)>,
 }
 
 impl BoundPath {
@@ -121,6 +156,10 @@ impl BoundPath {
     }
 
     /// Everything that the path matches, with locations.
+    ///
+    /// # Errors
+    ///
+    /// If the path does not suit the message's type, or bytes that `.as(Type)` reads are damaged.
     pub fn select<'a>(&self, view: View<'a>) -> Result<Vec<Match<'a>>> {
         read::matches(view, self)
     }
@@ -143,13 +182,21 @@ pub struct Predicate {
 }
 
 impl Predicate {
-    /// Parses a predicate. An error has a caret under the place.
+    /// Parses a predicate.
+    ///
+    /// # Errors
+    ///
+    /// If the text is no predicate. The error has a caret under the place.
     pub fn parse(text: &str) -> Result<Self> {
         let text: Arc<str> = text.into();
         Ok(Predicate { expression: parse::predicate(&text)?, text })
     }
 
     /// Checks the predicate against a type.
+    ///
+    /// # Errors
+    ///
+    /// If the type lacks a field that it names, or a field is compared with a value of another kind.
     pub fn bind(&self, ty: &MessageType) -> Result<BoundPredicate> {
         let (program, condition) = bind::predicate(ty, &self.expression)?;
         Ok(BoundPredicate { text: self.text.clone(), ty: ty.clone(), bound: Arc::new((program, condition)) })
@@ -174,6 +221,10 @@ pub struct BoundPredicate {
 
 impl BoundPredicate {
     /// Whether the predicate holds for a message of its type.
+    ///
+    /// # Errors
+    ///
+    /// If the message is of another type, or bytes that `.as(Type)` reads are damaged.
     pub fn matches(&self, view: View<'_>) -> Result<bool> {
         selector::check_type(&self.text, &self.ty, view)?;
         select::holds(&self.bound.0.ops, &self.bound.1, view)

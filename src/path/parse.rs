@@ -32,7 +32,7 @@ struct Parser<'a> {
     nesting: u32,
 }
 
-fn is_name_part(c: char) -> bool {
+pub(super) fn is_name_part(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 

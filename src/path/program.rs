@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::compare::Test;
-use crate::schema::TypeId;
+use crate::schema::{Kind, TypeId};
 use crate::view::Key;
 
 /// An index into [`Program::ops`].
@@ -23,13 +23,15 @@ pub(super) enum Op {
     /// A match if the value, or any element of it, passes.
     Test(Test),
     Field(Route),
-    /// The case that is set. For a feature, an edit may pick the case by its value.
+    /// The case that is set.
     Oneof {
         cases: Vec<Route>,
-        is_feature: bool,
+        /// The case that an edit creates in an empty message, by the kind of its value.
+        by_kind: Vec<(Kind, Route)>,
     },
-    /// The feature that ends a path. Clearing removes it, and all else goes on to its values.
-    Feature(OpId),
+    /// A match for an edit that removes. All else goes on.
+    RemoveOr(OpId),
+    /// Both ways. An edit creates what is missing along the first, unless the second finds something.
     Both(OpId, OpId),
     Element(i64, OpId),
     Slice(Option<i64>, Option<i64>, OpId),

@@ -1,11 +1,13 @@
 //! Runs a bound path over a message.
 
+use std::ops::Range;
+
 use foldhash::HashSet;
 
 use super::program::{Condition, Op, OpId, Route, Search};
 use super::trail::{Hop, Trail};
-use crate::error::{Error, ErrorKind, Result};
-use crate::schema::{FieldDef, MessageDef, Shape, TypeId};
+use crate::error::{Error, Result};
+use crate::schema::{FieldDef, Kind, MessageDef, Shape, TypeId};
 use crate::view::{Key, List, Map, Raw, Value, View};
 
 /// What a path does where the data stops short of it.
@@ -19,7 +21,8 @@ pub(crate) enum Mode {
     Defaults,
     /// It goes on through defaults, missing keys and empty `Any`s, which an edit then creates.
     /// A oneof that holds another case counts as missing, unless the edit `switches_case`.
-    Create { must_match: bool, switches_case: bool },
+    /// Where a path leaves the case open, `value_kind` picks it.
+    Create { must_match: bool, switches_case: bool, value_kind: Option<Kind> },
 }
 
 /// A value that a path has reached.
@@ -33,15 +36,12 @@ pub(crate) struct Target<'a, 't> {
     pub(crate) depth: u32,
     /// If an edit has to create an `Any` on the way, the number of hops to the outermost such.
     pub(crate) new_any: Option<u32>,
-    /// Whether this is in a feature that an edit creates, so that the value decides its kind.
-    pub(crate) is_new_feature: bool,
     pub(crate) trail: Trail<'t>,
 }
 
 impl<'a, 't> Target<'a, 't> {
-    fn root(view: View<'a>) -> Self {
-        let (raw, trail) = (Raw::Message(view), Trail::default());
-        Target { raw, field: None, is_set: true, depth: 0, new_any: None, is_new_feature: false, trail }
+    pub(super) fn root(view: View<'a>, depth: u32) -> Self {
+        Target { raw: Raw::Message(view), field: None, is_set: true, depth, new_any: None, trail: Trail::default() }
     }
 
     #[inline]
@@ -59,22 +59,30 @@ impl<'a, 't> Target<'a, 't> {
     }
 
     #[inline]
-    fn part<'n>(&'n self, hop: Hop<'n>, raw: Raw<'a>, is_set: bool) -> Target<'a, 'n> {
-        let Target { field, depth, new_any, is_new_feature, .. } = *self;
-        Target { raw, is_set, trail: self.trail.then(hop), field, depth, new_any, is_new_feature }
+    pub(super) fn part<'n>(&'n self, hop: Hop<'n>, raw: Raw<'a>, is_set: bool) -> Target<'a, 'n> {
+        let Target { field, depth, new_any, .. } = *self;
+        Target { raw, is_set, trail: self.trail.then(hop), field, depth, new_any }
     }
 }
 
 /// Gets each match, and says whether to go on.
 pub(super) type Visitor<'v, 'a> = &'v mut dyn FnMut(&Target<'a, '_>) -> Result<bool>;
 
+/// `depth` is that of `view` in the outermost message.
 #[inline]
-pub(super) fn run<'a>(ops: &[Op], start: OpId, view: View<'a>, mode: Mode, visitor: Visitor<'_, 'a>) -> Result<()> {
-    Selection { ops, root: view, mode, visitor, searched: None }.run(start, &Target::root(view)).map(drop)
+pub(super) fn run<'a>(
+    ops: &[Op],
+    start: OpId,
+    view: View<'a>,
+    depth: u32,
+    mode: Mode,
+    visitor: Visitor<'_, 'a>,
+) -> Result<()> {
+    Selection { ops, root: view, mode, visitor, searched: None }.run(start, &Target::root(view, depth)).map(drop)
 }
 
 pub(super) fn holds(ops: &[Op], condition: &Condition, view: View<'_>) -> Result<bool> {
-    holds_at(ops, condition, view, &Target::root(view))
+    holds_at(ops, condition, view, &Target::root(view, 0))
 }
 
 fn holds_at<'a>(ops: &[Op], condition: &Condition, root: View<'a>, at: &Target<'a, '_>) -> Result<bool> {
@@ -122,9 +130,9 @@ impl<'a> Selection<'_, '_, 'a> {
             (Op::Done, _) => (self.visitor)(at),
             (Op::Test(test), raw) if test.passes(raw) => (self.visitor)(&Target { is_set: true, ..*at }),
             (Op::Field(route), Raw::Message(view)) => self.field(view, *route, at),
-            (Op::Oneof { cases, is_feature }, Raw::Message(view)) => self.oneof(view, cases, *is_feature, at),
-            (Op::Feature(_), _) if self.mode == Mode::Remove => (self.visitor)(at),
-            (&Op::Feature(values), _) => self.run(values, at),
+            (Op::Oneof { cases, by_kind }, Raw::Message(view)) => self.oneof(view, cases, by_kind, at),
+            (Op::RemoveOr(_), _) if self.mode == Mode::Remove => (self.visitor)(at),
+            (&Op::RemoveOr(next), _) => self.run(next, at),
             (&Op::Both(first, second), _) => self.both(first, second, at),
             (&Op::Element(index, next), Raw::List(list)) => self.element(list, index, next, at),
             (&Op::Slice(start, end, next), Raw::List(list)) => self.slice(list, start, end, next, at),
@@ -167,39 +175,34 @@ impl<'a> Selection<'_, '_, 'a> {
         )
     }
 
-    fn oneof(&mut self, view: View<'a>, cases: &[Route], is_feature: bool, at: &Target<'a, '_>) -> Result<bool> {
+    fn oneof(
+        &mut self,
+        view: View<'a>,
+        cases: &[Route],
+        by_kind: &[(Kind, Route)],
+        at: &Target<'a, '_>,
+    ) -> Result<bool> {
         if let Some(&case) = cases.iter().find(|case| view.raw(&view.def().fields[case.0]).is_some()) {
             return self.field(view, case, at);
         }
-        if !is_feature || !matches!(self.mode, Mode::Create { .. }) || view.raw_fields().next().is_some() {
-            return Ok(true);
+        let Mode::Create { value_kind: Some(value_kind), .. } = self.mode else { return Ok(true) };
+        match by_kind.iter().find(|(kind, _)| *kind == value_kind) {
+            Some(&(_, case)) if view.raw_fields().next().is_none() => self.field(view, case, at),
+            _ => Ok(true),
         }
-        // A new feature is of the first kind that takes the value: int64, then float, then bytes.
-        let mut refusal: Option<Error> = None;
-        for &case in cases.iter().rev() {
-            match self.field(view, case, &Target { is_new_feature: true, ..*at }) {
-                Err(error) if matches!(error.kind(), ErrorKind::Mismatch | ErrorKind::Malformed) => {
-                    // A value is best explained by the first kind, and text by the last, since it often lacks quotes.
-                    refusal = refusal.filter(|earlier| earlier.kind() == ErrorKind::Mismatch).or(Some(error));
-                }
-                outcome => return outcome,
-            }
-        }
-        refusal.map_or(Ok(true), Err)
     }
 
-    /// A feature of a sequence is created in the context only if the feature lists lack it.
-    fn both(&mut self, context: OpId, lists: OpId, at: &Target<'a, '_>) -> Result<bool> {
+    fn both(&mut self, first: OpId, second: OpId, at: &Target<'a, '_>) -> Result<bool> {
         let has = |op| holds_at(self.ops, &Condition::Finds(op), self.root, at);
-        if !matches!(self.mode, Mode::Create { .. }) || has(context)? || !has(lists)? {
-            go_on!(self.run(context, at));
+        if !matches!(self.mode, Mode::Create { .. }) || has(first)? || !has(second)? {
+            go_on!(self.run(first, at));
         }
-        self.run(lists, at)
+        self.run(second, at)
     }
 
     fn element(&mut self, list: List<'a>, index: i64, next: OpId, at: &Target<'a, '_>) -> Result<bool> {
         let position = usize::try_from(if index < 0 { index + list.len() as i64 } else { index }).ok();
-        match position.and_then(|position| Some((position, list.raw_iter().nth(position)?))) {
+        match position.and_then(|position| Some((position, list.raw_at(position)?))) {
             Some((position, raw)) => self.run(next, &at.part(Hop::Element(position), raw, true)),
             None => self.missing(at, || format!("there is no element {index} in a list of {}", list.len())),
         }
@@ -213,11 +216,7 @@ impl<'a> Selection<'_, '_, 'a> {
         next: OpId,
         at: &Target<'a, '_>,
     ) -> Result<bool> {
-        let position = |bound: i64| match usize::try_from(bound) {
-            Ok(position) => position,
-            Err(_) => list.len().saturating_sub(bound.unsigned_abs() as usize),
-        };
-        let (start, end) = (start.map_or(0, position), end.map_or(usize::MAX, position));
+        let Range { start, end } = slice_range(list, start, end);
         for (position, raw) in (start..end).zip(list.raw_iter().skip(start)) {
             go_on!(self.run(next, &at.part(Hop::Element(position), raw, true)));
         }
@@ -316,6 +315,16 @@ impl<'a> Selection<'_, '_, 'a> {
             Raw::Bits(_) | Raw::Bytes(_) => Ok(true),
         }
     }
+}
+
+/// The positions that a slice of `list` stands for, as in Python. Either may be past the list's end.
+pub(crate) fn slice_range(list: List<'_>, start: Option<i64>, end: Option<i64>) -> Range<usize> {
+    let position = |bound: i64| match usize::try_from(bound) {
+        Ok(position) => position,
+        Err(_) => list.len().saturating_sub(bound.unsigned_abs() as usize),
+    };
+    let start = start.map_or(0, position);
+    start..end.map_or(usize::MAX, position).max(start)
 }
 
 /// The case that is set in the oneof of `unset`.

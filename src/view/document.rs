@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use prost_reflect::Value as Dynamic;
 
-use super::home::Home;
+use super::backing::{Backing, slice_of};
+use super::stub::Stub;
 use super::{Node, View};
 use crate::error::Result;
 use crate::index;
@@ -24,7 +26,7 @@ use crate::schema::{MessageDef, MessageType, Schema, TypeId};
 /// ```
 #[derive(Clone)]
 pub struct Document {
-    home: Home,
+    backing: Backing,
     ty: TypeId,
     root_slots: Range<usize>,
 }
@@ -36,57 +38,101 @@ impl Document {
     }
 
     fn empty(schema: &Schema, def: &MessageDef) -> Self {
-        Document { home: Home::new(schema.clone()), ty: def.id, root_slots: 0..0 }
+        Document { backing: Backing::new(schema.clone()), ty: def.id, root_slots: 0..0 }
     }
 
-    /// Checks and indexes binary. A `Vec<u8>` or `Bytes` is kept without a copy.
+    /// Checks and indexes binary, in one pass. A `Vec<u8>` or `Bytes` is kept without a copy.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are damaged, cut off, or past the size or depth [limit](crate::Limits). The error has the offset and
+    /// the path of the place.
     pub fn parse(ty: &MessageType, bytes: impl Into<Bytes>) -> Result<Self> {
         Document::parse_at(ty.schema(), ty.def(), bytes.into(), 0)
     }
 
+    /// Like [`Document::parse`], for bytes that are only borrowed. They are copied once.
+    ///
+    /// # Errors
+    ///
+    /// As [`Document::parse`].
+    pub fn parse_slice(ty: &MessageType, bytes: &[u8]) -> Result<Self> {
+        ty.schema().limits().check_size(bytes.len() as u64)?;
+        Document::parse(ty, Bytes::copy_from_slice(bytes))
+    }
+
     /// For a message that is to lie `depth` levels inside another.
+    #[inline]
     pub(crate) fn parse_at(schema: &Schema, def: &MessageDef, bytes: Bytes, depth: u32) -> Result<Self> {
         let mut document = Document::empty(schema, def);
-        document.home.slots.reserve(bytes.len().min(4096) / 4);
+        document.backing.slots.reserve(bytes.len().min(4096) / 4);
         document.index(bytes, depth)?;
         Ok(document)
     }
 
     /// Becomes another message of the same type, in the index's old memory: the fast way through a stream of records.
     ///
-    /// After an error it is the default message.
+    /// # Errors
+    ///
+    /// As [`Document::parse`]. The document is then the default message.
     #[inline]
     pub fn reparse(&mut self, bytes: impl Into<Bytes>) -> Result<()> {
         self.index(bytes.into(), 0)
     }
 
     fn index(&mut self, bytes: Bytes, depth: u32) -> Result<()> {
-        let home = &mut self.home;
-        home.forget_embedded();
-        let indexed = index::index(&home.schema, home.schema.def(self.ty), &bytes, depth, &mut home.slots);
-        let outcome;
-        (self.root_slots, home.bytes, outcome) = match indexed {
-            Ok(root_slots) => (root_slots, bytes, Ok(())),
-            Err(error) => (0..0, Bytes::new(), Err(error)),
-        };
-        outcome
+        let backing = &mut self.backing;
+        backing.clear_caches();
+        let indexed = index::index(&backing.schema, backing.schema.def(self.ty), &bytes, depth, &mut backing.slots);
+        match indexed {
+            Ok(indexed) => {
+                self.root_slots = indexed.root;
+                backing.bytes = bytes;
+                backing.is_unusual = indexed.is_unusual;
+                Ok(())
+            }
+            Err(error) => {
+                self.root_slots = 0..0;
+                backing.bytes = Bytes::new();
+                backing.slots.clear();
+                Err(error)
+            }
+        }
+    }
+
+    /// Whether it has unknown fields, or strings that are not UTF-8.
+    #[inline]
+    pub(crate) fn is_unusual(&self) -> bool {
+        self.backing.is_unusual
+    }
+
+    /// Orders the unknown fields as a `Message` has them.
+    pub(crate) fn group_unknown_fields(&mut self) {
+        let Backing { schema, slots, .. } = &mut self.backing;
+        index::group_unknown_fields(schema, schema.def(self.ty), self.root_slots.clone(), slots);
+    }
+
+    /// The backing of a `Message`, its type, and the stub that stands for all of it.
+    #[inline]
+    pub(crate) fn into_stub(self) -> (Backing, TypeId, Dynamic) {
+        (self.backing, self.ty, Stub::indexed(self.root_slots))
     }
 
     /// The message, to read.
     #[inline]
     pub fn view(&self) -> View<'_> {
-        let node = Node::Indexed(&self.home.slots[self.root_slots.clone()]);
-        View { home: &self.home, def: self.home.schema.def(self.ty), node }
+        let node = Node::Indexed(&self.backing.slots[self.root_slots.clone()]);
+        View { backing: &self.backing, def: self.backing.schema.def(self.ty), node }
     }
 
     /// The message's type.
     pub fn message_type(&self) -> MessageType {
-        self.home.schema.message_type(self.ty)
+        self.backing.schema.message_type(self.ty)
     }
 
     /// The binary that was parsed, as it was. [`View::encode`] gives the canonical form.
     pub fn as_bytes(&self) -> &Bytes {
-        &self.home.bytes
+        &self.backing.bytes
     }
 }
 
@@ -97,13 +143,33 @@ impl<'a> From<&'a Document> for View<'a> {
 }
 
 impl View<'_> {
-    /// A copy that borrows nothing. Fails only if the message is past the size limit.
+    /// A copy that borrows nothing, in canonical binary. It costs encoding and parsing.
+    ///
+    /// # Errors
+    ///
+    /// If the message is past the size limit.
     pub fn to_document(&self) -> Result<Document> {
         Document::parse_at(self.schema(), self.def, self.encode().into(), 0)
     }
 
-    /// Bytes of this message as a handle of their own, without a copy where the view reads a document.
+    /// Like [`View::to_document`], but a whole input is shared rather than encoded.
+    pub(crate) fn to_shared_document(self) -> Result<Document> {
+        // The first slot stands for the outermost message.
+        if let (Node::Indexed(own @ [_, ..]), Some(root)) = (self.node, self.backing.slots.first())
+            && std::ptr::eq(own, &self.backing.slots[root.range()])
+        {
+            return Ok(Document { backing: self.backing.clone(), ty: self.def.id, root_slots: root.range() });
+        }
+        self.to_document()
+    }
+
+    /// Bytes of one of this message's singular fields as a handle of their own, without a copy if they lie in the
+    /// input or in `Bytes`.
     pub(crate) fn share(&self, part: &[u8]) -> Bytes {
-        self.home.share(part)
+        let stored = match self.node {
+            Node::Indexed(_) => None,
+            _ => self.stored_fields().find_map(|(_, value)| slice_of(value.as_bytes()?, part)),
+        };
+        stored.unwrap_or_else(|| self.backing.share(part))
     }
 }

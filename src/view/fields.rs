@@ -1,8 +1,8 @@
 //! A view's fields, one at a time and all in turn.
 
-use super::home::Home;
-use super::list::List;
-use super::map::Map;
+use prost_reflect::Value as Dynamic;
+
+use super::backing::Backing;
 use super::raw::{Key, Raw};
 use super::value::Value;
 use super::{Node, View};
@@ -20,18 +20,50 @@ impl<'a> View<'a> {
     #[inline]
     pub(crate) fn raw(&self, field: &FieldDef) -> Option<Raw<'a>> {
         let field = self.def.fields.get(field.index as usize)?;
-        let raw = match self.node {
+        match self.node {
             Node::Indexed(_) => {
-                return Some(self.slots_of(field)).filter(|s| !s.is_empty()).map(|s| self.read_slots(field, s));
+                let slots = self.slots_of(field);
+                (!slots.is_empty()).then(|| self.read_slots(field, slots))
             }
-            Node::Dynamic(message) => {
-                let value = self.def.reflected(self.schema()).fields[field.index as usize].stored(message)?;
-                Raw::from_dynamic(self.home, field, value)
+            Node::Dynamic(_) => self.read_stored(field, self.stored(field)?),
+            Node::DynamicEntry(key, _) if field.index == 0 => unless_unset(field, Key::from_dynamic(key).raw()),
+            Node::DynamicEntry(_, value) => self.read_stored(field, value),
+        }
+    }
+
+    /// What an opened message or entry holds for `field`. That may be a default.
+    #[inline]
+    pub(super) fn stored(&self, field: &FieldDef) -> Option<&'a Dynamic> {
+        match self.node {
+            Node::Dynamic(message) => self.def.reflected(self.schema()).fields[field.index as usize].stored(message),
+            Node::DynamicEntry(_, value) if field.index == 1 => Some(value),
+            _ => None,
+        }
+    }
+
+    /// All that an opened message holds, by number.
+    pub(super) fn stored_fields(&self) -> impl Iterator<Item = (&'a FieldDef, &'a Dynamic)> + use<'a> {
+        // Asking costs as much for a field that is unset, and after one case of a oneof the others are.
+        let view = *self;
+        let mut settled = None;
+        self.def.fields.iter().filter_map(move |field| {
+            if field.oneof.is_some() && field.oneof == settled {
+                return None;
             }
-            Node::DynamicEntry(key, _) if field.index == 0 => Key::from_dynamic(key).raw(),
-            Node::DynamicEntry(_, value) => Raw::from_dynamic(self.home, field, value),
+            let value = view.stored(field)?;
+            settled = field.oneof.or(settled);
+            Some((field, value))
+        })
+    }
+
+    /// `value` as the whole of `field`, unless it counts as unset.
+    #[inline]
+    pub(super) fn read_stored(&self, field: &'a FieldDef, value: &'a Dynamic) -> Option<Raw<'a>> {
+        let raw = match field.is_repeated() {
+            true => Raw::from_repeated(self.backing, field, value),
+            false => Raw::from_dynamic(self.backing, field, value),
         };
-        (field.shape == Shape::Explicit || !raw.is_zero()).then_some(raw)
+        unless_unset(field, raw)
     }
 
     /// The value of one of this type's fields, or its default.
@@ -47,7 +79,7 @@ impl<'a> View<'a> {
             _ if field.is_repeated() => self.read_slots(field, &[]),
             (Some(id), _) => Raw::Message(self.empty(self.schema().def(id))),
             _ if field.has_declared_default => Raw::from_dynamic(
-                self.home,
+                self.backing,
                 field,
                 &self.def.reflected(self.schema()).fields[field.index as usize].default,
             ),
@@ -62,7 +94,7 @@ impl<'a> View<'a> {
     pub(crate) fn entry_key(&self) -> Key<'a> {
         match (self.node, &self.def.fields[..]) {
             (Node::Indexed([slot, ..]), [key, ..]) if slot.field() == 0 && key.kind == Kind::String => {
-                Key::Text(&self.home.bytes[slot.range()])
+                Key::Text(&self.backing.bytes[slot.range()])
             }
             (Node::DynamicEntry(key, _), _) => Key::from_dynamic(key),
             (_, fields) => Key::new(fields.first().map_or(Kind::Uint64, |key| key.kind), self.entry_part(0)),
@@ -73,7 +105,7 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub(crate) fn entry_value(&self) -> Raw<'a> {
         match self.written_entry() {
-            Some([_, (value, slot)]) => Raw::from_slot(self.home, value, slot),
+            Some([_, (value, slot)]) => Raw::from_slot(self.backing, value, slot),
             None => self.entry_part(1),
         }
     }
@@ -106,12 +138,13 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     fn read_slots(&self, field: &'a FieldDef, slots: &'a [Slot]) -> Raw<'a> {
-        match (field.shape, slots) {
-            (Shape::Implicit | Shape::Explicit, [slot, ..]) => Raw::from_slot(self.home, field, *slot),
-            (Shape::Map, _) => Raw::Map(Map::indexed(self.home, field, slots)),
-            _ => Raw::List(List::indexed(self.home, field, slots)),
-        }
+        Raw::from_slots(self.backing, field, slots)
     }
+}
+
+#[inline]
+fn unless_unset<'a>(field: &FieldDef, raw: Raw<'a>) -> Option<Raw<'a>> {
+    (field.shape == Shape::Explicit || !raw.is_zero()).then_some(raw)
 }
 
 /// Most messages have a few slots, where a scan beats a search; some have millions.
@@ -180,17 +213,17 @@ impl<'a> Iterator for RawFields<'a> {
     /// A loop for indexes alone, so that no value has to meet one from a `DynamicMessage` in memory.
     #[inline(always)]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut each: F) -> B {
-        let RawFields { view: View { home, def, node }, next } = self;
+        let RawFields { view: View { backing, def, node }, next } = self;
         let slots = match node {
             Node::Indexed(slots) => slots,
             Node::Dynamic(message) => {
-                return fold_dynamic(home, def, move || Node::Dynamic(message), next, state, &mut each);
+                return fold_dynamic(backing, def, move || Node::Dynamic(message), next, state, &mut each);
             }
             Node::DynamicEntry(key, value) => {
-                return fold_dynamic(home, def, move || Node::DynamicEntry(key, value), next, state, &mut each);
+                return fold_dynamic(backing, def, move || Node::DynamicEntry(key, value), next, state, &mut each);
             }
         };
-        let view = View { home, def, node: Node::Indexed(slots) };
+        let view = View { backing, def, node: Node::Indexed(slots) };
         let mut rest = slots.get(next..).unwrap_or_default();
         while let Some((&slot, field)) = rest.first().and_then(|slot| Some((slot, view.def.fields.get(slot.field())?)))
         {
@@ -208,14 +241,14 @@ impl<'a> Iterator for RawFields<'a> {
 /// copy stalls on the caller's stores.
 #[inline(never)]
 fn fold_dynamic<'a, B>(
-    home: &'a Home,
+    backing: &'a Backing,
     def: &'a MessageDef,
     node: impl FnOnce() -> Node<'a>,
     next: usize,
     mut state: B,
     each: &mut impl FnMut(B, (&'a FieldDef, Raw<'a>)) -> B,
 ) -> B {
-    let view = View { home, def, node: node() };
+    let view = View { backing, def, node: node() };
     // Asking costs as much for a field that is unset, and after one case of a oneof the others are.
     let mut settled = None;
     for field in view.def.fields.get(next..).unwrap_or_default() {

@@ -23,7 +23,7 @@ impl<'a> Iterator for MapIter<'a> {
     #[inline]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut state: B, mut each: F) -> B {
         for entry in self.0 {
-            let value = |(field, slot)| Raw::from_slot(entry.home, field, slot).into_value(field);
+            let value = |(field, slot)| Raw::from_slot(entry.backing, field, slot).into_value(field);
             state = match entry.written_entry() {
                 Some([key, held]) => each(state, (value(key), value(held))),
                 None => each(state, key_and_value(entry)),

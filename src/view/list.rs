@@ -1,11 +1,14 @@
 //! The elements of a repeated field.
 
+use bytes::Bytes;
 use prost_reflect::Value as Dynamic;
 
+use super::backing::{Backing, slice_of};
 use super::encode::write_element;
-use super::home::Home;
+use super::from_value::FromValue;
 use super::raw::{Raw, number_of_dynamic};
-use super::value::{FromValue, Value};
+use super::stub::Stub;
+use super::value::Value;
 use crate::error::Result;
 use crate::index::Slot;
 use crate::schema::{Field, FieldDef};
@@ -13,11 +16,12 @@ use crate::wire::{Packed, Writer};
 
 /// The elements of a repeated field, borrowed.
 ///
-/// [`List::get`] and [`List::len`] take constant time, except on a packed list of varints, which is decoded when read.
+/// [`List::get`] and [`List::len`] take constant time. On a long packed list of varints, the first few calls scan it,
+/// and later ones take logarithmic time.
 /// [`List::to_vec`] and `iter().for_each(…)` read packed lists in bulk.
 #[derive(Clone, Copy)]
 pub struct List<'a> {
-    home: &'a Home,
+    backing: &'a Backing,
     field: &'a FieldDef,
     items: Items<'a>,
 }
@@ -31,22 +35,40 @@ enum Items<'a> {
 
 impl<'a> List<'a> {
     #[inline(always)]
-    pub(super) fn indexed(home: &'a Home, field: &'a FieldDef, slots: &'a [Slot]) -> Self {
+    pub(super) fn indexed(backing: &'a Backing, field: &'a FieldDef, slots: &'a [Slot]) -> Self {
         let items = match slots {
-            [run] if run.is_packed() => Items::Packed(&home.bytes[run.range()]),
+            [run] if run.is_packed() => Items::Packed(&backing.bytes[run.range()]),
             _ => Items::Slots(slots),
         };
-        List { home, field, items }
+        List { backing, field, items }
     }
 
-    pub(super) fn dynamic(home: &'a Home, field: &'a FieldDef, elements: &'a [Dynamic]) -> Self {
-        List { home, field, items: Items::Dynamic(elements) }
+    pub(super) fn packed(backing: &'a Backing, field: &'a FieldDef, run: &'a [u8]) -> Self {
+        List { backing, field, items: Items::Packed(run) }
+    }
+
+    /// The list as an encoded stub, if it is a packed run that can be read without a table.
+    pub(crate) fn run_stub(&self) -> Option<Dynamic> {
+        match self.items {
+            Items::Packed(run) if !self.needs_table(run) => Some(Stub::encoded(self.backing.share(run))),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn needs_table(&self, run: &[u8]) -> bool {
+        const SCANNED_BYTES: usize = 1024;
+        run.len() > SCANNED_BYTES && self.field.kind.fixed_width().is_none()
+    }
+
+    pub(crate) fn dynamic(backing: &'a Backing, field: &'a FieldDef, elements: &'a [Dynamic]) -> Self {
+        List { backing, field, items: Items::Dynamic(elements) }
     }
 
     /// The field that holds the list.
     #[inline]
     pub fn field(&self) -> Field<'a> {
-        Field::new(&self.home.schema, self.field)
+        Field::new(&self.backing.schema, self.field)
     }
 
     /// The number of elements.
@@ -54,7 +76,10 @@ impl<'a> List<'a> {
     pub fn len(&self) -> usize {
         match self.items {
             Items::Slots(slots) => slots.len(),
-            Items::Packed(run) => Packed::new(run, self.field.kind).len(),
+            Items::Packed(run) => match self.block_counts(run) {
+                Some(counts) => counts.last().map_or(0, |&count| count as usize),
+                None => Packed::new(run, self.field.kind).len(),
+            },
             Items::Dynamic(elements) => elements.len(),
         }
     }
@@ -67,7 +92,40 @@ impl<'a> List<'a> {
 
     /// The element at `index`.
     pub fn get(&self, index: usize) -> Option<Value<'a>> {
-        Some(self.raw_iter().nth(index)?.into_value(self.field))
+        Some(self.raw_at(index)?.into_value(self.field))
+    }
+
+    pub(crate) fn raw_at(&self, index: usize) -> Option<Raw<'a>> {
+        if let Items::Packed(run) = self.items
+            && let Some(counts) = self.block_counts(run)
+        {
+            return Packed::new(run, self.field.kind).get(index, counts).map(Raw::Bits);
+        }
+        self.raw_iter().nth(index)
+    }
+
+    /// [`Packed::block_counts`], where they save time.
+    #[inline]
+    fn block_counts(&self, run: &[u8]) -> Option<&'a [u32]> {
+        if !self.needs_table(run) {
+            return None;
+        }
+        self.backing.caches().table(run.as_ptr().addr(), || Packed::new(run, self.field.kind).block_counts())
+    }
+
+    /// The elements of an opened list.
+    #[inline]
+    pub(super) fn stored(&self) -> Option<(&'a Backing, &'a [Dynamic])> {
+        match self.items {
+            Items::Dynamic(elements) => Some((self.backing, elements)),
+            _ => None,
+        }
+    }
+
+    /// `part` of the element at `index`, without a copy if it lies in the input or in `Bytes`.
+    pub(crate) fn share(&self, index: usize, part: &[u8]) -> Bytes {
+        let stored = self.stored().and_then(|(_, elements)| elements.get(index)?.as_bytes());
+        stored.and_then(|whole| slice_of(whole, part)).unwrap_or_else(|| self.backing.share(part))
     }
 
     /// The elements in order.
@@ -77,9 +135,13 @@ impl<'a> List<'a> {
     }
 
     /// The elements as plain values.
+    ///
+    /// # Errors
+    ///
+    /// If an element cannot be read as a `T` exactly: see [`FromValue`].
     pub fn to_vec<T: FromValue<'a>>(&self) -> Result<Vec<T>> {
         let (mut values, mut failure) = (Vec::with_capacity(self.len()), None);
-        self.iter().for_each(|value| match T::from_value(value) {
+        self.iter().for_each(|value| match T::from_shared(value, &|part| self.share(values.len(), part)) {
             Some(value) => values.push(value),
             None => failure = failure.or(Some(value)),
         });
@@ -128,7 +190,7 @@ impl<'a> List<'a> {
     /// Writes `element`, the one at `index`, as the input had it where it can, else canonically.
     pub(crate) fn copy_element(&self, index: usize, element: Raw<'_>, out: &mut Writer) {
         let slot = if let Items::Slots(slots) = self.items { slots.get(index) } else { None };
-        match slot.and_then(|&slot| self.home.record(slot)) {
+        match slot.and_then(|&slot| self.backing.record(slot)) {
             Some(record) => out.raw(record),
             None => write_element(self.field, element, out),
         }
@@ -144,10 +206,10 @@ impl<'a> Iterator for RawElements<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Raw<'a>> {
-        let List { home, field, items } = &mut self.0;
+        let List { backing, field, items } = &mut self.0;
         Some(match items {
-            Items::Slots(slots) => Raw::from_slot(home, field, *slots.split_off_first()?),
-            Items::Dynamic(elements) => Raw::from_dynamic(home, field, elements.split_off_first()?),
+            Items::Slots(slots) => Raw::from_slot(backing, field, *slots.split_off_first()?),
+            Items::Dynamic(elements) => Raw::from_dynamic(backing, field, elements.split_off_first()?),
             Items::Packed(run) => {
                 let mut numbers = Packed::new(run, field.kind);
                 let bits = numbers.next()?;
@@ -201,8 +263,10 @@ impl<'a> Iterator for ListIter<'a> {
                 Packed::new(run, Int64).fold(init, |state, bits| each(state, Value::I64(bits as i64)))
             }
             (Items::Slots(slots), _) => {
-                let home = self.0.0.home;
-                slots.iter().fold(init, |state, &slot| each(state, Raw::from_slot(home, field, slot).into_value(field)))
+                let backing = self.0.0.backing;
+                slots
+                    .iter()
+                    .fold(init, |state, &slot| each(state, Raw::from_slot(backing, field, slot).into_value(field)))
             }
             _ => self.0.fold(init, |state, raw| each(state, raw.into_value(field))),
         }

@@ -5,7 +5,7 @@ use std::{slice, vec};
 
 use prost_reflect::{MapKey, Value as Dynamic};
 
-use super::home::Home;
+use super::backing::Backing;
 use super::iter::MapIter;
 use super::raw::Key;
 use super::value::Value;
@@ -15,10 +15,11 @@ use crate::schema::{Field, FieldDef, Kind, MessageDef};
 
 /// The entries of a map field, borrowed. Of entries with the same key, the last one counts.
 ///
-/// In a [`Document`](crate::Document) entries stay in wire order: [`Map::get`] scans them, and iterating sorts them.
+/// Iterating sorts the entries, unless they were written in order. On a large map that was parsed, the first few calls
+/// of [`Map::get`] and [`Map::len`] scan it, and later ones take logarithmic and constant time.
 #[derive(Clone, Copy)]
 pub struct Map<'a> {
-    home: &'a Home,
+    backing: &'a Backing,
     field: &'a FieldDef,
     items: Items<'a>,
 }
@@ -30,25 +31,28 @@ enum Items<'a> {
 }
 
 impl<'a> Map<'a> {
+    /// A scan of this many entries beats a table, and the owned key that hashing needs.
+    const SCANNED: usize = 64;
+
     #[inline]
-    pub(super) fn indexed(home: &'a Home, field: &'a FieldDef, slots: &'a [Slot]) -> Self {
-        Map { home, field, items: Items::Slots(slots) }
+    pub(super) fn indexed(backing: &'a Backing, field: &'a FieldDef, slots: &'a [Slot]) -> Self {
+        Map { backing, field, items: Items::Slots(slots) }
     }
 
-    pub(super) fn dynamic(home: &'a Home, field: &'a FieldDef, entries: &'a HashMap<MapKey, Dynamic>) -> Self {
-        Map { home, field, items: Items::Dynamic(entries) }
+    pub(crate) fn dynamic(backing: &'a Backing, field: &'a FieldDef, entries: &'a HashMap<MapKey, Dynamic>) -> Self {
+        Map { backing, field, items: Items::Dynamic(entries) }
     }
 
     /// The field that holds the map.
     #[inline]
     pub fn field(&self) -> Field<'a> {
-        Field::new(&self.home.schema, self.field)
+        Field::new(&self.backing.schema, self.field)
     }
 
     /// The number of different keys.
     pub fn len(&self) -> usize {
         match self.items {
-            Items::Slots(_) => self.entries().len(),
+            Items::Slots(slots) => self.by_key(slots).map_or_else(|| self.entries().len(), <[u32]>::len),
             Items::Dynamic(entries) => entries.len(),
         }
     }
@@ -89,13 +93,13 @@ impl<'a> Map<'a> {
 
     #[inline]
     fn in_order(&self) -> Entries<'a> {
-        let (home, def) = (self.home, self.entry_def());
+        let (backing, def) = (self.backing, self.entry_def());
         let rest = match self.items {
             Items::Slots(slots) if slots.len() < 2 || self.ascends(def, slots) => Order::Written(slots.iter()),
             Items::Slots(slots) => Order::Sorted(self.sorted(def, slots).into_iter()),
             Items::Dynamic(entries) => Order::Dynamic(sorted_dynamic(entries).into_iter()),
         };
-        Entries { home, def, rest }
+        Entries { backing, def, rest }
     }
 
     /// Whether the entries were written in order of key, as deterministic writers do.
@@ -120,6 +124,17 @@ impl<'a> Map<'a> {
         order
     }
 
+    /// The positions of the entries that count, in order of key, where such a table saves time.
+    fn by_key(&self, slots: &'a [Slot]) -> Option<&'a [u32]> {
+        if slots.len() <= Self::SCANNED {
+            return None;
+        }
+        self.backing.caches().table(slots.as_ptr().addr(), || {
+            let sorted = self.sorted(self.entry_def(), slots);
+            sorted.iter().filter_map(|(_, slot)| slots.element_offset(slot)).map(|at| at as u32).collect()
+        })
+    }
+
     fn key_at(&self, def: &'a MessageDef, entry: Slot) -> Key<'a> {
         self.entry_at(def, entry).entry_key()
     }
@@ -127,10 +142,10 @@ impl<'a> Map<'a> {
     /// [`Key::prefix`], in one load for a string with eight bytes of input after its start.
     #[inline(always)]
     fn prefix_at(&self, def: &'a MessageDef, entry: Slot) -> u64 {
-        if let ([key, ..], [field, ..]) = (&self.home.slots[entry.range()], &def.fields[..])
+        if let ([key, ..], [field, ..]) = (&self.backing.slots[entry.range()], &def.fields[..])
             && key.field() == 0
             && field.kind == Kind::String
-            && let Some(word) = self.home.bytes[key.range().start..].first_chunk()
+            && let Some(word) = self.backing.bytes[key.range().start..].first_chunk()
         {
             return u64::from_be_bytes(*word) & !u64::MAX.unbounded_shr(8 * key.range().len().min(8) as u32);
         }
@@ -146,7 +161,7 @@ impl<'a> Map<'a> {
             Items::Dynamic(entries) => (&[][..], Some(entries)),
         };
         let dynamic = dynamic.into_iter().flatten().map(move |(key, value)| View {
-            home: map.home,
+            backing: map.backing,
             def,
             node: Node::DynamicEntry(key, value),
         });
@@ -154,29 +169,31 @@ impl<'a> Map<'a> {
     }
 
     pub(crate) fn entry(&self, key: Key<'_>) -> Option<View<'a>> {
-        /// Hashing needs an owned key, which a scan of a few entries does without.
-        const SCANNED: usize = 64;
         let def = self.entry_def();
         let (key, value) = match self.items {
             Items::Slots(slots) => {
+                if let Some(order) = self.by_key(slots) {
+                    let found = order.binary_search_by(|&at| self.key_at(def, slots[at as usize]).cmp(&key)).ok()?;
+                    return Some(self.entry_at(def, slots[order[found] as usize]));
+                }
                 return slots.iter().rev().map(|&slot| self.entry_at(def, slot)).find(|entry| entry.entry_key() == key);
             }
-            Items::Dynamic(entries) if entries.len() <= SCANNED => {
+            Items::Dynamic(entries) if entries.len() <= Self::SCANNED => {
                 entries.iter().find(|entry| Key::from_dynamic(entry.0) == key)?
             }
             Items::Dynamic(entries) => entries.get_key_value(&key.to_dynamic(def.fields.first()?.kind)?)?,
         };
-        Some(View { home: self.home, def, node: Node::DynamicEntry(key, value) })
+        Some(View { backing: self.backing, def, node: Node::DynamicEntry(key, value) })
     }
 
     #[inline]
     pub(crate) fn entry_def(&self) -> &'a MessageDef {
-        self.home.schema.def(self.field.message.unwrap_or(self.field.owner))
+        self.backing.schema.def(self.field.message.unwrap_or(self.field.owner))
     }
 
     #[inline(always)]
     fn entry_at(&self, def: &'a MessageDef, slot: Slot) -> View<'a> {
-        View { home: self.home, def, node: Node::Indexed(&self.home.slots[slot.range()]) }
+        View { backing: self.backing, def, node: Node::Indexed(&self.backing.slots[slot.range()]) }
     }
 }
 
@@ -187,7 +204,7 @@ fn sorted_dynamic(entries: &HashMap<MapKey, Dynamic>) -> Vec<(u64, &MapKey, &Dyn
 }
 
 pub(super) struct Entries<'a> {
-    home: &'a Home,
+    backing: &'a Backing,
     def: &'a MessageDef,
     rest: Order<'a>,
 }
@@ -204,11 +221,11 @@ impl<'a> Iterator for Entries<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<View<'a>> {
         let node = match &mut self.rest {
-            Order::Written(rest) => Node::Indexed(&self.home.slots[rest.next()?.range()]),
-            Order::Sorted(rest) => Node::Indexed(&self.home.slots[rest.next()?.1.range()]),
+            Order::Written(rest) => Node::Indexed(&self.backing.slots[rest.next()?.range()]),
+            Order::Sorted(rest) => Node::Indexed(&self.backing.slots[rest.next()?.1.range()]),
             Order::Dynamic(rest) => rest.next().map(|(_, key, value)| Node::DynamicEntry(key, value))?,
         };
-        Some(View { home: self.home, def: self.def, node })
+        Some(View { backing: self.backing, def: self.def, node })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -1,32 +1,38 @@
 //! Reading messages: [`Document`], and the [`View`] that every consumer is written against.
 //!
-//! Only this file, `fields`, `list` and `map` know whether a view reads an index or a `DynamicMessage`.
+//! Only this folder knows whether a view reads an index or a `DynamicMessage`.
 
+mod backing;
+mod caches;
 mod document;
 mod encode;
 mod fields;
-mod home;
+mod from_value;
 mod iter;
 mod list;
 mod map;
 mod order;
+mod output;
 mod raw;
 mod required;
+mod stub;
 mod value;
 
 use prost_reflect::{DynamicMessage, MapKey};
 
+pub(crate) use backing::Backing;
 pub use document::Document;
 pub(crate) use encode::{write_element, write_field};
-pub(crate) use home::Home;
+pub use from_value::FromValue;
+pub(crate) use from_value::Sealed;
 pub use iter::MapIter;
 pub(crate) use list::RawElements;
 pub use list::{List, ListIter};
 pub use map::Map;
 pub(crate) use order::{cmp_raw, hash_raw, ordered_by_content};
 pub(crate) use raw::{Key, Raw, number_of_dynamic};
-pub(crate) use value::Sealed;
-pub use value::{FromValue, Value};
+pub(crate) use stub::Stub;
+pub use value::Value;
 
 use crate::error::{Error, Result};
 use crate::index::Slot;
@@ -48,7 +54,7 @@ use crate::wire::{Records, UnknownField, Writer};
 /// ```
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    home: &'a Home,
+    backing: &'a Backing,
     def: &'a MessageDef,
     node: Node<'a>,
 }
@@ -62,16 +68,10 @@ enum Node<'a> {
 }
 
 impl<'a> View<'a> {
-    /// `message` must be of type `def`, and hold only values that suit their fields.
-    #[inline]
-    pub(crate) fn dynamic(home: &'a Home, def: &'a MessageDef, message: &'a DynamicMessage) -> Self {
-        View { home, def, node: Node::Dynamic(message) }
-    }
-
     /// The default message of another type of the same schema.
     #[inline]
     pub(crate) fn empty(&self, def: &'a MessageDef) -> Self {
-        View { home: self.home, def, node: Node::Indexed(&[]) }
+        View { backing: self.backing, def, node: Node::Indexed(&[]) }
     }
 
     /// The message's type.
@@ -82,7 +82,7 @@ impl<'a> View<'a> {
     /// The schema of the message's type.
     #[inline]
     pub fn schema(&self) -> &'a Schema {
-        &self.home.schema
+        &self.backing.schema
     }
 
     /// The fields that are set, by number, with their values.
@@ -92,6 +92,10 @@ impl<'a> View<'a> {
     }
 
     /// The case of the oneof `name` that is set, with its value.
+    ///
+    /// # Errors
+    ///
+    /// If the type has no such oneof.
     pub fn oneof(&self, name: &str) -> Result<Option<(Field<'a>, Value<'a>)>> {
         let index = self.def.oneof_named(name).ok_or_else(|| {
             Error::not_found(format!("{} has no oneof `{name}`", self.def.full_name))
@@ -109,7 +113,7 @@ impl<'a> View<'a> {
             message.unknown_fields().for_each(|field| field.encode(&mut encoded));
         }
         let owned: Vec<_> = Records::trusted(&encoded).map(UnknownField::into_owned).collect();
-        let bytes = &self.home.bytes;
+        let bytes = &self.backing.bytes;
         slots.iter().map(|slot| slot.to_unknown(bytes)).chain(owned)
     }
 
@@ -159,20 +163,20 @@ impl<'a> View<'a> {
         }
     }
 
-    /// All the input of the document that this is a part of; nothing for a `Message`.
+    /// All the input of the document that this is a part of; nothing for an opened part of a `Message`.
     #[inline]
     pub(crate) fn source(&self) -> &'a bytes::Bytes {
-        &self.home.bytes
+        &self.backing.bytes
     }
 
     /// Reads `bytes`, which lie in this message, as one of type `def` at `depth`. Its index lives as long as the view.
     pub(crate) fn embedded(&self, def: &MessageDef, bytes: &'a [u8], depth: u32) -> Result<View<'a>> {
-        Ok(self.home.embedded(def, bytes, depth)?.view())
+        Ok(self.backing.embedded(def, bytes, depth)?.view())
     }
 
     /// Like [`View::embedded`], for a message that is needed only for a moment.
     pub(crate) fn parse_embedded(&self, def: &MessageDef, bytes: &[u8], depth: u32) -> Result<Document> {
-        self.home.parse_part(def, bytes, depth)
+        self.backing.parse_part(def, bytes, depth)
     }
 
     /// The type and the contents of an `Any`, unless this is none. The type is `None` if the schema lacks it.
@@ -182,7 +186,11 @@ impl<'a> View<'a> {
         Some((url, self.schema().def_at_url(url), self.raw_or_default(value).bytes()))
     }
 
-    /// The message inside this `google.protobuf.Any`.
+    /// The message inside this `google.protobuf.Any`. The first call parses it.
+    ///
+    /// # Errors
+    ///
+    /// If this is no `Any`, the schema lacks the type that it names, or its bytes are damaged.
     pub fn unpack(&self) -> Result<View<'a>> {
         match self.any_parts() {
             Some((_, Some(def), bytes)) => self.embedded(def, bytes, 1),
@@ -198,6 +206,6 @@ impl<'a> View<'a> {
         if slots.is_empty() || slots.iter().any(|slot| slot.record_start().is_none()) {
             return write_field(field, raw, out);
         }
-        slots.iter().filter_map(|&slot| self.home.record(slot)).for_each(|record| out.raw(record));
+        slots.iter().filter_map(|&slot| self.backing.record(slot)).for_each(|record| out.raw(record));
     }
 }

@@ -2,14 +2,15 @@
 
 use prost_reflect::{MapKey, Value as Dynamic};
 
-use super::home::Home;
+use super::backing::Backing;
 use super::list::List;
 use super::map::Map;
+use super::stub::Stub;
 use super::value::Value;
 use super::{Node, View};
 use crate::index::Slot;
 use crate::location::Quoted;
-use crate::schema::{FieldDef, Kind};
+use crate::schema::{FieldDef, Kind, Shape};
 
 /// A value that its field's [`Kind`] gives meaning to.
 ///
@@ -28,27 +29,49 @@ pub(crate) enum Raw<'a> {
 impl<'a> Raw<'a> {
     /// A single value or element of `field`.
     #[inline(always)]
-    pub(super) fn from_slot(home: &'a Home, field: &FieldDef, slot: Slot) -> Self {
+    pub(super) fn from_slot(backing: &'a Backing, field: &FieldDef, slot: Slot) -> Self {
         match field.message {
-            Some(id) => {
-                Raw::Message(View { home, def: home.schema.def(id), node: Node::Indexed(&home.slots[slot.range()]) })
-            }
+            Some(id) => Raw::Message(View {
+                backing,
+                def: backing.schema.def(id),
+                node: Node::Indexed(&backing.slots[slot.range()]),
+            }),
             None if field.kind.is_numeric() => Raw::Bits(slot.bits()),
-            None => Raw::Bytes(&home.bytes[slot.range()]),
+            None => Raw::Bytes(&backing.bytes[slot.range()]),
         }
     }
 
-    /// The whole value or one element of `field`.
+    /// The whole of a list or a map, opened or not.
     #[inline]
-    pub(super) fn from_dynamic(home: &'a Home, field: &'a FieldDef, value: &'a Dynamic) -> Self {
+    pub(crate) fn from_repeated(backing: &'a Backing, field: &'a FieldDef, value: &'a Dynamic) -> Self {
+        match (value, Stub::of(value)) {
+            (Dynamic::List(elements), _) => Raw::List(List::dynamic(backing, field, elements)),
+            (Dynamic::Map(entries), _) => Raw::Map(Map::dynamic(backing, field, entries)),
+            (_, Some(Stub::Indexed(slots))) => Raw::from_slots(backing.input(), field, &backing.input().slots[slots]),
+            (_, Some(Stub::Encoded(run))) => Raw::List(List::packed(backing, field, run)),
+            (_, None) => Raw::from_slots(backing, field, &[]),
+        }
+    }
+
+    /// The whole of `field`, from all of its slots.
+    #[inline(always)]
+    pub(super) fn from_slots(backing: &'a Backing, field: &'a FieldDef, slots: &'a [Slot]) -> Self {
+        match (field.shape, slots) {
+            (Shape::Implicit | Shape::Explicit, [slot, ..]) => Raw::from_slot(backing, field, *slot),
+            (Shape::Map, _) => Raw::Map(Map::indexed(backing, field, slots)),
+            _ => Raw::List(List::indexed(backing, field, slots)),
+        }
+    }
+
+    /// A single value or element of `field`, opened or not.
+    #[inline]
+    pub(crate) fn from_dynamic(backing: &'a Backing, field: &FieldDef, value: &'a Dynamic) -> Self {
+        if let Some(id) = field.message {
+            return Raw::Message(backing.view(backing.schema.def(id), value));
+        }
         match value {
             Dynamic::String(text) => Raw::Bytes(text.as_bytes()),
             Dynamic::Bytes(bytes) => Raw::Bytes(bytes),
-            Dynamic::Message(message) => {
-                Raw::Message(View::dynamic(home, home.schema.def(field.message.unwrap_or(field.owner)), message))
-            }
-            Dynamic::List(elements) => Raw::List(List::dynamic(home, field, elements)),
-            Dynamic::Map(entries) => Raw::Map(Map::dynamic(home, field, entries)),
             number => Raw::Bits(number_of_dynamic(number)),
         }
     }
@@ -143,7 +166,7 @@ impl<'a> Key<'a> {
     }
 
     #[inline]
-    pub(super) fn from_dynamic(key: &'a MapKey) -> Self {
+    pub(crate) fn from_dynamic(key: &'a MapKey) -> Self {
         match key {
             MapKey::Bool(key) => Key::Bool(*key),
             MapKey::I32(key) => Key::Signed((*key).into()),

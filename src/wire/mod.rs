@@ -13,8 +13,8 @@ pub(crate) use packed::{Packed, are_whole_varints};
 pub(crate) use record::{Records, any_value, pack_range, read_tag, unpack_range};
 pub(crate) use token::{Strictness, Token, Tokens, damage};
 pub use unknown::{UnknownField, UnknownValue};
-pub(crate) use varint::{HIGH_BITS, push_varint, read_long_varint, read_varint};
-pub(crate) use writer::{Open, Writer};
+pub(crate) use varint::{HIGH_BITS, push_varint, read_long_varint, read_varint, varint_len};
+pub(crate) use writer::{Mark, Open, Writer};
 
 pub(crate) const VARINT: u32 = 0;
 pub(crate) const FIXED64: u32 = 1;

@@ -18,6 +18,14 @@ fn may_have_long_varints(run: &[u8]) -> bool {
     run.as_chunks::<4>().0.iter().fold(false, |any, word| any | (!u32::from_le_bytes(*word) & 0x8080_8080 == 0))
 }
 
+/// The bytes of a run that are counted at once: their sum fits a byte, so the compiler can count whole vectors.
+const BLOCK: usize = 255;
+
+#[inline]
+fn varints_ending_in(block: &[u8]) -> usize {
+    block.iter().map(|&byte| u8::from(byte < 0x80)).sum::<u8>().into()
+}
+
 /// The numbers of a checked run, as bits.
 #[derive(Clone, Copy)]
 pub(crate) struct Packed<'a> {
@@ -53,11 +61,28 @@ impl<'a> Packed<'a> {
         match self.kind.fixed_width() {
             Some(4) => self.run.len() / 4,
             Some(_) => self.run.len() / 8,
-            // Summing in bytes lets the compiler count a whole vector at once.
-            None => {
-                self.run.chunks(255).map(|part| part.iter().map(|&b| u8::from(b < 0x80)).sum::<u8>() as usize).sum()
-            }
+            None => self.run.chunks(BLOCK).map(varints_ending_in).sum(),
         }
+    }
+
+    /// For each block of a run of varints, how many end in it or before it.
+    pub(crate) fn block_counts(&self) -> Box<[u32]> {
+        let mut total = 0;
+        let counts = self.run.chunks(BLOCK).map(|block| {
+            total += varints_ending_in(block) as u32;
+            total
+        });
+        counts.collect()
+    }
+
+    /// The varint at `index`, found through the run's [`Packed::block_counts`].
+    pub(crate) fn get(&self, index: usize, counts: &[u32]) -> Option<u64> {
+        // The block in which the varint ends. It may start in the one before.
+        let block = counts.partition_point(|&count| count as usize <= index);
+        let before = block.checked_sub(1).map_or(0, |earlier| counts[earlier] as usize);
+        let earlier = self.run.get(..block * BLOCK)?;
+        let start = earlier.iter().rposition(|&byte| byte < 0x80).map_or(0, |last| last + 1);
+        Packed::new(&self.run[start..], self.kind).nth(index - before)
     }
 
     /// Calls `each` with every varint. Lengths come from a mask of 64 bytes at a time, so that the next number's

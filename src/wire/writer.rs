@@ -17,13 +17,21 @@ pub(crate) struct Writer {
 
 /// A message, group or packed run that [`Writer::close`] has yet to end.
 #[must_use]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Open(Opened);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Opened {
     Delimited { at: usize, growth: usize },
     Group(u32),
+}
+
+/// A point in a [`Writer`]'s output. The default is its start.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mark {
+    bytes: usize,
+    lengths: usize,
+    growth: usize,
 }
 
 impl Writer {
@@ -103,9 +111,29 @@ impl Writer {
         }
     }
 
+    /// A point that [`Writer::rewind`] can go back to.
+    #[inline]
+    pub(crate) fn mark(&self) -> Mark {
+        Mark { bytes: self.bytes.len(), lengths: self.lengths.len(), growth: self.growth }
+    }
+
+    /// Takes back all that was written since `mark`. Nothing that was open then may have been closed.
+    pub(crate) fn rewind(&mut self, mark: Mark) {
+        self.bytes.truncate(mark.bytes);
+        self.lengths.truncate(mark.lengths);
+        self.growth = mark.growth;
+    }
+
     /// The bytes, once everything opened is closed.
-    pub(crate) fn finish(self) -> Vec<u8> {
-        let Writer { mut bytes, mut lengths, mut growth } = self;
+    pub(crate) fn finish(mut self) -> Vec<u8> {
+        self.settle();
+        self.bytes
+    }
+
+    /// Like [`Writer::finish`], but the bytes stay here, so that their memory can serve again.
+    pub(crate) fn settle(&mut self) -> &[u8] {
+        let Writer { bytes, lengths, .. } = self;
+        let mut growth = std::mem::take(&mut self.growth);
         lengths.sort_unstable_by_key(|&(at, _)| at);
         let mut end = bytes.len();
         bytes.resize(end + growth, 0);
@@ -118,6 +146,7 @@ impl Writer {
             }
             end = at;
         }
+        lengths.clear();
         bytes
     }
 }

@@ -188,12 +188,15 @@ fn long_lengths_are_right_at_every_depth() -> Result<()> {
 }
 
 #[test]
-fn a_message_stops_at_the_expansion_limit() -> Result<()> {
+fn only_opening_a_whole_message_stops_at_the_expansion_limit() -> Result<()> {
     let ty = Schema::tensorflow().with_limits(Limits::new().with_max_expansion(100_000)).message("GraphDef")?;
     let document = Document::parse(&ty, unhex("0a030a0178").repeat(1000))?;
-    let error = document.view().to_message().unwrap_err();
+    let mut message = document.view().to_message()?;
+    let error = message.try_as_dynamic().map(drop).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Limit(Limit::Expansion));
     assert!(error.to_string().contains("with_max_expansion"));
+    message.list_mut("node")?.truncate(100);
+    assert_eq!(Message::from_dynamic(&ty, message.try_as_dynamic()?)?, message);
     Ok(())
 }
 

@@ -23,6 +23,7 @@ const ORDER: &[&str] = &[
     "json",
     "path",
     "edit",
+    "builder",
     "message",
     "diff",
     "records",

@@ -124,7 +124,7 @@ impl<'a> Field<'a> {
     }
 
     /// The field itself, or a map's value field.
-    pub(in crate::schema) fn held(&self) -> Field<'a> {
+    pub(crate) fn held(&self) -> Field<'a> {
         self.entry_fields().map_or(*self, |(_, value)| value)
     }
 

@@ -8,6 +8,7 @@ use crate::schema::Kind;
 pub(crate) enum Action {
     Message,
     Bytes,
+    /// Any string. In proto2 it may turn out not to be UTF-8, which the careful reader notes and allows.
     Utf8,
     PackedVarints,
     Packed32,
@@ -137,8 +138,8 @@ fn action(field: &FieldDef, wire_type: u32, all: &[MessageDef]) -> Action {
         Kind::Int32 | Kind::Enum | Kind::Sfixed32 => Action::Signed32,
         Kind::Uint32 | Kind::Sint32 | Kind::Sint64 | Kind::Bool => Action::OtherVarint,
         Kind::Float | Kind::Fixed32 | Kind::Double | Kind::Fixed64 | Kind::Sfixed64 => Action::Verbatim,
-        Kind::String if field.needs_utf8 => Action::Utf8,
-        Kind::String | Kind::Bytes => Action::Bytes,
+        Kind::String => Action::Utf8,
+        Kind::Bytes => Action::Bytes,
         Kind::Message if entry_value.is_some_and(is_closed) => Action::ClosedEnumEntry,
         Kind::Message => Action::Message,
         Kind::Group => Action::Group,

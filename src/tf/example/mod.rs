@@ -15,12 +15,14 @@
 //! # Ok::<(), tfreflect::Error>(())
 //! ```
 
+mod builder;
 mod feature;
 mod names;
 mod plain;
 mod python;
 mod spec;
 
+pub use builder::ExampleBuilder;
 pub use feature::{Example, Feature, FeatureKind, FeatureList};
 #[cfg(feature = "arrow")]
 pub(crate) use names::Names;

@@ -28,6 +28,7 @@ mod npy;
 mod number;
 pub(crate) mod shape;
 mod statistics;
+mod values;
 
 pub use compare::TensorDifference;
 pub(crate) use decode::{Fill, split_lengths};
