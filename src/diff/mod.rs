@@ -17,7 +17,8 @@ use ignored::Ignored;
 /// How to compare two messages of one type.
 ///
 /// Map order and encoding never count. Repeated messages are matched by `name` or `signature.name` where every element
-/// has its own; other lists are aligned, so that one insertion is one difference. An `Any` is compared by what it holds.
+/// has its own; other lists are aligned, so that one insertion is one difference. An `Any` is compared by what it
+/// holds.
 ///
 /// ```
 /// use tfreflect::{Document, Schema, diff};
@@ -83,8 +84,8 @@ impl CompareOptions {
 
     /// The differences from `old` to `new`, which must be of one type of one schema.
     ///
-    /// Equal parts are compared once for each level above them. Aligning a list whose elements have no names is quadratic
-    /// at worst, so after two seconds it settles for a longer list of differences.
+    /// It takes time in proportion to the size, times the depth of the differences. Aligning a list whose elements have
+    /// no names is quadratic at worst, so after two seconds it settles for a longer list of differences.
     ///
     /// ```
     /// use tfreflect::diff::CompareOptions;
@@ -102,8 +103,8 @@ impl CompareOptions {
     ///
     /// # Errors
     ///
-    /// Fails with [`ErrorKind::Mismatch`](crate::ErrorKind::Mismatch) if the types or the schemas differ. It also fails if
-    /// an ignored path does not suit the type, or reads bytes as a message that they are not.
+    /// Fails with [`ErrorKind::Mismatch`](crate::ErrorKind::Mismatch) if the types or the schemas differ. It also fails
+    /// if an ignored path does not suit the type, or reads bytes as a message that they are not.
     pub fn compare<'a>(&self, old: View<'a>, new: View<'a>) -> Result<Vec<Difference<'a>>> {
         let old_name = &old.def().full_name;
         let new_name = &new.def().full_name;

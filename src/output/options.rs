@@ -150,8 +150,8 @@ impl OutputOptions {
     ///
     /// # Errors
     ///
-    /// Fails as [`OutputOptions::write`] does, if a record is damaged, if the format needs a type and that is unsure, or
-    /// if binary gets no message or several. The records before the error have then been written.
+    /// Fails as [`OutputOptions::write`] does, if a record is damaged, if the format needs a type and that is unsure,
+    /// or if binary gets no message or several. The records before the error have then been written.
     pub fn copy(&self, input: &mut Input, out: impl Write) -> Result<Remarks> {
         self.rewrite(input, out, |_| Ok(None))
     }

@@ -1,4 +1,5 @@
-//! What tasks find, as data. The command's `--json` prints these, so every front end has the same keys in the same order.
+//! What tasks find, as data. The command's `--json` prints these, so every front end has the same keys in the same
+//! order.
 //!
 //! These types implement serde's `Serialize`:
 //!

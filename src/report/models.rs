@@ -145,6 +145,7 @@ impl<St: Style> Serialize for Styled<'_, &FunctionReport<'_>, St> {
         let Styled(report, style) = *self;
         let present = report.present.as_ref();
         let function = present.map(|present| present.function);
+        let styled = |argument| Styled(argument, style);
         let location = function.map(|function| function.location());
         object!(serializer, {
             "name": report.name,
@@ -158,7 +159,7 @@ impl<St: Style> Serialize for Styled<'_, &FunctionReport<'_>, St> {
             "nodes": function.map(|function| function.nodes().count()),
             "stateful": function.map(|function| function.is_stateful()),
             "parameters": function.map(|function| Members::of(function.parameters())),
-            "arguments": function.map(|function| list(function.arguments().into_iter().map(|each| Styled(each, style)))),
+            "arguments": function.map(|function| list(function.arguments().into_iter().map(styled))),
             "returns": function.map(|function| list(function.returns().into_iter().map(Returned))),
             "control_returns": function.map(|function| Members::of(function.control_returns())),
             "attrs": function.map(|function| attrs(function.attrs(), style)),

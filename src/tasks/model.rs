@@ -17,7 +17,7 @@ use crate::view::{Document, View};
 ///
 /// let model = ModelSource::open("tests/fixtures/models/two_tags", &Query::new())?;
 /// assert_eq!(model.graphs()?.len(), 2);
-/// assert_eq!(model.with_tags(["serve"]).graphs()?.len(), 1);
+/// assert_eq!(model.with_tags(["gpu", "serve"]).graphs()?.len(), 1);
 /// # Ok::<(), tfreflect::Error>(())
 /// ```
 #[derive(Clone, Debug)]

@@ -53,8 +53,9 @@ impl Rescued {
 ///
 /// let mut losses = Vec::new();
 /// let damaged = "tests/fixtures/input/damaged.tfrecord";
-/// let rescued = tfreflect::tasks::rescue(damaged, &Query::new(), Destination::writer(Vec::new()), |loss| losses.push(loss))?;
-/// assert!(rescued.records() > 0);
+/// let destination = Destination::writer(Vec::new());
+/// let rescued = tfreflect::tasks::rescue(damaged, &Query::new(), destination, |loss| losses.push(loss))?;
+/// assert_eq!(rescued.records(), 5);
 /// assert_eq!(losses.len(), 1);
 /// # Ok::<(), tfreflect::Error>(())
 /// ```

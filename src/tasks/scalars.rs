@@ -13,8 +13,8 @@ use crate::tf::event::{Logs, Scalar, Series, is_log_name};
 
 /// The scalars of event files, patterns, folders of runs or standard input, in constant memory.
 ///
-/// It is [`Logs`], with a choice of tags, and with errors that say what a file is if it is no log. Of the query, only the
-/// schema and the remarks apply.
+/// It is [`Logs`], with a choice of tags, and with errors that say what a file is if it is no log. Of the query, only
+/// the schema and the remarks apply.
 ///
 /// ```
 /// use tfreflect::input::Query;
@@ -88,7 +88,8 @@ impl ScalarScan {
         destination.create(&inputs)
     }
 
-    /// Calls `each` as [`Logs::read`] does, and remarks on it if no scalar was wanted. Nothing is left to read after it.
+    /// Calls `each` as [`Logs::read`] does, and remarks on it if no scalar was wanted. Nothing is left to read after
+    /// it.
     ///
     /// # Errors
     ///

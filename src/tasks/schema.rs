@@ -14,8 +14,8 @@ use crate::storage::FileSystem;
 impl Schema {
     /// The schema that some choices stand for. Each is a release such as `2.12`, or a path for [`Schema::join_paths`].
     ///
-    /// The types at the paths join the release, or else the embedded schema. The remarks say what was left out. A folder
-    /// that has a built-in release's name is `./2.3`.
+    /// The types at the paths join the release, or else the embedded schema. The remarks say what was left out. A
+    /// folder that has a built-in release's name is `./2.3`.
     ///
     /// ```
     /// let (schema, _) = tfreflect::Schema::from_choices(&["2.22", "tests/fixtures/schema/editions.binpb"])?;
@@ -129,8 +129,8 @@ impl SchemaExport {
         self
     }
 
-    /// Names the files and folders that the schema was loaded from, so that they are not overwritten. Sources would lose
-    /// their layout, and a set whatever was not asked for.
+    /// Names the files and folders that the schema was loaded from, so that they are not overwritten. Sources would
+    /// lose their layout, and a set whatever was not asked for.
     #[must_use]
     pub fn with_inputs(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         self.inputs = paths.into_iter().map(Into::into).collect();
@@ -141,8 +141,8 @@ impl SchemaExport {
     ///
     /// # Errors
     ///
-    /// Fails if nothing says which format, if a name is not in the schema, if sources are not to go to a folder, if a JSON
-    /// Schema has no message to start from, if an input would be overwritten, or if writing fails.
+    /// Fails if nothing says which format, if a name is not in the schema, if sources are not to go to a folder, if a
+    /// JSON Schema has no message to start from, if an input would be overwritten, or if writing fails.
     pub fn run(&self, schema: &Schema, destination: Destination<'_>) -> Result<(Vec<PathBuf>, Remarks)> {
         destination.refuse_compression()?;
         let format = self.format_of(&destination)?;

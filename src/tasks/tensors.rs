@@ -119,8 +119,8 @@ impl TensorSource {
         Some(Remark::new(RemarkKind::Skipped, unsaved_variables(message.view())?).with_advice(Advice::ListResources))
     }
 
-    /// The format that tensors have in `destination`: one that [`TensorSource::save`] writes, or else text or JSON, which
-    /// are the caller's to render. A name with no suffix means text.
+    /// The format that tensors have in `destination`: one that [`TensorSource::save`] writes, or else text or JSON,
+    /// which are the caller's to render. A name with no suffix means text.
     ///
     /// # Errors
     ///
@@ -146,7 +146,8 @@ impl TensorSource {
     ///
     /// # Errors
     ///
-    /// Fails as [`Destination::create`] does. Where a checkpoint is read, any part of any checkpoint counts as an input.
+    /// Fails as [`Destination::create`] does. Where a checkpoint is read, any part of any checkpoint counts as an
+    /// input.
     pub fn create_output<'a>(&self, destination: Destination<'a>) -> Result<Output<'a>> {
         let inputs = self.files_to_spare(&destination);
         destination.create(&inputs)
@@ -159,8 +160,8 @@ impl TensorSource {
     /// # Errors
     ///
     /// Fails as [`TensorSource::catalog`] and [`TensorSource::create_output`] do, for any other format, if a tensor is
-    /// damaged or exceeds the limits, if the format holds one tensor and there is another number, or if the one that was
-    /// named cannot be held.
+    /// damaged or exceeds the limits, if the format holds one tensor and there is another number, or if the one that
+    /// was named cannot be held.
     pub fn save(&self, destination: Destination<'_>) -> Result<()> {
         let format = TensorSource::format_of(&destination)?;
         let inputs = self.files_to_spare(&destination);

@@ -77,3 +77,13 @@ fn no_values_are_still_a_whole_gzip_stream() {
     assert!(written.starts_with(b"\x1f\x8b"));
     assert_eq!(std::io::read_to_string(flate2::read::GzDecoder::new(&written[..])).unwrap(), "");
 }
+
+#[test]
+fn columns_line_up_after_wide_characters() {
+    let feature = |name: &str| format!("feature {{ key: '{name}' value {{ int64_list {{ value: 1 }} }} }}");
+    let example = format!("features {{ {} {} }}", feature("名前"), feature("name"));
+    let run = crate::support::tfreflect(&["records", "spec", "--type", "Example", "-"], example.as_bytes());
+    // Each of the two characters takes two columns.
+    assert!(run.text().contains("\nname     int64"), "{}", run.text());
+    assert!(run.text().contains("\n名前     int64"), "{}", run.text());
+}

@@ -17,8 +17,8 @@ use crate::tf::model::ModelFolder;
 use crate::view::{Document, View};
 
 impl Script {
-    /// Writes all of `paths` to `destination`, with the steps applied to the messages that `query` picks. The others pass
-    /// through, and the format stays unless the destination says otherwise.
+    /// Writes all of `paths` to `destination`, with the steps applied to the messages that `query` picks. The others
+    /// pass through, and the format stays unless the destination says otherwise.
     ///
     /// A SavedModel's folder becomes a folder, by [`ModelFolder::write`], unless the destination has a format.
     /// [In place](Destination::in_place), nothing is written if nothing changed. A stream takes constant memory and all
@@ -40,8 +40,8 @@ impl Script {
     ///
     /// # Errors
     ///
-    /// Fails as [`copy`](crate::tasks::copy) and [`Script::apply`] do, and if a folder is to be compressed. In place, it
-    /// fails unless the input is one local file or folder, read whole and kept in its format. Files are then as they
+    /// Fails as [`copy`](crate::tasks::copy) and [`Script::apply`] do, and if a folder is to be compressed. In place,
+    /// it fails unless the input is one local file or folder, read whole and kept in its format. Files are then as they
     /// were.
     pub fn rewrite(
         &self,
@@ -156,8 +156,8 @@ impl Rewrite<'_> {
         folder.write(&model, target).map(Some)
     }
 
-    /// The SavedModel folder that is the input. The file that TensorFlow loads, if it is replaced, stands for its folder,
-    /// whose fingerprint would go stale.
+    /// The SavedModel folder that is the input. The file that TensorFlow loads, if it is replaced, stands for its
+    /// folder, whose fingerprint would go stale.
     fn model_folder(&self, input: &Input) -> Option<ModelFolder> {
         let files = self.query.files();
         let path = input.paths().first().filter(|_| !input.is_stream())?;

@@ -48,7 +48,8 @@ impl Script {
         Script::default()
     }
 
-    /// Adds a step that sets every place that a path names. `assignment` is `PATH=VALUE`, with the value in text format.
+    /// Adds a step that sets every place that a path names. `assignment` is `PATH=VALUE`, with the value in text
+    /// format.
     #[must_use]
     pub fn set(self, assignment: impl Into<String>) -> Self {
         self.with_step(Verb::Set, "set", assignment.into())

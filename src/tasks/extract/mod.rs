@@ -66,13 +66,13 @@ impl Extraction {
 
     /// Goes through the wanted messages of `paths`, on all cores and in constant memory.
     ///
-    /// If the input is one message, and the path names one scalar that is unset, text and JSON get its default, which is
-    /// not counted.
+    /// If the input is one message, and the path names one scalar that is unset, text and JSON get its default, which
+    /// is not counted.
     ///
     /// # Errors
     ///
-    /// Fails as [`copy`](super::copy) does, if the path does not suit the type, if a number is to be written as binary, if
-    /// binary gets any number of values but one, or if anything but records is to be compressed.
+    /// Fails as [`copy`](super::copy) does, if the path does not suit the type, if a number is to be written as binary,
+    /// if binary gets any number of values but one, or if anything but records is to be compressed.
     pub fn run(&self, paths: &[impl AsRef<Path>], query: &Query, destination: Destination<'_>) -> Result<Extracted> {
         self.run_on(query.open(paths)?, query, destination)
     }

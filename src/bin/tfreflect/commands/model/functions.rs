@@ -83,7 +83,9 @@ fn write_function<'a>(function: &Function<'a>, calls: &CallGraph<'a>, out: &mut 
     )?;
     let mut table = Table::new(&[]);
     let mut row = |label: &str, text: String| table.row([format!("  {label:9}"), text]);
-    function.parameters().for_each(|(name, ty)| row("parameter", format!("{name}: {ty}")));
+    for (name, ty) in function.parameters() {
+        row("parameter", format!("{name}: {ty}"));
+    }
     for argument in function.arguments() {
         let id = argument.resource_id().map(|id| format!("resource id {id}"));
         // The type shows the shape.
@@ -96,12 +98,18 @@ fn write_function<'a>(function: &Function<'a>, calls: &CallGraph<'a>, out: &mut 
     for (name, node) in function.control_returns() {
         row("control", if name == node { name.to_owned() } else { format!("{name} = {node}") });
     }
-    function.attrs().filter(|&(name, _)| name != "_input_shapes").for_each(|attr| row("attribute", attr_text(attr)));
+    for attr in function.attrs().filter(|&(name, _)| name != "_input_shapes") {
+        row("attribute", attr_text(attr));
+    }
     if let Some(gradient) = calls.gradient(name) {
         row("gradient", gradient.to_owned());
     }
-    calls.callees(Caller::Function(name)).for_each(|callee| row("calls", callee.to_owned()));
-    callers(calls, name).into_iter().for_each(|caller| row("called by", caller.to_owned()));
+    for callee in calls.callees(Caller::Function(name)) {
+        row("calls", callee.to_owned());
+    }
+    for caller in callers(calls, name) {
+        row("called by", caller.to_owned());
+    }
     table.write(&mut *out)?;
     writeln!(out)
 }

@@ -53,11 +53,15 @@ fn write_tables(spec: &Spec, mut out: impl Write) -> io::Result<()> {
     };
     let mut features =
         Table::new(&[if spec.is_sequence() { "context" } else { "feature" }, "kind", "length", "missing"]);
-    spec.features().for_each(|feature| features.row(row(feature)));
+    for feature in spec.features() {
+        features.row(row(feature));
+    }
     features.write(&mut out)?;
     if spec.is_sequence() {
         let mut lists = Table::new(&["feature list", "kind", "length", "steps", "missing"]);
-        spec.feature_lists().for_each(|list| lists.row(row(list)));
+        for list in spec.feature_lists() {
+            lists.row(row(list));
+        }
         writeln!(out)?;
         lists.write(&mut out)?;
     }

@@ -40,7 +40,9 @@ pub fn run(args: Args, json: bool, context: &Context) -> Result<()> {
     if let Some(root) = &args.paths_from {
         let root = context.schema.message(root)?;
         let (paths, remarks) = symbol.paths_from(&root, args.limit)?;
-        remarks.iter().for_each(|remark| context.remark(format_args!("{remark}; see --limit")));
+        for remark in &remarks {
+            context.remark(format_args!("{remark}; see --limit"));
+        }
         if paths.is_empty() && remarks.is_empty() {
             context.remark(format_args!("no path leads from {root} to {symbol}"));
         }
