@@ -1,6 +1,7 @@
 """What the checks against protoc, protobuf for Python and TensorFlow share.
 
 TFREFLECT_BIN names the command, TFREFLECT_DATA the folder with corpus/, workloads/ and schema/, and PROTOC protoc.
+Without TFREFLECT_DATA the corpus is empty, and the reference schema is the copy in descriptors/.
 """
 
 import csv
@@ -11,10 +12,11 @@ from pathlib import Path
 from typing import Any
 
 PROJECT = Path(__file__).resolve().parent.parent
-DATA = Path(os.environ["TFREFLECT_DATA"]).resolve()
+HAS_DATA = "TFREFLECT_DATA" in os.environ
+DATA = Path(os.environ.get("TFREFLECT_DATA", "/no-corpus")).resolve()
 CORPUS = DATA / "corpus" / "files"
 WORKLOADS = DATA / "workloads"
-REFERENCE_SCHEMA = DATA / "schema" / "tensorflow-2.22.binpb"
+REFERENCE_SCHEMA = (DATA / "schema" if HAS_DATA else PROJECT / "descriptors") / "tensorflow-2.22.binpb"
 
 
 def run(*command: str | Path, stdin: bytes = b"", status: int | None = 0) -> subprocess.CompletedProcess[bytes]:
@@ -36,11 +38,15 @@ def protoc(*args: str | Path, stdin: bytes = b"", status: int | None = 0) -> sub
 
 def manifest() -> list[dict[str, str]]:
     """A row for each file of the corpus."""
+    if not HAS_DATA:
+        return []
     with (DATA / "corpus" / "manifest.tsv").open(newline="") as rows:
         return list(csv.DictReader(rows, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def expected() -> dict[str, Any]:
     """What TensorFlow reads from each file of the corpus, by path."""
+    if not HAS_DATA:
+        return {}
     lines = (DATA / "corpus" / "expected.jsonl").read_text().splitlines()
     return {row["path"]: row for row in map(json.loads, lines)}

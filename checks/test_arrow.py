@@ -176,6 +176,7 @@ def test_tables_from_polars_become_examples(write, tmp_path):
     )
 
 
+@pytest.mark.needs_data
 def test_a_folder_of_shards_is_one_table_to_duckdb(tmp_path):
     shards = [WORKLOADS / "tabular.tfrecord", WORKLOADS / "tokens.tfrecord"]
     tfreflect("cat", *shards, "--flatten", "--where", "!(@label == 0)", "-o", f"{tmp_path}/out/")

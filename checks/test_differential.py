@@ -1,9 +1,10 @@
 """Binary, text and JSON against protobuf for Python, on random and mutated messages of every TensorFlow type.
 
 The conversions go through the conformance testee, which answers thousands of requests in one process.
+TFREFLECT_TESTEE names it.
 """
 
-import json
+import os
 import random
 import struct
 
@@ -12,7 +13,7 @@ from generate import Generator, mutate_binary, mutate_tokens, tensorflow_pool
 from google.protobuf import empty_pb2, json_format, text_format
 from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
-from support import PROJECT, REFERENCE_SCHEMA, protoc, run
+from support import REFERENCE_SCHEMA, protoc, run
 
 POOL = tensorflow_pool()
 PAYLOAD_FIELD = {"binary": 1, "json": 2, "text": 8}
@@ -32,10 +33,7 @@ def delimited(number, payload):
 
 @pytest.fixture(scope="module")
 def convert():
-    manifest = PROJECT / "Cargo.toml"
-    build = ["cargo", "build", "--all-features", "--example", "conformance_testee", "--message-format", "json"]
-    reports = map(json.loads, run(*build, "--manifest-path", manifest).stdout.splitlines())
-    (testee,) = [report["executable"] for report in reports if report.get("executable")]
+    testee = os.environ["TFREFLECT_TESTEE"]
 
     def convert(cases, source, target, tier="document", refusal=lambda reason: None):
         """For each (type name, payload), the output, or else what `refusal` makes of the error."""

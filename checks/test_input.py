@@ -52,6 +52,7 @@ def example(index):
     return tf.train.Example(features=tf.train.Features(feature={"label": label})).SerializeToString()
 
 
+@pytest.mark.needs_data
 def test_the_corpus_is_identified_without_its_names(tmp_path):
     rows = manifest()
     paths = [shutil.copy(CORPUS / row["path"], tmp_path / f"f{index}") for index, row in enumerate(rows)]
@@ -69,6 +70,7 @@ def test_the_corpus_is_identified_without_its_names(tmp_path):
 
 
 @pytest.mark.parametrize("row", RECORD_FILES, ids=lambda row: row["path"])
+@pytest.mark.needs_data
 def test_records_are_those_that_tensorflow_reads(row, tmp_path):
     path, facts = shutil.copy(CORPUS / row["path"], tmp_path / "f"), expected()[row["path"]]
     assert int(tfreflect("records", "count", path).stdout) == facts["records"]
@@ -81,6 +83,7 @@ def test_records_are_those_that_tensorflow_reads(row, tmp_path):
 @pytest.mark.parametrize(
     "row", [row for row in RECORD_FILES if row["type"].endswith(("Example", "Event"))], ids=lambda row: row["path"]
 )
+@pytest.mark.needs_data
 def test_text_and_json_lines_convert_back(row, form, tmp_path):
     printed = tfreflect("cat", CORPUS / row["path"], "--to", form).stdout
     tfreflect("cat", "-", "-o", tmp_path / "back.tfrecord", stdin=printed)
@@ -99,6 +102,7 @@ def test_tensorflow_reads_a_filtered_copy_of_its_shards(suffix, compression, tmp
     assert read(out, compression) == records[3::5]
 
 
+@pytest.mark.needs_data
 def test_ranges_tile_a_file():
     size = TABULAR.stat().st_size
     ends = [0, 1, 777, size // 3, size // 2, size - 1, size]
@@ -121,6 +125,7 @@ def test_rescue_saves_what_tensorflow_gives_up_on(tmp_path):
     assert read(tmp_path / "saved") == records[:400] + records[401:]
 
 
+@pytest.mark.needs_data
 def test_two_gigabytes_stream_in_little_memory():
     block = (WORKLOADS / "tokens.tfrecord").read_bytes()
     repeats = 2000 * MB // len(block) + 1
@@ -152,6 +157,7 @@ def test_a_bomb_stops_at_the_expansion_limit():
     assert peak(done.stderr) < 400 * MB
 
 
+@pytest.mark.needs_data
 def test_any_zlib_window_is_read():
     plain = (CORPUS / "tensorflow-2019/tf_record").read_bytes()
     for bits in (9, 12, 15):
@@ -175,6 +181,7 @@ def on_terminal(*args, feed=(), term="xterm"):
     return child.returncode, shown
 
 
+@pytest.mark.needs_data
 def test_a_terminal_gets_progress_but_no_binary_or_control_characters(tmp_path):
     status, shown = on_terminal("records", "count", "-", feed=[TABULAR.read_bytes()] * 3)
     assert status == 0

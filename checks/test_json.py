@@ -20,6 +20,7 @@ def same(left, right):
 
 
 @pytest.mark.parametrize("row", BINARY_FILES, ids=[row["path"] for row in BINARY_FILES])
+@pytest.mark.needs_data
 def test_json_reads_back_here_and_in_python_or_says_why_not(row):
     path, ty = CORPUS / row["path"], f"--type={row['type']}"
     printed = tfreflect("cat", ty, path, "--to=json")

@@ -114,7 +114,9 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("form", ["binary", "text", "json"])
-@pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.needs_data] if name.startswith("ten ") else []) for name in AWKWARD]
+)
 def test_awkward_shapes_convert_in_linear_time_and_memory(name, form, tmp_path):
     message_type, make = AWKWARD[name]
     given, converted, back = tmp_path / "given", tmp_path / "converted", tmp_path / "back"
@@ -136,6 +138,7 @@ def test_awkward_shapes_convert_in_linear_time_and_memory(name, form, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["tabular.tfrecord", "tokens.tfrecord", "events.tfevents"])
+@pytest.mark.needs_data
 def test_ten_times_the_record_workloads_stream(name, tmp_path):
     (tmp_path / name).write_bytes((WORKLOADS / name).read_bytes() * 10)
     for form in ("text", "json"):

@@ -24,12 +24,14 @@ def objects(*args):
     return [json.loads(line) for line in tfreflect(*args, "--json").stdout.splitlines()]
 
 
+@pytest.mark.needs_data
 def test_the_corpus_has_models():
     assert len(MODELS) > 20
     assert len(SAVED) > 8
 
 
 @pytest.mark.parametrize("path", MODELS)
+@pytest.mark.needs_data
 def test_counts_and_signatures_are_tensorflows(path):
     graphs = EXPECTED[path].get("meta_graphs", [EXPECTED[path]])
     ops = sum((Counter(graph["ops"]) for graph in graphs), Counter())
@@ -85,6 +87,7 @@ def test_every_variable_is_a_resource_and_no_function_is_missing(folder):
     assert not any(each["missing"] for each in objects("model", "functions", folder))
 
 
+@pytest.mark.needs_data
 @pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 @pytest.mark.parametrize(
     "path", [*(CORPUS / path for path in MODELS), *sorted(WORKLOADS.glob("*.pb"))], ids=lambda p: p.name
@@ -96,6 +99,7 @@ def test_graphviz_lays_each_model_out_on_a_page(path):
         assert len(re.findall(rb"^node ", layout.stdout, re.MULTILINE)) <= 100
 
 
+@pytest.mark.needs_data
 def test_the_largest_path_has_protobufs_size():
     graph = graph_pb2.GraphDef.FromString((WORKLOADS / "frozen_graph.pb").read_bytes())
     before = graph.ByteSize()
@@ -107,6 +111,7 @@ def test_the_largest_path_has_protobufs_size():
 
 
 @pytest.mark.parametrize("row", manifest(), ids=lambda row: row["path"])
+@pytest.mark.needs_data
 def test_info_fits_a_screen(row):
     done = tfreflect("info", CORPUS / row["path"], status=None)
     if done.returncode != 0:

@@ -70,6 +70,7 @@ def behaviour(path, names):
     return fields
 
 
+@pytest.mark.needs_data
 def test_proto_folder_is_the_reference_set(tmp_path):
     ours = compiled(PROJECT / "proto", tmp_path / "set", "--include_imports")
     reference = files_of(REFERENCE_SCHEMA)
@@ -142,6 +143,7 @@ def test_lowered_editions_behave_as_the_originals(tmp_path):
     assert behaviour(tmp_path / "ours", names) == behaviour(tmp_path / "set", names) != {}
 
 
+@pytest.mark.needs_data
 def test_the_reference_set_loads_as_it_is():
     assert tfreflect("schema", "diff", REFERENCE_SCHEMA, "2.22").stdout == b""
     joined = tfreflect("schema", "list", "--schema", REFERENCE_SCHEMA)
@@ -164,6 +166,7 @@ def printed(*args, stdin=b""):
     return values
 
 
+@pytest.mark.needs_data
 def test_json_schema_accepts_the_corpus():
     known = set(tfreflect("schema", "list").stdout.decode().split())
     by_type = {}

@@ -32,6 +32,7 @@ def read_alone(*args):
     return pa.ipc.open_stream(tfreflect("cat", *args, "--to", "arrow").stdout).read_all()
 
 
+@pytest.mark.needs_data
 def test_ranges_and_compressed_shards_give_the_same_rows_and_sums(reader, tmp_path):
     (tmp_path / "part-0").symlink_to(WORKLOADS / "tabular.tfrecord")
     (tmp_path / "part-1.gz").write_bytes(gzip.compress((WORKLOADS / "tokens.tfrecord").read_bytes(), 1))
@@ -48,6 +49,7 @@ def test_ranges_and_compressed_shards_give_the_same_rows_and_sums(reader, tmp_pa
     assert tuple(sums) == (6000, pc.sum(alone["label"]).as_py(), pc.sum(tokens).as_py())
 
 
+@pytest.mark.needs_data
 def test_events_with_a_predicate(reader):
     log = WORKLOADS / "events.tfevents"
     frame = reader(where="step >= 4000", rangeBytes=700_000).load(str(log))
@@ -56,6 +58,7 @@ def test_events_with_a_predicate(reader):
     assert tuple(sums) == (4000, pc.sum(alone["step"]).as_py(), 1000)
 
 
+@pytest.mark.needs_data
 def test_damage_fails_the_job_instead_of_losing_rows(reader, tmp_path):
     (tmp_path / "cut").write_bytes((WORKLOADS / "events.tfevents").read_bytes()[:-1])
     with pytest.raises(Exception, match="record 20000"):

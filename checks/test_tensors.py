@@ -91,6 +91,7 @@ def test_constants_match_tensorflow(path, type_name, is_text, tmp_path):
 
 
 @pytest.mark.parametrize("path", [path for path, facts in EXPECTED.items() if "tensors" in facts])
+@pytest.mark.needs_data
 def test_checkpoints_of_the_corpus_match_tensorflow(path, tmp_path):
     wanted = EXPECTED[path]["tensors"]
     rows = {row["name"]: (row["dtype"], row["shape"]) for row in listing(CORPUS / path)}
@@ -107,6 +108,7 @@ def test_checkpoints_of_the_corpus_match_tensorflow(path, tmp_path):
             assert hashlib.sha256(saved[key].tobytes()).hexdigest() == facts["sha256"]
 
 
+@pytest.mark.needs_data
 def test_an_index_with_snappy_blocks_lists_without_its_data():
     [(path, facts)] = [(path, facts) for path, facts in EXPECTED.items() if "shapes" in facts]
     assert {row["name"]: row["shape"] for row in listing(CORPUS / path)} == facts["shapes"]

@@ -56,6 +56,7 @@ def test_real_files_print_as_in_protoc(path, name, container):
 
 
 @pytest.mark.parametrize("name", ["saved_model.pb", "frozen_graph.pb"])
+@pytest.mark.needs_data
 def test_the_workloads_read_back_from_text(name):
     path, message_type, _ = next(file for file in FILES if file[0] == WORKLOADS / name)
     assert_both_ways(message_type, path.read_bytes())
