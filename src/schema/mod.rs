@@ -4,10 +4,12 @@
 //! | --- | --- |
 //! | get a schema | [`Schema::tensorflow`], [`Schema::release`], [`Schema::from_paths`], [`Schema::join_paths`] |
 //! | get a type | [`Schema::message`], [`Schema::enum_type`] |
+//! | walk what it declares | [`Schema::files`], [`Schema::services`], [`MessageType::declared_fields`], [`Declaration`] |
 //! | explore | [`Schema::list`], [`Schema::search`], [`Schema::symbol`] |
 //! | export | [`Schema::subset`], [`Schema::write_protos`], [`Schema::descriptor_set`], [`Schema::json_schema`] |
 //! | compare | [`Schema::diff`] |
 
+mod declared;
 mod diff;
 mod explore;
 mod export;
@@ -16,6 +18,9 @@ pub(crate) mod model;
 mod tables;
 
 pub(crate) use crate::wire::Kind;
+pub use declared::{
+    Comments, Declaration, EnumConstant, ExtensionRange, Import, Method, ProtoFile, Service, SourceLocation, Syntax,
+};
 pub use diff::{Breaks, Change, ChangeKind};
 pub use explore::symbol::{Symbol, SymbolKind};
 pub use explore::unfold::{Fold, TreeRow, TypeGraph};

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 mod command;
+mod declared;
 #[cfg(feature = "compiler")]
 mod diff;
 mod editions;

@@ -5,12 +5,12 @@ use std::fmt;
 use prost_reflect::{FileDescriptor, ServiceDescriptor};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::schema::Schema;
 use crate::schema::export::print::{DeclaredNames, ProtoPrinter};
 use crate::schema::model::field::Field;
 use crate::schema::model::lookup;
 use crate::schema::model::message_type::MessageType;
 use crate::schema::tables::{last_part, qualified, scope_of};
+use crate::schema::{Declaration, Schema};
 
 /// What a [`Symbol`] is. It displays in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,6 +25,8 @@ pub enum SymbolKind {
     EnumValue,
     Method,
     File,
+    /// Only a [`Declaration`] is of this kind.
+    Oneof,
 }
 
 impl fmt::Display for SymbolKind {
@@ -37,6 +39,7 @@ impl fmt::Display for SymbolKind {
             SymbolKind::EnumValue => "value",
             SymbolKind::Method => "method",
             SymbolKind::File => "file",
+            SymbolKind::Oneof => "oneof",
         })
     }
 }
@@ -210,6 +213,12 @@ impl<'a> Symbol<'a> {
         ProtoPrinter::new(&self.file, &DeclaredNames::of(self.schema.pool())).print(&self.path).0
     }
 
+    /// Its comments, its options and its place among the other declarations.
+    pub fn declaration(&self) -> Declaration {
+        let file = self.schema.file_at(self.file_name()).expect("a schema has every file of its pool").declaration();
+        if self.kind == SymbolKind::File { file } else { Declaration::named(self.schema, file.file, &self.full_name) }
+    }
+
     /// The field that it is, if it is one.
     pub fn field(&self) -> Option<Field<'a>> {
         if self.kind != SymbolKind::Field {
@@ -242,7 +251,7 @@ impl<'a> Symbol<'a> {
                 self.field().and_then(|f| f.held().child()).map(|def| def.full_name.clone()).into_iter().collect()
             }
             SymbolKind::File => self.file.messages().map(|ty| ty.full_name().to_owned()).collect(),
-            SymbolKind::Enum | SymbolKind::EnumValue => Vec::new(),
+            SymbolKind::Enum | SymbolKind::EnumValue | SymbolKind::Oneof => Vec::new(),
             SymbolKind::Service | SymbolKind::Method => {
                 let methods = self.service().into_iter().flat_map(|service| service.methods().collect::<Vec<_>>());
                 let methods = methods.filter(|method| method.path().starts_with(&self.path));

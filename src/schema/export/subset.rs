@@ -11,8 +11,9 @@ use crate::atomic_file::AtomicFile;
 use crate::error::{Error, Result};
 use crate::remark::Remarks;
 use crate::schema::Schema;
-use crate::schema::load::encoded::{Encoded, tag};
+use crate::schema::load::encoded::tag;
 use crate::schema::tables::Tables;
+use crate::schema::tables::raw::RawDescriptor;
 
 impl Schema {
     /// A schema of just these files and all that they import.
@@ -39,15 +40,16 @@ impl Schema {
                 .suggesting(stranger, names.iter().map(String::as_str)));
         }
         // A file comes after its imports, so one pass from the end finds them all.
-        let files: Vec<Encoded> = self.tables.encoded_files().into_iter().map(Encoded::new).collect();
-        for (file, name) in files.iter().zip(names).rev() {
+        let mut kept = Vec::new();
+        for (forms, name) in self.tables.forms().iter().zip(names).rev() {
             if needed.contains(name) {
-                needed.extend(file.list(tag::FILE_IMPORT).map(|import| String::from_utf8_lossy(import).into_owned()));
+                let imports = RawDescriptor(&forms.pooled).list(tag::FILE_IMPORT);
+                needed.extend(imports.map(|import| import.text().to_owned()));
+                kept.push(forms.clone());
             }
         }
-        let mut set = Encoded::default();
-        set.set_messages(tag::SET_FILE, files.into_iter().zip(names).filter(|f| needed.contains(f.1)).map(|f| f.0));
-        Ok(Schema::new(Tables::from_trusted(set.to_bytes())).with_limits(self.limits))
+        kept.reverse();
+        Ok(Schema::new(Tables::from_files(kept, None)).with_limits(self.limits))
     }
 
     /// Writes every file as `.proto` source under `folder`, which protoc compiles to the same descriptors.

@@ -114,7 +114,7 @@ impl Lowering<'_> {
             _ => {}
         }
         let original = node.clone();
-        for (number, child) in (1..=tag::MESSAGE_ONEOF).filter_map(|number| Some((number, part.child(number)?))) {
+        for (number, child) in part.children() {
             let lowered = original.messages(number).map(|inner| {
                 let name = &qualified(name, name_of(&inner));
                 if child != Part::Field {

@@ -15,6 +15,8 @@ pub(in crate::schema) mod tag {
     pub const FILE_SERVICE: u32 = 6;
     pub const FILE_EXTENSION: u32 = 7;
     pub const FILE_SOURCE_INFO: u32 = 9;
+    pub const FILE_PUBLIC_IMPORT: u32 = 10;
+    pub const FILE_WEAK_IMPORT: u32 = 11;
     pub const FILE_SYNTAX: u32 = 12;
     pub const FILE_EDITION: u32 = 14;
     pub const FILE_OPTION_IMPORT: u32 = 15;
@@ -40,11 +42,28 @@ pub(in crate::schema) mod tag {
     pub const FIELD_JSON_NAME: u32 = 10;
     pub const FIELD_PROTO3_OPTIONAL: u32 = 17;
     pub const ENUM_VALUE: u32 = 2;
+    pub const ENUM_RESERVED_RANGE: u32 = 4;
+    pub const ENUM_RESERVED_NAME: u32 = 5;
     pub const VALUE_NUMBER: u32 = 2;
     pub const SERVICE_METHOD: u32 = 2;
+    pub const METHOD_INPUT: u32 = 2;
+    pub const METHOD_OUTPUT: u32 = 3;
+    pub const METHOD_CLIENT_STREAMING: u32 = 5;
+    pub const METHOD_SERVER_STREAMING: u32 = 6;
     pub const OPTION_PACKED: u32 = 2;
     pub const OPTION_MAP_ENTRY: u32 = 7;
+    pub const OPTION_WEAK: u32 = 10;
     pub const OPTION_UNINTERPRETED: u32 = 999;
+
+    /// A value of the enum `Edition`.
+    pub const EDITION_2023: i32 = 1000;
+}
+
+/// A `FileDescriptorSet` of these files.
+pub(in crate::schema) fn descriptor_set<'a>(files: impl Iterator<Item = &'a Bytes>) -> Bytes {
+    let mut set = Encoded::default();
+    files.for_each(|file| set.push(tag::SET_FILE, file.clone()));
+    set.to_bytes()
 }
 
 /// The descriptors that can have options.
@@ -63,7 +82,7 @@ pub(in crate::schema) enum Part {
 
 impl Part {
     /// What its field `number` holds.
-    pub(in crate::schema) fn child(self, number: u32) -> Option<Part> {
+    fn child(self, number: u32) -> Option<Part> {
         use tag::*;
         Some(match (self, number) {
             (Part::File, FILE_MESSAGE) | (Part::Message, MESSAGE_NESTED) => Part::Message,
@@ -76,6 +95,22 @@ impl Part {
             (Part::Service, SERVICE_METHOD) => Part::Method,
             _ => return None,
         })
+    }
+
+    /// Its fields that hold other parts, in order of number.
+    pub(in crate::schema) fn children(self) -> impl Iterator<Item = (u32, Part)> {
+        (1..=tag::MESSAGE_ONEOF).filter_map(move |number| Some((number, self.child(number)?)))
+    }
+
+    /// The number of `deprecated` among its options.
+    pub(in crate::schema) fn deprecated_option(self) -> Option<u32> {
+        match self {
+            Part::File => Some(23),
+            Part::Message | Part::Field | Part::Enum => Some(3),
+            Part::EnumValue => Some(1),
+            Part::Service | Part::Method => Some(33),
+            Part::Oneof | Part::ExtensionRange => None,
+        }
     }
 
     pub(in crate::schema) fn options(self) -> Options {
@@ -200,7 +235,7 @@ impl Encoded {
         if self.list(part.options().tag).next().is_some() {
             visit(path, part, self.message(part.options().tag));
         }
-        for (number, child) in (1..=tag::MESSAGE_ONEOF).filter_map(|number| Some((number, part.child(number)?))) {
+        for (number, child) in part.children() {
             for (message, index) in self.messages(number).zip(0..) {
                 path.extend([number as i32, index]);
                 message.visit_options(child, path, visit);

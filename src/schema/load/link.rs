@@ -14,7 +14,8 @@ use crate::error::Result;
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::Schema;
-use crate::schema::tables::{qualified, scope_of};
+use crate::schema::tables::forms::FileForms;
+use crate::schema::tables::{Tables, qualified, scope_of};
 
 /// What a user's files are given beside themselves.
 #[derive(Clone, Copy)]
@@ -26,7 +27,7 @@ pub(super) enum Base<'a> {
     Joined(&'a Schema),
 }
 
-pub(super) fn link(users: Vec<File>, base: Base) -> Result<(DescriptorPool, Remarks)> {
+pub(super) fn link(users: Vec<File>, base: Base) -> Result<(Schema, Remarks)> {
     let mut files = Files::new(users, base)?;
     let roots = if matches!(base, Base::Joined(_)) { files.all.len() } else { files.users };
     // The base's order goes first, so that joining moves nothing.
@@ -59,7 +60,8 @@ pub(super) fn link(users: Vec<File>, base: Base) -> Result<(DescriptorPool, Rema
             left_out.insert(file.name(), why);
         }
     }
-    Ok((pool, remarks))
+    let forms = pool.files().map(|file| FileForms::plain(file.encode_to_vec().into())).collect();
+    Ok((Schema::new(Tables::from_files(forms, Some(pool))), remarks))
 }
 
 fn add_checked(pool: &mut DescriptorPool, file: &File) -> Result<()> {
@@ -135,7 +137,7 @@ impl Files {
         files.users = files.all.len();
         let (Base::Imported(schema) | Base::Joined(schema)) = base else { return Ok(files) };
         let names = &schema.tables().files;
-        let encoded = schema.tables().encoded_files();
+        let encoded: Vec<Bytes> = schema.tables().forms().iter().map(|forms| forms.declared.clone()).collect();
         if matches!(base, Base::Joined(_)) {
             encoded.iter().try_for_each(|file| File::decode(file.clone()).map(|file| files.offer(file)))?;
         }

@@ -18,7 +18,6 @@ use bytes::Bytes;
 use crate::error::{Error, Result};
 use crate::remark::Remarks;
 use crate::schema::Schema;
-use crate::schema::tables::Tables;
 use file::{File, read_set};
 use link::{Base, link};
 
@@ -44,8 +43,8 @@ impl Schema {
     /// type that a field names is missing, if a declaration breaks protobuf's rules, or if a file of an edition has no
     /// exact older form.
     pub fn from_descriptor_set(set: impl AsRef<[u8]>) -> Result<Schema> {
-        let (pool, _) = link(read_set(Bytes::copy_from_slice(set.as_ref()), None)?, Base::None)?;
-        Ok(Schema::new(Tables::from_pool(pool)))
+        let (schema, _) = link(read_set(Bytes::copy_from_slice(set.as_ref()), None)?, Base::None)?;
+        Ok(schema)
     }
 
     /// A schema of just these descriptor sets, `.proto` files and folders of them.
@@ -72,8 +71,8 @@ impl Schema {
         let embedded = Schema::tensorflow();
         let files = read_paths(paths, embedded)?;
         let has_sources = files.iter().any(|file| file.source.is_some());
-        let (pool, _) = link(files, if has_sources { Base::Imported(embedded) } else { Base::None })?;
-        Ok(Schema::new(Tables::from_pool(pool)))
+        let (schema, _) = link(files, if has_sources { Base::Imported(embedded) } else { Base::None })?;
+        Ok(schema)
     }
 
     /// This schema's types together with those of a descriptor set, whose files may import this schema's.
@@ -112,8 +111,8 @@ impl Schema {
     }
 
     fn join(&self, files: Vec<File>) -> Result<(Schema, Remarks)> {
-        let (pool, remarks) = link(files, Base::Joined(self))?;
-        Ok((Schema::new(Tables::from_pool(pool)).with_limits(self.limits), remarks))
+        let (schema, remarks) = link(files, Base::Joined(self))?;
+        Ok((schema.with_limits(self.limits), remarks))
     }
 }
 

@@ -1,6 +1,5 @@
 //! The schemas that are built in.
 
-use bytes::Bytes;
 use once_cell::sync::OnceCell;
 
 use crate::error::{Advice, Error, ErrorKind, Result};
@@ -22,7 +21,7 @@ const RELEASES: &[(&str, &[u8])] = &[
 static LOADED: [OnceCell<Schema>; RELEASES.len()] = [const { OnceCell::new() }; RELEASES.len()];
 
 fn loaded(index: usize) -> &'static Schema {
-    LOADED[index].get_or_init(|| Schema::new(Tables::from_trusted(Bytes::from_static(RELEASES[index].1))))
+    LOADED[index].get_or_init(|| Schema::new(Tables::from_embedded(RELEASES[index].1)))
 }
 
 impl Schema {

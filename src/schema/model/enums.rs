@@ -5,6 +5,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
+use crate::schema::Schema;
+use crate::schema::tables::forms::SchemaLink;
 
 /// An enum: values by name and by number.
 ///
@@ -21,6 +23,8 @@ pub struct EnumType(Arc<EnumDef>);
 struct EnumDef {
     full_name: String,
     is_closed: bool,
+    link: Arc<SchemaLink>,
+    file: u32,
     /// In declared order: the first is the default, and the first of several aliases is the one printed.
     values: Vec<(String, i32)>,
     by_number: Vec<(i32, u32)>,
@@ -28,13 +32,26 @@ struct EnumDef {
 }
 
 impl EnumType {
-    pub(in crate::schema) fn new(full_name: String, is_closed: bool, values: Vec<(String, i32)>) -> Self {
+    pub(in crate::schema) fn new(
+        full_name: String,
+        is_closed: bool,
+        values: Vec<(String, i32)>,
+        (link, file): (Arc<SchemaLink>, u32),
+    ) -> Self {
         let mut by_number: Vec<_> = values.iter().map(|value| value.1).zip(0..).collect();
         by_number.sort_unstable();
         by_number.dedup_by_key(|entry| entry.0);
         let mut by_name: Vec<u32> = (0..values.len() as u32).collect();
         by_name.sort_unstable_by_key(|&at| &values[at as usize].0);
-        EnumType(Arc::new(EnumDef { full_name, is_closed, values, by_number, by_name }))
+        EnumType(Arc::new(EnumDef { full_name, is_closed, link, file, values, by_number, by_name }))
+    }
+
+    pub(in crate::schema) fn schema(&self) -> Schema {
+        self.0.link.schema()
+    }
+
+    pub(in crate::schema) fn file_index(&self) -> u32 {
+        self.0.file
     }
 
     /// The name with its package: `tensorflow.DataType`.

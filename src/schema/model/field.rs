@@ -184,8 +184,8 @@ impl fmt::Debug for Field<'_> {
 /// ```
 #[derive(Clone, Copy)]
 pub struct Oneof<'a> {
-    schema: &'a Schema,
-    owner: &'a MessageDef,
+    pub(in crate::schema) schema: &'a Schema,
+    pub(in crate::schema) owner: &'a MessageDef,
     index: u32,
 }
 

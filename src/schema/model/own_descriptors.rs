@@ -1,17 +1,7 @@
 //! A type's own descriptors, as bytes.
 
-use bytes::Bytes;
-
 use super::message_type::MessageType;
 use crate::schema::load::encoded::{Encoded, tag};
-use crate::schema::tables::Tables;
-
-impl Tables {
-    /// Each file's `FileDescriptorProto`, parallel to [`Tables::files`].
-    pub(in crate::schema) fn encoded_files(&self) -> Vec<Bytes> {
-        Encoded::new(self.encoded.clone()).list(tag::SET_FILE).cloned().collect()
-    }
-}
 
 impl MessageType {
     /// Its `DescriptorProto`, encoded, with any custom options.
@@ -42,6 +32,6 @@ impl MessageType {
     }
 
     fn encoded_file(&self) -> Encoded {
-        Encoded::new(self.schema().tables().encoded_files().swap_remove(self.def().file as usize))
+        Encoded::new(self.schema().tables().forms()[self.def().file as usize].exported().clone())
     }
 }

@@ -27,8 +27,8 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub(in crate::schema) fn new(tables: Tables) -> Self {
-        Schema { tables: Arc::new(tables), limits: Limits::new() }
+    pub(in crate::schema) fn new(tables: Arc<Tables>) -> Self {
+        Schema { tables, limits: Limits::new() }
     }
 
     /// The same types under other limits.
@@ -108,7 +108,7 @@ impl Schema {
 
     /// The schema as an encoded `FileDescriptorSet`.
     pub fn descriptor_set(&self) -> &[u8] {
-        &self.tables.encoded
+        self.tables.descriptor_set()
     }
 
     /// The same types as prost-reflect has them.

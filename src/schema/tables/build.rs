@@ -1,37 +1,52 @@
 //! Building the [`Tables`] of a valid descriptor set.
 
+use std::sync::{Arc, Weak};
+
 use bytes::Bytes;
 use foldhash::HashMap;
 use once_cell::sync::OnceCell;
 use prost_reflect::DescriptorPool;
 use prost_types::field_descriptor_proto::Label;
 
-use super::declared::{Declaration, FieldDeclaration};
+use super::forms::{FileForms, SchemaLink};
+use super::raw::{RawDescriptor, RawField};
 use super::{FieldDef, MessageDef, Shape, Tables, TypeId, camel_case, last_part, qualified, types_reaching};
 use crate::schema::Kind;
 use crate::schema::load::encoded::tag;
 use crate::schema::model::enums::EnumType;
 
 impl Tables {
-    /// From a set known to be valid: one that this crate embeds and tests, or a part of another schema's.
-    pub(in crate::schema) fn from_trusted(encoded: Bytes) -> Tables {
-        build(encoded, OnceCell::new())
+    /// From a set that this crate embeds and tests.
+    pub(in crate::schema) fn from_embedded(set: &'static [u8]) -> Arc<Tables> {
+        let files = RawDescriptor(set).list(tag::SET_FILE).map(|file| FileForms::plain(Bytes::from_static(file.0)));
+        Arc::new_cyclic(|tables| {
+            let exported = OnceCell::with_value(Bytes::from_static(set));
+            Tables { exported, ..build(tables, files.collect()) }
+        })
     }
 
-    /// From a pool whose files have passed the loader's checks.
-    pub(in crate::schema) fn from_pool(pool: DescriptorPool) -> Tables {
-        build(pool.encode_to_vec().into(), OnceCell::with_value(pool))
+    /// From files that have passed the loader's checks, each after its imports, and their pool if there is one yet.
+    pub(in crate::schema) fn from_files(files: Vec<FileForms>, pool: Option<DescriptorPool>) -> Arc<Tables> {
+        let pool = pool.map_or_else(OnceCell::new, OnceCell::with_value);
+        Arc::new_cyclic(|tables| Tables { pool, ..build(tables, files) })
     }
 }
 
-/// Each file comes after its imports.
-fn build(encoded: Bytes, pool: OnceCell<DescriptorPool>) -> Tables {
-    let by_name = HashMap::default();
-    let set = encoded.clone();
-    let tables = Tables { encoded, files: vec![], messages: vec![], enums: vec![], by_name, pool };
+fn build(home: &Weak<Tables>, forms: Vec<FileForms>) -> Tables {
+    let link = Arc::new(SchemaLink { tables: home.clone(), forms, rebuilt: OnceCell::new() });
+    let tables = Tables {
+        files: Vec::with_capacity(link.forms.len()),
+        link: link.clone(),
+        outlines: link.forms.iter().map(|_| OnceCell::new()).collect(),
+        exported: OnceCell::new(),
+        messages: Vec::new(),
+        enums: Vec::new(),
+        by_name: HashMap::default(),
+        pool: OnceCell::new(),
+    };
     let mut builder = TablesBuilder { tables, enums: HashMap::default(), fields: Vec::new(), is_proto3: false };
-    for file in Declaration(&set).list(tag::SET_FILE) {
-        builder.add_file(file);
+    for file in &link.forms {
+        builder.add_file(RawDescriptor(&file.declared));
     }
     builder.link()
 }
@@ -40,7 +55,7 @@ fn build(encoded: Bytes, pool: OnceCell<DescriptorPool>) -> Tables {
 struct TablesBuilder<'a> {
     tables: Tables,
     enums: HashMap<String, EnumType>,
-    fields: Vec<(FieldOwner, FieldDeclaration<'a>)>,
+    fields: Vec<(FieldOwner, RawField<'a>)>,
     is_proto3: bool,
 }
 
@@ -51,7 +66,7 @@ enum FieldOwner {
 }
 
 impl<'a> TablesBuilder<'a> {
-    fn add_file(&mut self, file: Declaration<'a>) {
+    fn add_file(&mut self, file: RawDescriptor<'a>) {
         let text = |field| file.get(field).map_or("", |part| part.inner.text());
         let package = text(tag::FILE_PACKAGE);
         self.is_proto3 = text(tag::FILE_SYNTAX) == "proto3";
@@ -68,18 +83,19 @@ impl<'a> TablesBuilder<'a> {
         self.tables.files.push(file.name().to_owned());
     }
 
-    fn add_enum(&mut self, scope: &str, ty: Declaration<'a>) {
+    fn add_enum(&mut self, scope: &str, ty: RawDescriptor<'a>) {
         let values = ty.list(tag::ENUM_VALUE).map(|value| (value.name().to_owned(), value.integer(tag::VALUE_NUMBER)));
-        let ty = EnumType::new(qualified(scope, ty.name()), !self.is_proto3, values.collect());
+        let home = (self.tables.link.clone(), self.tables.files.len() as u32);
+        let ty = EnumType::new(qualified(scope, ty.name()), !self.is_proto3, values.collect(), home);
         self.enums.insert(ty.full_name().to_owned(), ty.clone());
         self.tables.enums.push(ty);
     }
 
-    fn add_extension(&mut self, scope: &str, field: Declaration<'a>) {
-        self.fields.push((FieldOwner::Extendee(qualified(scope, field.name())), FieldDeclaration::read(field)));
+    fn add_extension(&mut self, scope: &str, field: RawDescriptor<'a>) {
+        self.fields.push((FieldOwner::Extendee(qualified(scope, field.name())), RawField::read(field)));
     }
 
-    fn add_message(&mut self, scope: &str, message: Declaration<'a>) {
+    fn add_message(&mut self, scope: &str, message: RawDescriptor<'a>) {
         let id = self.tables.messages.len() as TypeId;
         let full_name = qualified(scope, message.name());
         let mut def = MessageDef {
@@ -99,7 +115,7 @@ impl<'a> TablesBuilder<'a> {
         let mut nested = Vec::new();
         for (tag, part) in message.parts().map(|(tag, part)| (tag, part.inner)) {
             match tag {
-                tag::MESSAGE_FIELD => self.fields.push((FieldOwner::Message(id), FieldDeclaration::read(part))),
+                tag::MESSAGE_FIELD => self.fields.push((FieldOwner::Message(id), RawField::read(part))),
                 tag::MESSAGE_NESTED => nested.push(part),
                 tag::MESSAGE_ENUM => self.add_enum(&full_name, part),
                 tag::MESSAGE_EXTENSION => self.add_extension(&full_name, part),
@@ -121,7 +137,7 @@ impl<'a> TablesBuilder<'a> {
         self.tables.by_name.insert(full_name, id);
     }
 
-    fn field(&self, owner: FieldOwner, declared: &FieldDeclaration<'_>) -> Option<FieldDef> {
+    fn field(&self, owner: FieldOwner, declared: &RawField<'_>) -> Option<FieldDef> {
         let id_of = |name: &str| self.tables.by_name.get(name).copied();
         let kind = Kind::from_descriptor(declared.kind);
         let is_proto3 = self.is_proto3;
@@ -142,6 +158,7 @@ impl<'a> TablesBuilder<'a> {
         Some(FieldDef {
             index: 0,
             owner,
+            file: self.tables.files.len() as u32,
             number: declared.number,
             kind,
             shape,

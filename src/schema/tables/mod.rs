@@ -4,12 +4,15 @@
 //! a program that only reads never loads the pool.
 
 mod build;
-mod declared;
 pub(super) mod dispatch;
+pub(super) mod forms;
+pub(super) mod outline;
+pub(super) mod raw;
 mod reflected;
 mod write_field;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::HashMap;
@@ -17,16 +20,24 @@ use once_cell::sync::OnceCell;
 use prost_reflect::DescriptorPool;
 
 use self::dispatch::Dispatch;
+use self::forms::{FileForms, SchemaLink};
+use self::outline::FileOutline;
+use self::raw::RawDescriptor;
 use self::reflected::Reflected;
 use crate::schema::Kind;
+use crate::schema::load::encoded::descriptor_set;
 use crate::schema::model::enums::EnumType;
 
 /// A message type's index in its schema.
 pub(crate) type TypeId = u32;
 
 pub(crate) struct Tables {
-    pub(crate) encoded: Bytes,
+    /// Paths, each after those that it imports.
     pub(crate) files: Vec<String>,
+    link: Arc<SchemaLink>,
+    /// Parallel to `files`.
+    outlines: Vec<OnceCell<Box<FileOutline>>>,
+    exported: OnceCell<Bytes>,
     pub(crate) messages: Vec<MessageDef>,
     pub(crate) enums: Vec<EnumType>,
     pub(crate) by_name: HashMap<String, TypeId>,
@@ -54,6 +65,8 @@ pub(crate) struct FieldDef {
     /// The position in [`MessageDef::fields`].
     pub(crate) index: u32,
     pub(crate) owner: TypeId,
+    /// The file that declares it, which for an extension need not be its owner's.
+    pub(super) file: u32,
     pub(crate) number: u32,
     pub(crate) kind: Kind,
     pub(crate) shape: Shape,
@@ -180,6 +193,27 @@ impl Tables {
     }
 
     pub(super) fn pool(&self) -> &DescriptorPool {
-        self.pool.get_or_init(|| DescriptorPool::decode(&self.encoded[..]).expect("a trusted descriptor set is valid"))
+        self.pool.get_or_init(|| {
+            let set = descriptor_set(self.forms().iter().map(|forms| &forms.pooled));
+            DescriptorPool::decode(set).expect("a trusted descriptor set is valid")
+        })
+    }
+
+    /// Parallel to [`Tables::files`].
+    pub(super) fn forms(&self) -> &[FileForms] {
+        &self.link.forms
+    }
+
+    pub(super) fn descriptor_set(&self) -> &[u8] {
+        self.exported.get_or_init(|| descriptor_set(self.forms().iter().map(FileForms::exported)))
+    }
+
+    pub(super) fn raw_file(&self, file: u32) -> RawDescriptor<'_> {
+        RawDescriptor(&self.forms()[file as usize].declared)
+    }
+
+    pub(super) fn outline(&self, file: u32) -> &FileOutline {
+        let file = file as usize;
+        self.outlines[file].get_or_init(|| Box::new(FileOutline::of(self.forms()[file].declared.clone())))
     }
 }

@@ -9,25 +9,25 @@ use crate::wire::{Strictness, Token, Tokens};
 
 /// One descriptor's records.
 #[derive(Clone, Copy, Default)]
-pub(in crate::schema) struct Declaration<'a>(pub(in crate::schema) &'a [u8]);
+pub(in crate::schema) struct RawDescriptor<'a>(pub(in crate::schema) &'a [u8]);
 
 /// A record's value: a varint, or else the contents after a length.
 #[derive(Clone, Copy, Default)]
-pub(in crate::schema) struct DeclaredValue<'a> {
+pub(in crate::schema) struct RawPart<'a> {
     pub(in crate::schema) number: u64,
-    pub(in crate::schema) inner: Declaration<'a>,
+    pub(in crate::schema) inner: RawDescriptor<'a>,
 }
 
-impl<'a> Declaration<'a> {
+impl<'a> RawDescriptor<'a> {
     /// Each with its field's number.
-    pub(in crate::schema) fn parts(self) -> impl Iterator<Item = (u32, DeclaredValue<'a>)> {
+    pub(in crate::schema) fn parts(self) -> impl Iterator<Item = (u32, RawPart<'a>)> {
         let mut tokens = Tokens::new(self.0, Strictness::Padded);
         std::iter::from_fn(move || {
             let (field, token) = tokens.next_outermost(usize::MAX)?;
-            let mut part = DeclaredValue::default();
+            let mut part = RawPart::default();
             match token {
                 Token::Varint(number) => part.number = number,
-                Token::Bytes(contents) => part.inner = Declaration(contents),
+                Token::Bytes(contents) => part.inner = RawDescriptor(contents),
                 _ => {}
             }
             Some((field, part))
@@ -35,22 +35,32 @@ impl<'a> Declaration<'a> {
     }
 
     /// The elements of a repeated field.
-    pub(in crate::schema) fn list(self, field: u32) -> impl Iterator<Item = Declaration<'a>> {
+    pub(in crate::schema) fn list(self, field: u32) -> impl Iterator<Item = RawDescriptor<'a>> {
         self.parts().filter(move |part| part.0 == field).map(|part| part.1.inner)
     }
 
     /// The value of a singular field.
-    pub(in crate::schema) fn get(self, field: u32) -> Option<DeclaredValue<'a>> {
+    pub(in crate::schema) fn get(self, field: u32) -> Option<RawPart<'a>> {
         self.parts().filter(|part| part.0 == field).last().map(|part| part.1)
     }
 
     /// The name, which encoders write first.
     pub(in crate::schema) fn name(self) -> &'a str {
-        self.list(tag::NAME).next().map_or("", Declaration::text)
+        self.list(tag::NAME).next().map_or("", RawDescriptor::text)
     }
 
     pub(in crate::schema) fn text(self) -> &'a str {
         str::from_utf8(self.0).unwrap_or_default()
+    }
+
+    /// A `string` field, or `""`.
+    pub(in crate::schema) fn string(self, field: u32) -> &'a str {
+        self.get(field).map_or("", |part| part.inner.text())
+    }
+
+    /// A repeated `int32` field that is not packed.
+    pub(in crate::schema) fn integers(self, field: u32) -> Vec<i32> {
+        self.parts().filter(|part| part.0 == field).map(|part| part.1.number as i32).collect()
     }
 
     /// An `int32` field, or 0.
@@ -60,7 +70,7 @@ impl<'a> Declaration<'a> {
 }
 
 /// A `FieldDescriptorProto`.
-pub(in crate::schema) struct FieldDeclaration<'a> {
+pub(in crate::schema) struct RawField<'a> {
     pub(in crate::schema) name: &'a str,
     pub(in crate::schema) json_name: Option<&'a str>,
     pub(in crate::schema) number: u32,
@@ -75,9 +85,9 @@ pub(in crate::schema) struct FieldDeclaration<'a> {
     pub(in crate::schema) has_default: bool,
 }
 
-impl<'a> FieldDeclaration<'a> {
-    pub(in crate::schema) fn read(declaration: Declaration<'a>) -> Self {
-        let mut field = FieldDeclaration {
+impl<'a> RawField<'a> {
+    pub(in crate::schema) fn read(declaration: RawDescriptor<'a>) -> Self {
+        let mut field = RawField {
             name: "",
             json_name: None,
             number: 0,
@@ -90,7 +100,7 @@ impl<'a> FieldDeclaration<'a> {
             is_packed: None,
             has_default: false,
         };
-        for (tag, DeclaredValue { number, inner }) in declaration.parts() {
+        for (tag, RawPart { number, inner }) in declaration.parts() {
             match tag {
                 tag::NAME => field.name = inner.text(),
                 tag::FIELD_JSON_NAME => field.json_name = Some(inner.text()),
