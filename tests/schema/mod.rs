@@ -3,6 +3,7 @@
 #[cfg(feature = "cli")]
 mod command;
 mod declared;
+mod descriptions;
 #[cfg(feature = "compiler")]
 mod diff;
 mod editions;
