@@ -38,9 +38,20 @@ CODEC_ROWS = [
     ("Binary to text", "to_text", "to_text", None, "3×"),
     ("Text to binary", "from_text", "from_text", None, "3×"),
     ("Binary to JSON", "to_json", "to_json", None, "2×"),
-    ("`Message` decode", "message_decode", "parse", "prost-reflect", "0.9×"),
-    ("`Message` encode", "message_encode", "encode", "prost-reflect", "2×"),
+    ("`Message`: decode and drop", "message_decode", "parse", "upb", "1×"),
+    ("`Message`: decode and open everything", "as_dynamic", "parse", "upb", ""),
+    ("`Message`: encode", "message_encode", "encode", None, ""),
     ("Encode from a `Document`", "encode", "encode", None, ""),
+]
+# Title, our job, Python's job, and the target.
+EDITING_ROWS = [
+    ("saved_model: `examples/rewrite_functions.rs`", "rewrite", "rewrite", "2×"),
+    ("Build and encode 100,000 nodes with 3 attrs, by string paths", "paths", "build", "0.7×"),
+    ("The same, by cursors", "cursors", "build", "1.2×"),
+    ("The same, by `Builder`", "builder", "build", "5×"),
+    ("Write 100,000 Examples of 20 features", "examples", "examples", "10×"),
+    ("Merge 10,000 one-node graphs, and encode", "merge", "merge", "1×"),
+    ("The same with 100,000", "merge_tenfold", "merge_tenfold", "1×"),
 ]
 Speeds = dict[tuple[str, str, str], float]
 
@@ -93,7 +104,7 @@ def build_native(prefix: Path) -> Path:
 def parse_speeds(lines: str) -> Speeds:
     """The best of each figure: the highest speed, or the lowest time."""
     rows = [line.split("\t") for line in lines.splitlines()]
-    rows.sort(key=lambda row: float(row[3]) * (-1 if row[0].endswith("_ns") else 1))
+    rows.sort(key=lambda row: float(row[3]) * (-1 if row[0].endswith(("_ns", "_ms")) else 1))
     return {(job, who, workload): float(speed) for job, who, workload, speed in rows}
 
 
@@ -112,6 +123,7 @@ def codecs(folder: Path, native: Path, rounds: int) -> None:
         lines += output_of("cargo", "bench", "-q", "--no-default-features", "--bench", "codecs", "--", folder)
         for file, type_name in WORKLOADS.items():
             lines += output_of(native, BUILD / "set.binpb", type_name, Path(file).stem, folder / file)
+        lines += output_of(sys.executable, "benches/peers/with_protobuf.py", folder / "saved_model.pb")
     (BUILD / "codecs.tsv").write_text(lines)
     speeds, names, rows = parse_speeds(lines), [Path(file).stem for file in WORKLOADS], []
     for title, ours, theirs, only, target in CODEC_ROWS:
@@ -124,6 +136,22 @@ def codecs(folder: Path, native: Path, rounds: int) -> None:
         rows.append([title, *cells, f"{math.prod(ratios) ** (1 / len(ratios)):.2f}×", target])
     print_table(["Job", *names, "Geometric mean", "Target"], rows)
     print(f"One read through a bound path of four fields: {speeds['bound_path_ns', 'tfreflect', 'events']:.0f} ns.\n")
+    print_editing(speeds)
+
+
+def print_editing(figures: Speeds) -> None:
+    ours, theirs = (figures["one_edit", who, "saved_model"] for who in ("tfreflect", "upb"))
+    title = "saved_model: decode, one edit, encode"
+    rows = [[title, f"{ours:,.0f} MB/s", f"upb in C: {theirs:,.0f} MB/s", f"**{ours / theirs:.2f}×**", "1×"]]
+    for title, our_job, their_job, target in EDITING_ROWS:
+        if figures[f"{our_job}_bytes", "tfreflect", "editing"] != figures[f"{their_job}_bytes", "Python", "editing"]:
+            sys.exit(f"{title}: the two outputs differ in size")
+        ours, theirs = figures[f"{our_job}_ms", "tfreflect", "editing"], figures[f"{their_job}_ms", "Python", "editing"]
+        rows.append([title, f"{ours:,.1f} ms", f"Python: {theirs:,.1f} ms", f"**{theirs / ours:.2f}×**", target])
+    peak, size = (figures[job, "tfreflect", "editing"] / 1e6 for job in ("push_peak_bytes", "paths_bytes"))
+    title = "The process's peak memory, building those nodes by `push`"
+    rows.append([title, f"{peak:.0f} MB", f"Encoded: {size:.1f} MB", f"{peak / size:.1f} times that", "under 8"])
+    print_table(["Job", "tfreflect", "Beside", "Ratio", "Target"], rows)
 
 
 @dataclass

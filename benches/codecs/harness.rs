@@ -12,14 +12,43 @@ pub struct Workload {
     pub type_name: &'static str,
     /// One for a plain file.
     pub records: Vec<Bytes>,
-    filter: String,
+}
+
+/// The folder of workloads, and then the filter.
+fn argument(index: usize) -> Option<String> {
+    std::env::args().skip(1).filter(|arg| !arg.starts_with("--")).nth(index)
+}
+
+/// Whether there is a folder, and `label` has each of the filter's words, which have commas between them.
+pub fn is_chosen(label: &str) -> bool {
+    argument(0).is_some() && argument(1).unwrap_or_default().split(',').all(|word| label.contains(word))
+}
+
+/// Prints the milliseconds that `work` takes, and the size of its output, which it gives.
+pub fn time_job<E: std::fmt::Debug>(job: &str, mut work: impl FnMut() -> Result<usize, E>) {
+    if is_chosen(&format!("{job}_ms\ttfreflect\tediting")) {
+        let mut size = 0;
+        println!("{job}_ms\ttfreflect\tediting\t{:.2}", best_seconds(|| size = work().unwrap()) * 1e3);
+        println!("{job}_bytes\ttfreflect\tediting\t{size}");
+    }
+}
+
+/// The fastest of at least three passes, and of half a second of them.
+fn best_seconds(mut pass: impl FnMut()) -> f64 {
+    let start = Instant::now();
+    let mut times = Vec::new();
+    while times.len() < 3 || start.elapsed() < Duration::from_millis(500) {
+        let pass_start = Instant::now();
+        pass();
+        times.push(pass_start.elapsed().as_secs_f64());
+    }
+    times.into_iter().fold(f64::MAX, f64::min)
 }
 
 impl Workload {
     /// Those in the folder that the first argument names.
     pub fn all() -> impl Iterator<Item = Workload> {
-        let mut args = std::env::args().skip(1).filter(|arg| !arg.starts_with("--"));
-        let (folder, filter) = (args.next(), args.next().unwrap_or_default());
+        let folder = argument(0);
         if folder.is_none() {
             eprintln!("nothing to time: give the folder of workloads, or run benches/run.py");
         }
@@ -35,7 +64,7 @@ impl Workload {
             let bytes =
                 Bytes::from(std::fs::read(Path::new(folder.as_ref()?).join(name).with_extension(suffix)).unwrap());
             let records = if suffix == "pb" { vec![bytes] } else { split_records(bytes) };
-            Some(Workload { name, type_name, records, filter: filter.clone() })
+            Some(Workload { name, type_name, records })
         })
     }
 
@@ -54,21 +83,14 @@ impl Workload {
 
     fn report(&self, job: &str, who: &str, measure: impl FnOnce() -> f64) {
         let label = format!("{job}\t{who}\t{}", self.name);
-        if self.filter.split(',').all(|word| label.contains(word)) {
+        if is_chosen(&label) {
             println!("{label}\t{:.1}", measure());
         }
     }
 
-    /// The fastest of at least three passes, and of half a second of them.
     fn best_seconds<I, O>(&self, prepare: impl Fn(&Bytes) -> I, mut work: impl FnMut(&I) -> O) -> f64 {
         let inputs: Vec<I> = self.records.iter().map(prepare).collect();
-        let (start, mut best, mut passes) = (Instant::now(), Duration::MAX, 0);
-        while passes < 3 || start.elapsed() < Duration::from_millis(500) {
-            let pass = Instant::now();
-            inputs.iter().for_each(|input| drop(black_box(work(black_box(input)))));
-            (best, passes) = (best.min(pass.elapsed()), passes + 1);
-        }
-        best.as_secs_f64()
+        best_seconds(|| inputs.iter().for_each(|input| drop(black_box(work(black_box(input))))))
     }
 }
 

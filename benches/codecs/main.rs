@@ -3,6 +3,7 @@
 //! `cargo bench --bench codecs -- FOLDER [FILTER]` prints `job, who, workload, MB/s` as tab-separated lines, for the
 //! workloads in FOLDER. `benches/run.py` adds the other peers and the ratios.
 
+mod editing;
 mod harness;
 
 use std::hint::black_box;
@@ -14,12 +15,17 @@ use prost_reflect::DynamicMessage;
 use tfreflect::{Document, FieldPath, Message, MessageType, Schema, Value, View, json, text};
 
 fn main() {
+    editing::memory();
     for workload in Workload::all() {
         let ty = Schema::tensorflow().message(workload.type_name).unwrap();
         documents(&workload, &ty);
         messages(&workload, &ty);
         stock(&workload, &ty);
+        if workload.name == "saved_model" {
+            editing::saved_model(&workload, &ty);
+        }
     }
+    editing::new_messages();
 }
 
 fn documents(workload: &Workload, ty: &MessageType) {
@@ -85,6 +91,7 @@ fn messages(workload: &Workload, ty: &MessageType) {
     let decode = |record: &Bytes| Message::decode(ty, record.clone()).unwrap();
     workload.time("message_decode", "tfreflect", Clone::clone, decode);
     workload.time("message_encode", "tfreflect", decode, Message::encode);
+    workload.time("as_dynamic", "tfreflect", Clone::clone, |record| DynamicMessage::from(decode(record)));
 }
 
 fn stock(workload: &Workload, ty: &MessageType) {

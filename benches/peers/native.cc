@@ -16,6 +16,7 @@
 #include "google/protobuf/util/json_util.h"
 #include "upb/json/encode.h"
 #include "upb/reflection/def.h"
+#include "upb/reflection/message.h"
 #include "upb/text/encode.h"
 #include "upb/wire/decode.h"
 #include "upb/wire/encode.h"
@@ -51,6 +52,18 @@ static void Time(const char* job, const char* who, Work work) {
     best = std::min(best, std::chrono::duration<double>(Clock::now() - pass).count());
   }
   std::printf("%s\t%s\t%s\t%.1f\n", job, who, workload, bytes / 1e6 / best);
+}
+
+static bool RenameFirstNode(upb_Message* message, const upb_MessageDef* def, upb_Arena* arena) {
+  for (const char* name : {"meta_graphs", "graph_def", "node"}) {
+    const upb_FieldDef* field = upb_MessageDef_FindFieldByName(def, name);
+    upb_MutableMessageValue value = upb_Message_Mutable(message, field, arena);
+    message = upb_FieldDef_IsRepeated(field) ? upb_Array_GetMutable(value.array, 0) : value.msg;
+    def = upb_FieldDef_MessageSubDef(field);
+  }
+  upb_MessageValue name;
+  name.str_val = upb_StringView_FromString("renamed");
+  return upb_Message_SetFieldByDef(message, upb_MessageDef_FindFieldByName(def, "name"), name, arena);
 }
 
 static void TimeUpb(const char* set_path, const char* type, bool parse_only) {
@@ -90,12 +103,18 @@ static void TimeUpb(const char* set_path, const char* type, bool parse_only) {
   time_in_arena("to_json", [&](size_t i, upb_Arena* arena) {
     return upb_JsonEncode(decode(i, arena), def, pool, 0, output.data(), output.size(), nullptr) < output.size();
   });
-  std::vector<upb_Message*> messages;
-  for (size_t i = 0; i < records.size(); i++) messages.push_back(decode(i, kept));
-  time_in_arena("encode", [&](size_t i, upb_Arena* arena) {
+  auto encode = [&](upb_Message* message, upb_Arena* arena) {
     char* bytes;
     size_t size;
-    return upb_Encode(messages[i], table, kUpb_EncodeOption_Deterministic, arena, &bytes, &size) == kUpb_EncodeStatus_Ok;
+    return upb_Encode(message, table, kUpb_EncodeOption_Deterministic, arena, &bytes, &size) == kUpb_EncodeStatus_Ok;
+  };
+  std::vector<upb_Message*> messages;
+  for (size_t i = 0; i < records.size(); i++) messages.push_back(decode(i, kept));
+  time_in_arena("encode", [&](size_t i, upb_Arena* arena) { return encode(messages[i], arena); });
+  if (std::string_view(type) != "tensorflow.SavedModel") return;
+  time_in_arena("one_edit", [&](size_t i, upb_Arena* arena) {
+    upb_Message* model = decode(i, arena);
+    return RenameFirstNode(model, def, arena) && encode(model, arena);
   });
 }
 

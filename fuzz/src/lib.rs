@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use tfreflect::{Document, ErrorKind, Limit, Limits, MessageType, Schema, json, text};
+use tfreflect::{Document, ErrorKind, Limits, MessageType, Schema, json, text};
 
 /// Small enough that whatever stays within them is quick.
 pub const LIMITS: Limits = Limits::new().with_max_expansion(1 << 20);
@@ -42,9 +42,7 @@ pub fn check_round_trips(document: &Document) {
 
     match view.to_message() {
         Ok(message) => assert_eq!(message.view(), view),
-        Err(error) => {
-            assert!(matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit(Limit::Expansion)), "{error}")
-        }
+        Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}"),
     }
 
     let mut printed = Vec::new();

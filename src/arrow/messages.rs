@@ -159,7 +159,7 @@ fn push(column: &mut Column, field: &FieldDef, raw: Raw<'_>, remarks: &mut Remar
             return Err(Error::unsupported("Arrow cannot carry a string that is not UTF-8"));
         }
         (Raw::Bytes(bytes), _) => column.push_bytes(bytes),
-        (Raw::Message(view), _) if column.holds_bytes() => column.push_bytes(&view.encode()),
+        (Raw::Message(view), _) if column.holds_bytes() => column.push_bytes(&view.try_encode()?),
         (Raw::Message(view), _) => {
             note_unknown_fields(view, remarks);
             if column.is_struct() {

@@ -156,7 +156,7 @@ impl Message {
         const ANY: &str = ".google.protobuf.Any";
         let mut any = Message::new(&message.schema().message(ANY).or_else(|_| Schema::tensorflow().message(ANY))?);
         any.set("type_url", message.def().type_url())?;
-        any.set("value", Bytes::from(message.encode()))?;
+        any.set("value", Bytes::from(message.try_encode()?))?;
         Ok(any)
     }
 

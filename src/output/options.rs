@@ -128,10 +128,10 @@ impl OutputOptions {
             Format::Text => self.text.write(view, &mut sink)?,
             Format::Json => self.json.write(view, &mut sink)?,
             Format::JsonLines => self.json.with_single_line(true).write(view, &mut sink)?,
-            Format::Binary => sink.write_all(&checked_binary(view)?).map(|()| Remarks::new())?,
+            Format::Binary => sink.write_all(&view.try_encode()?).map(|()| Remarks::new())?,
             _ => {
                 let mut bytes = Vec::new();
-                self.append_binary(&checked_binary(view)?, &mut bytes)?;
+                self.append_binary(&view.try_encode()?, &mut bytes)?;
                 sink.write_all(&bytes).map(|()| Remarks::new())?
             }
         };
@@ -247,7 +247,7 @@ impl OutputOptions {
             Format::Text => remarks.append(self.text.write(view()?, &mut *out)?),
             Format::Json | Format::JsonLines => remarks.append(self.json.write(view()?, &mut *out)?),
             _ if is_record && changed.is_none() => self.append_binary(item.bytes(), out)?,
-            _ => self.append_binary(&checked_binary(view()?)?, out)?,
+            _ => self.append_binary(&view()?.try_encode()?, out)?,
         }
         if !self.format.is_binary() && out.last() != Some(&b'\n') {
             out.push(b'\n');
@@ -272,12 +272,6 @@ impl OutputOptions {
 
 fn no_message() -> Error {
     Error::unsupported("there is no message to write as binary")
-}
-
-fn checked_binary(view: View<'_>) -> Result<Vec<u8>> {
-    let bytes = view.encode();
-    view.schema().limits().check_size(bytes.len() as u64)?;
-    Ok(bytes)
 }
 
 #[inline]

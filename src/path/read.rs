@@ -258,6 +258,15 @@ macro_rules! view_readers {
             self.view().encode()
         }
 
+        /// The canonical binary, checked against the size limit.
+        ///
+        /// # Errors
+        ///
+        /// As [`View::try_encode`].
+        pub fn try_encode(&self) -> Result<Vec<u8>> {
+            self.view().try_encode()
+        }
+
         /// The canonical binary after its length as a varint.
         pub fn encode_delimited(&self) -> Vec<u8> {
             self.view().encode_delimited()

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::program::{Condition, Op, OpId, Route, Search};
 use super::trail::{Hop, Trail};
@@ -78,28 +78,38 @@ pub(super) fn run<'a>(
     mode: Mode,
     visitor: Visitor<'_, 'a>,
 ) -> Result<()> {
-    Selection { ops, root: view, mode, visitor, searched: None }.run(start, &Target::root(view, depth)).map(drop)
+    Selection::new(ops, view, mode, visitor, &mut None).run(start, &Target::root(view, depth)).map(drop)
 }
 
 pub(super) fn holds(ops: &[Op], condition: &Condition, view: View<'_>) -> Result<bool> {
-    holds_at(ops, condition, view, &Target::root(view, 0))
+    holds_at(ops, condition, view, &Target::root(view, 0), &mut None)
 }
 
-fn holds_at<'a>(ops: &[Op], condition: &Condition, root: View<'a>, at: &Target<'a, '_>) -> Result<bool> {
-    let is_any = |parts: &[Condition], wanted: bool| {
-        let mut outcomes = parts.iter().map(|part| holds_at(ops, part, root, at));
-        outcomes
-            .find(|outcome| !matches!(outcome, Ok(holds) if *holds != wanted))
-            .transpose()
-            .map(|found| found.is_some())
+/// Whether a condition holds for the message at an address.
+type Verdicts = Option<HashMap<(*const Condition, usize), bool>>;
+
+fn holds_at<'a>(
+    ops: &[Op],
+    condition: &Condition,
+    root: View<'a>,
+    at: &Target<'a, '_>,
+    verdicts: &mut Verdicts,
+) -> Result<bool> {
+    let mut is_any = |parts: &[Condition], wanted: bool| {
+        for part in parts {
+            if holds_at(ops, part, root, at, verdicts)? == wanted {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     };
     match condition {
         Condition::Any(parts) => is_any(parts, true),
         Condition::All(parts) => is_any(parts, false).map(|fails| !fails),
-        Condition::Not(inner) => holds_at(ops, inner, root, at).map(|holds| !holds),
+        Condition::Not(inner) => holds_at(ops, inner, root, at, verdicts).map(|holds| !holds),
         Condition::Finds(start) => {
             let visitor = &mut |target: &Target<'a, '_>| Ok(!target.is_set);
-            Selection { ops, root, mode: Mode::Present, visitor, searched: None }
+            Selection { is_in_condition: true, ..Selection::new(ops, root, Mode::Present, visitor, verdicts) }
                 .run(*start, at)
                 .map(|went_on| !went_on)
         }
@@ -113,6 +123,9 @@ struct Selection<'p, 'v, 'a> {
     visitor: Visitor<'v, 'a>,
     /// The searches that have been through each message, where one could come twice.
     searched: Option<HashSet<(*const Search, usize)>>,
+    is_in_condition: bool,
+    has_searched: bool,
+    verdicts: &'v mut Verdicts,
 }
 
 /// Returns from the function once a visitor has had enough.
@@ -124,7 +137,12 @@ macro_rules! go_on {
     };
 }
 
-impl<'a> Selection<'_, '_, 'a> {
+impl<'p, 'v, 'a> Selection<'p, 'v, 'a> {
+    #[inline]
+    fn new(ops: &'p [Op], root: View<'a>, mode: Mode, visitor: Visitor<'v, 'a>, verdicts: &'v mut Verdicts) -> Self {
+        Selection { ops, root, mode, visitor, searched: None, is_in_condition: false, has_searched: false, verdicts }
+    }
+
     fn run(&mut self, op: OpId, at: &Target<'a, '_>) -> Result<bool> {
         match (&self.ops[op], at.raw) {
             (Op::Done, _) => (self.visitor)(at),
@@ -138,12 +156,27 @@ impl<'a> Selection<'_, '_, 'a> {
             (&Op::Slice(start, end, next), Raw::List(list)) => self.slice(list, start, end, next, at),
             (Op::Entry(key, next), Raw::Map(map)) => self.entry(map, key.get(), *next, at),
             (&Op::Entries(next), Raw::Map(map)) => self.entries(map, at, |this, entry| this.run(next, entry)),
-            (Op::Filter(condition, next), _) if holds_at(self.ops, condition, self.root, at)? => self.run(*next, at),
+            (Op::Filter(condition, next), _) if self.passes(condition, at)? => self.run(*next, at),
             (Op::Anywhere(search), Raw::Message(view)) => self.search(view, search, at),
             (&Op::Cast(id, next), Raw::Bytes(bytes)) => self.cast(bytes, id, next, at),
             (&Op::Holds(id, next), Raw::Message(any)) => self.any(any, self.root.schema().def(id), next, at),
             _ => Ok(true),
         }
+    }
+
+    /// A search in a condition comes to a message again from each of its ancestors. If it judged the message anew each
+    /// time, `..a[..a[..a[…]]]` would take the depth to the power of the nesting.
+    fn passes(&mut self, condition: &Condition, at: &Target<'a, '_>) -> Result<bool> {
+        let Some(view) = at.raw.message().filter(|_| self.is_in_condition && self.has_searched) else {
+            return holds_at(self.ops, condition, self.root, at, self.verdicts);
+        };
+        let key = (std::ptr::from_ref(condition), view.address());
+        if let Some(&verdict) = self.verdicts.as_ref().and_then(|verdicts| verdicts.get(&key)) {
+            return Ok(verdict);
+        }
+        let verdict = holds_at(self.ops, condition, self.root, at, self.verdicts)?;
+        self.verdicts.get_or_insert_default().insert(key, verdict);
+        Ok(verdict)
     }
 
     #[inline]
@@ -193,7 +226,7 @@ impl<'a> Selection<'_, '_, 'a> {
     }
 
     fn both(&mut self, first: OpId, second: OpId, at: &Target<'a, '_>) -> Result<bool> {
-        let has = |op| holds_at(self.ops, &Condition::Finds(op), self.root, at);
+        let mut has = |op| holds_at(self.ops, &Condition::Finds(op), self.root, at, self.verdicts);
         if !matches!(self.mode, Mode::Create { .. }) || has(first)? || !has(second)? {
             go_on!(self.run(first, at));
         }
@@ -279,6 +312,7 @@ impl<'a> Selection<'_, '_, 'a> {
 
     /// `..name` finds the fields of that name that are set.
     fn search(&mut self, view: View<'a>, search: &Search, at: &Target<'a, '_>) -> Result<bool> {
+        self.has_searched = true;
         if search.may_repeat && !self.searched.get_or_insert_default().insert((search, view.address())) {
             return Ok(true);
         }

@@ -19,13 +19,28 @@ impl View<'_> {
     /// It is what protobuf's deterministic C++ encoder writes. Equal messages give the same bytes unless they have
     /// unknown fields: those are written in the order of [`View::unknown_fields`], and the fields of an unknown group
     /// as they came, while `==` ignores the order of different numbers.
+    ///
+    /// The size is not checked, and no protobuf library reads more than 2 GiB. For a message that may have grown
+    /// past that, use [`View::try_encode`].
     pub fn encode(&self) -> Vec<u8> {
         let mut out = Writer::with_capacity(self.source().len().clamp(64, 4096));
         self.write_fields(&mut out);
         out.finish()
     }
 
-    /// The canonical binary after its length as a varint, for a stream of messages.
+    /// Like [`View::encode`], but never gives bytes that are too many to be read back.
+    ///
+    /// # Errors
+    ///
+    /// If the message is past the [size limit](crate::Limits::with_max_size), which is at most 2 GiB − 1.
+    pub fn try_encode(&self) -> Result<Vec<u8>> {
+        let bytes = self.encode();
+        self.schema().limits().check_size(bytes.len() as u64)?;
+        Ok(bytes)
+    }
+
+    /// The canonical binary after its length as a varint, for a stream of messages. As in [`View::encode`], the size is
+    /// not checked.
     pub fn encode_delimited(&self) -> Vec<u8> {
         let message = self.encode();
         let mut framed = Vec::with_capacity(message.len() + 5);
@@ -39,7 +54,7 @@ impl View<'_> {
     ///
     /// # Errors
     ///
-    /// If `buffer` has a fixed size, and too little of it is left. Nothing is written then.
+    /// As [`View::try_encode`], and if `buffer` has a fixed size and too little of it is left. Nothing is written then.
     ///
     /// ```
     /// # let ty = tfreflect::Schema::tensorflow().message("NodeDef")?;
@@ -50,7 +65,7 @@ impl View<'_> {
     /// # Ok::<(), tfreflect::Error>(())
     /// ```
     pub fn encode_to(&self, buffer: &mut impl BufMut) -> Result<()> {
-        let message = self.encode();
+        let message = self.try_encode()?;
         let room = buffer.remaining_mut();
         if message.len() > room {
             return Err(Error::mismatch(format!(

@@ -1,8 +1,9 @@
 //! Seeded properties over random messages.
 
+use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
-use tfreflect::{Document, FieldPath, Message, MessageType, Result, Schema, Value, diff};
+use tfreflect::{Document, ErrorKind, FieldPath, Kind, Match, Message, MessageType, Result, Schema, Value, diff};
 
 use crate::support::ty;
 
@@ -94,8 +95,9 @@ fn mutated_input_is_refused_or_stable() {
             bytes[at] = rng.u8(..);
             let Ok(document) = Document::parse(&message.message_type(), bytes) else { continue };
             assert_eq!(document.view().to_document().unwrap(), document);
-            if let Ok(copy) = document.view().to_message() {
-                assert_eq!(copy.view(), document.view());
+            match document.view().to_message() {
+                Ok(copy) => assert_eq!(copy.view(), document.view()),
+                Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}"),
             }
             accepted += 1;
         }
@@ -103,26 +105,47 @@ fn mutated_input_is_refused_or_stable() {
     assert!(accepted > 1000);
 }
 
-/// Another value for the same place.
-fn other(value: Value<'_>) -> Value<'_> {
-    match value {
+/// Another value for the same place, unless its type has only one. A new message is put into `spare`.
+fn other<'v>(hit: &Match<'v>, spare: &'v mut Option<Message>) -> Option<Value<'v>> {
+    Some(match hit.value() {
         Value::Bool(value) => Value::Bool(!value),
         Value::I32(value) => Value::I32(!value),
         Value::I64(value) => Value::I64(if value == 0 { 1 } else { 0 }),
+        Value::U32(value) => Value::U32(!value),
+        Value::U64(value) => Value::U64(!value),
         Value::F32(value) => Value::F32(-value),
+        Value::F64(value) => Value::F64(-value),
         Value::String(text) => Value::String(if text.is_empty() { "new" } else { "" }),
-        value => value,
-    }
+        Value::Bytes(bytes) => Value::Bytes(if bytes.is_empty() { b"\xff" } else { b"" }),
+        Value::Enum(old) => {
+            let (_, number) = hit.field()?.enum_type()?.values().find(|new| new.1 != old.number())?;
+            let field = hit.field()?;
+            let holder = spare.insert(Message::new(&field.containing_type()));
+            holder.set(field, number).or_else(|_| holder.push(field, number)).unwrap();
+            *holder.vec(field).unwrap().first()?
+        }
+        Value::Message(old) => {
+            let mut others = (0..20).map(|seed| Message::random(&old.message_type(), seed).unwrap());
+            Value::Message(spare.insert(others.find(|new| new.view() != old)?).view())
+        }
+        value => panic!("a walk gave {value:?}"),
+    })
 }
 
 #[test]
 fn the_lens_laws_hold_at_every_location_in_both_forms() -> Result<()> {
     let mut places = 0;
+    let mut kinds = HashSet::new();
     for original in samples(6) {
         let mut hits = Vec::new();
         original.view().walk(|hit| hits.push(hit.clone()));
         for hit in hits.iter().skip(1).step_by(3) {
-            let (path, old, new) = (FieldPath::parse(hit.location().as_str())?, hit.value(), other(hit.value()));
+            let path = FieldPath::parse(hit.location().as_str())?;
+            let old = hit.value();
+            let mut spare = None;
+            let Some(new) = other(hit, &mut spare) else { continue };
+            assert_ne!(new, old, "at {path}");
+            kinds.insert(hit.field().map(|field| field.kind()));
             assert_eq!(path.select(original.view())?[0].location(), hit.location());
             let (mut message, mut document) = (original.clone(), original.view().to_document()?);
 
@@ -137,11 +160,8 @@ fn the_lens_laws_hold_at_every_location_in_both_forms() -> Result<()> {
                 (new, message.view()),
                 "getting what was set, at {path}"
             );
-            assert_eq!(
-                diff::CompareOptions::new().compare(original.view(), message.view())?.is_empty(),
-                old == new,
-                "{path}"
-            );
+            let differences = diff::CompareOptions::new().compare(original.view(), message.view())?;
+            assert!(!differences.is_empty(), "at {path}");
 
             message.set(&path, old)?;
             document.set(&path, old)?;
@@ -153,5 +173,8 @@ fn the_lens_laws_hold_at_every_location_in_both_forms() -> Result<()> {
         }
     }
     assert!(places > 500);
+    for kind in [Kind::Double, Kind::Uint32, Kind::Uint64, Kind::Bytes, Kind::Enum, Kind::Message] {
+        assert!(kinds.contains(&Some(kind)), "no {kind} was set");
+    }
     Ok(())
 }

@@ -1,16 +1,25 @@
 //! Messages, documents, paths, edits and diffs, through the public API.
 
 mod binary;
+mod builder;
 mod checked;
 #[cfg(feature = "cli")]
 mod commands;
+mod cursors;
 mod diff;
 mod edits;
 mod function_library;
 mod laws;
+#[cfg(feature = "serde")]
+mod own_types;
 mod paths;
+mod projection;
 mod resource_handle;
+mod steps;
+mod stubs;
 mod traits;
+mod values;
+mod walks;
 
 use tfreflect::{Document, Message, MessageType};
 

@@ -7,6 +7,8 @@ mod filter_examples;
 mod functions;
 #[path = "../../examples/resource_handles.rs"]
 mod resource_handles;
+#[path = "../../examples/rewrite_functions.rs"]
+mod rewrite_functions;
 #[path = "../../examples/session_config.rs"]
 mod session_config;
 #[path = "../../examples/show_type.rs"]
@@ -57,6 +59,23 @@ fn resource_handles() {
 }
 
 #[test]
+fn rewrite_functions() {
+    let ty = crate::support::ty("FunctionDef");
+    let before = r#"
+        node_def { name: "z" op: "Neg" input: "x" }
+        node_def { name: "copy" op: "Identity" input: "z:y:0" }
+        node_def { name: "a" op: "Identity" input: ["copy:output:0", "^copy"] }
+        ret { key: "y" value: "copy:output:0" } control_ret { key: "c" value: "copy" }"#;
+    let after = r#"
+        node_def { name: "new/a" op: "Identity" input: ["new/z:y:0", "^new/z"] }
+        node_def { name: "new/z" op: "Neg" input: "x" }
+        ret { key: "y" value: "new/z:y:0" } control_ret { key: "c" value: "new/z" }"#;
+    let mut function = tfreflect::Message::parse_text(&ty, before).unwrap();
+    rewrite_functions::rewrite(function.as_cursor()).unwrap();
+    assert_eq!(function, tfreflect::Message::parse_text(&ty, after).unwrap());
+}
+
+#[test]
 fn session_config() {
     // From `protoc --encode=tensorflow.ConfigProto`.
     let bytes = "0x0a, 0x07, 0x0a, 0x03, 0x47, 0x50, 0x55, 0x10, 0x01, 0x10, 0x04, 0x32, 0x02, 0x20, 0x01";
@@ -90,10 +109,11 @@ fn a_closed_pipe_ends_each_quietly_and_wrong_arguments_fail() {
     let scratch = tempfile::tempdir().unwrap();
     let output = scratch.path().join("output");
     let (output, tensor) = (output.to_str().unwrap(), fixture("messages/resource_tensor.pb"));
-    let tools: [(tool::Run, &[&str]); 6] = [
+    let tools: [(tool::Run, &[&str]); 7] = [
         (filter_examples::run, &[output]),
         (functions::run, &[&fixture("models/tiny")]),
         (resource_handles::run, &[&tensor, "TensorProto"]),
+        (rewrite_functions::run, &[&fixture("models/tiny/saved_model.pb"), output]),
         (session_config::run, &[]),
         (show_type::run, &["NodeDef"]),
         (strip_devices::run, &[&fixture("models/frozen.pb"), output]),

@@ -9,6 +9,7 @@ use crate::format::{Format, hex};
 use crate::input::detect::{self, Verdict};
 use crate::input::sniff::foreign;
 use crate::location::Location;
+use crate::path::BoundPath;
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::MessageType;
 use crate::view::{Document, View};
@@ -26,9 +27,17 @@ pub(super) struct Decoder {
     /// Whether binary records are parsed, rather than only passed on.
     pub(super) parses_records: bool,
     pub(super) filter: Option<Filter>,
+    /// If there are any, all else is dropped from each message that passes the filter.
+    pub(super) kept_paths: Vec<BoundPath>,
 }
 
 impl Decoder {
+    /// `None` if the whole message is kept.
+    #[inline]
+    pub(super) fn project(&self, document: &Document) -> Result<Option<Document>> {
+        (!self.kept_paths.is_empty()).then(|| document.view().project(&self.kept_paths)).transpose()
+    }
+
     /// Makes `document`, which is of the input's type, the message in `bytes`.
     #[inline]
     pub(super) fn decode(

@@ -17,6 +17,7 @@ use crate::format::{Container, lowercase_name};
 use crate::input::detect::Verdict;
 use crate::limits::Limits;
 use crate::parallel;
+use crate::path::BoundPath;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
 use crate::storage::FileSystem;
@@ -50,6 +51,7 @@ pub struct Input {
     sample: Result<Vec<Bytes>>,
     ty: OnceCell<Result<MessageType>>,
     filter: Option<Filter>,
+    kept_paths: Vec<BoundPath>,
     pub(super) parses_records: bool,
     quota: Quota,
     /// What the iterator is working through, and an error that follows it.
@@ -69,6 +71,7 @@ impl Input {
             paths,
             ty: OnceCell::new(),
             filter: None,
+            kept_paths: Vec::new(),
             parses_records: true,
             quota: Quota::ALL,
             current: None,
@@ -125,6 +128,18 @@ impl Input {
     pub(crate) fn with_threads(mut self, count: usize) -> Self {
         self.feed.options = self.feed.options.with_threads(count);
         self
+    }
+
+    /// Drops all that `paths` do not match from each message, after the filter has seen it whole.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn with_kept_paths(mut self, paths: &[crate::path::FieldPath]) -> Result<Self> {
+        if !paths.is_empty()
+            && let Some(ty) = self.message_type_if_any()?
+        {
+            self.put_back();
+            self.kept_paths = paths.iter().map(|path| path.bind(&ty)).collect::<Result<_>>()?;
+        }
+        Ok(self)
     }
 
     /// The file that the container and the type were told from: the first that is not empty.
@@ -404,7 +419,8 @@ impl Input {
             refuse_checkpoint(&self.first)?;
         }
         let is_one_binary_stream = self.paths.len() == 1 && self.container().format.framing().is_some();
-        let ty = if is_one_binary_stream && !self.parses_records && self.filter.is_none() {
+        let needs_values = self.parses_records || self.filter.is_some() || !self.kept_paths.is_empty();
+        let ty = if is_one_binary_stream && !needs_values {
             Err(unparsed())
         } else {
             let ty = self.message_type();
@@ -422,6 +438,7 @@ impl Input {
             is_lenient,
             parses_records: self.parses_records,
             filter: self.filter.clone(),
+            kept_paths: self.kept_paths.clone(),
         }))
     }
 }

@@ -112,8 +112,8 @@ impl Items {
     ) -> Result<()> {
         self.remarks = Remarks::new();
         let mut document = self.new_document()?;
-        let may_take =
-            matches!(self.chunk, Chunk::Records(_)) && (self.decoder.filter.is_none() || self.matches.is_some());
+        let is_filtered = self.decoder.filter.is_none() || self.matches.is_some();
+        let may_take = matches!(self.chunk, Chunk::Records(_)) && is_filtered && self.decoder.kept_paths.is_empty();
         for position in self.wanted.clone() {
             let index = self.index_at(position);
             if !(may_take && !self.is_suspect && take(state, self.chunk.payload(index))) {
@@ -199,8 +199,9 @@ impl Items {
             self.unread = index + 1;
             let mut document = Document::new(self.decoder.ty.as_ref().map_err(Error::clone)?);
             self.parse(index, &mut document)?;
-            if self.passes(document.view()).map_err(|error| self.chunk.locate(index, &self.origin, error))? {
-                return Ok(Some(document));
+            let locate = |error| self.chunk.locate(index, &self.origin, error);
+            if self.passes(document.view()).map_err(locate)? {
+                return Ok(Some(self.decoder.project(&document).map_err(locate)?.unwrap_or(document)));
             }
         }
         Ok(None)
@@ -221,7 +222,8 @@ impl Items {
     fn new_document(&self) -> Result<Option<Document>> {
         let container = self.origin.container;
         let is_wire = container.format.is_binary() || container.format == Format::Hex;
-        let can_pass_on = is_wire && container.is_stream && self.decoder.filter.is_none();
+        let needs_values = self.decoder.filter.is_some() || !self.decoder.kept_paths.is_empty();
+        let can_pass_on = is_wire && container.is_stream && !needs_values;
         match &self.decoder.ty {
             Ok(_) if can_pass_on && !self.decoder.parses_records => Ok(None),
             Ok(ty) => Ok(Some(Document::new(ty))),
@@ -258,6 +260,14 @@ impl Items {
         document: Option<&Document>,
         visit: &mut impl FnMut(usize, Item<'_>) -> Result<()>,
     ) -> Result<()> {
+        let mut projected = None;
+        if let Some(document) = document {
+            if !self.passes(document.view())? {
+                return Ok(());
+            }
+            projected = self.decoder.project(document)?;
+        }
+        let document = projected.as_ref().or(document);
         let decoded;
         let bytes = match document {
             Some(document) => document.as_bytes(),
@@ -267,11 +277,6 @@ impl Items {
             }
             None => self.chunk.payload(index),
         };
-        if let Some(document) = document
-            && !self.passes(document.view())?
-        {
-            return Ok(());
-        }
         let document = document.ok_or(self.decoder.ty.as_ref().err());
         visit(index, Item { document, bytes, number: self.chunk.number(index), origin: &self.origin })
     }

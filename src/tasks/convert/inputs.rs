@@ -8,6 +8,7 @@ use tempfile::NamedTempFile;
 use crate::arrow::{TableFolder, TableReader, Tables};
 use crate::error::{Error, Result};
 use crate::input::{Input, Query, is_stdin};
+use crate::path::FieldPath;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
 use crate::storage::{FileSystem, Metadata};
@@ -16,6 +17,7 @@ pub(super) struct ConversionInputs<'q> {
     query: &'q Query,
     paths: Vec<PathBuf>,
     tables: Option<Tables>,
+    kept_paths: Vec<FieldPath>,
     /// What a pipe held, if it has to be read twice or from its end.
     spool: Option<NamedTempFile>,
 }
@@ -30,7 +32,7 @@ impl<'q> ConversionInputs<'q> {
                 _ => paths.push(path),
             }
         }
-        let mut inputs = ConversionInputs { query, paths, tables: None, spool: None };
+        let mut inputs = ConversionInputs { query, paths, tables: None, kept_paths: Vec::new(), spool: None };
         if !are_tables && (query.has_format() || !inputs.all_start_as_tables()?) {
             return Ok(inputs);
         }
@@ -46,6 +48,10 @@ impl<'q> ConversionInputs<'q> {
         Ok(inputs)
     }
 
+    pub(super) fn with_kept_paths(self, kept_paths: Vec<FieldPath>) -> Self {
+        ConversionInputs { kept_paths, ..self }
+    }
+
     pub(super) fn paths(&self) -> &[PathBuf] {
         &self.paths
     }
@@ -59,9 +65,9 @@ impl<'q> ConversionInputs<'q> {
         let input = match (&self.tables, &self.spool) {
             (Some(tables), _) => self.open_rows(tables)?,
             (None, Some(spool)) => self.query.options().open_reader(&self.paths[0], spool.reopen()?)?,
-            (None, None) => return self.query.open(&self.paths),
+            (None, None) => return self.query.open(&self.paths)?.with_kept_paths(&self.kept_paths),
         };
-        self.query.select(input)
+        self.query.select(input)?.with_kept_paths(&self.kept_paths)
     }
 
     fn open_rows(&self, tables: &Tables) -> Result<Input> {
@@ -85,7 +91,7 @@ impl<'q> ConversionInputs<'q> {
         }
         // Among shards, a file with no bytes holds no records, and not one empty message.
         let options = self.query.options().clone().with_type(ty).with_empty_as_stream(true);
-        self.query.select(options.open(shard)?)
+        self.query.select(options.open(shard)?)?.with_kept_paths(&self.kept_paths)
     }
 
     /// What the rows of tables could not carry.

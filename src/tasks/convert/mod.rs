@@ -10,6 +10,7 @@ use crate::error::{Advice, Error, Result};
 use crate::format::FileType;
 use crate::input::{Query, owned_paths};
 use crate::output::Destination;
+use crate::path::FieldPath;
 use crate::remark::Remarks;
 use inputs::ConversionInputs;
 
@@ -38,6 +39,7 @@ use inputs::ConversionInputs;
 pub struct Conversion {
     reads_tables: bool,
     columns: Vec<String>,
+    kept_paths: Vec<FieldPath>,
     flatten: bool,
     columns_from: Option<PathBuf>,
     schema_only: bool,
@@ -61,6 +63,14 @@ impl Conversion {
     #[must_use]
     pub fn with_columns(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.columns = names.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Keeps only what these paths match in each message, as [`View::project`](crate::View::project) does. With no
+    /// paths, it keeps all. The query's predicate sees the whole message.
+    #[must_use]
+    pub fn with_kept_paths(mut self, paths: impl IntoIterator<Item = FieldPath>) -> Self {
+        self.kept_paths = paths.into_iter().collect();
         self
     }
 
@@ -105,6 +115,7 @@ impl Conversion {
 
     fn run_paths(&self, paths: &[PathBuf], query: &Query, destination: Destination<'_>) -> Result<()> {
         let inputs = ConversionInputs::new(paths, query, self.reads_tables, &self.columns)?;
+        let inputs = inputs.with_kept_paths(self.kept_paths.clone());
         if let Some(file_type) = destination.table_format()? {
             return self.write_tables(inputs, file_type, query, destination);
         }

@@ -3,10 +3,13 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
+use smallvec::SmallVec;
+
 use super::report::{EditReport, StepReport};
 use super::script::{Script, ScriptStep, Verb};
 use crate::edit::Text;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::Message;
 use crate::path::{BoundPath, FieldPath};
 use crate::schema::{Kind, MessageType};
 use crate::view::{Document, View};
@@ -16,6 +19,8 @@ use crate::view::{Document, View};
 pub(super) struct BoundScript<'s> {
     steps: Vec<BoundStep<'s>>,
 }
+
+type Counts = SmallVec<[usize; 8]>;
 
 struct BoundStep<'s> {
     step: &'s ScriptStep,
@@ -32,20 +37,32 @@ impl<'s> BoundScript<'s> {
         Ok(BoundScript { steps: script.steps.iter().map(bind).collect::<Result<_>>()? })
     }
 
-    /// Whether anything changed. After an error, the earlier steps stand.
+    /// Whether anything changed. After an error, the earlier steps may stand.
     pub(super) fn apply(&self, document: &mut Document) -> Result<bool> {
-        let mut is_changed = false;
-        for bound in &self.steps {
-            let changes = match bound.step.verb {
-                Verb::Set => document.set(&bound.path, Text(bound.value)),
-                Verb::Push => document.push(&bound.path, Text(bound.value)),
-                Verb::Clear => document.clear(&bound.path),
-            };
-            let changes = changes.map_err(|error| blame(bound.step, error))?;
-            bound.changes.fetch_add(changes, Ordering::Relaxed);
-            is_changed |= changes > 0;
+        /// Each step on a `Document` is a pass over it. Past this many, one pass to a `Message` and one back cost less.
+        const MAX_PASSES: usize = 8;
+        let counts = if self.steps.len() > MAX_PASSES { self.apply_to_message(document)? } else { None };
+        let counts = match counts {
+            Some(counts) => counts,
+            None => self.steps.iter().map(|bound| bound.edit_document(document)).collect::<Result<_>>()?,
+        };
+        for (bound, &count) in self.steps.iter().zip(&counts) {
+            bound.changes.fetch_add(count, Ordering::Relaxed);
         }
-        Ok(is_changed)
+        Ok(counts.iter().any(|&count| count > 0))
+    }
+
+    /// The changes of each step. `None`, with nothing changed, if only a `Document` can hold the input or the result.
+    fn apply_to_message(&self, document: &mut Document) -> Result<Option<Counts>> {
+        let Ok(mut message) = document.view().to_message() else { return Ok(None) };
+        let counts = match self.steps.iter().map(|bound| bound.edit_message(&mut message)).collect::<Result<Counts>>() {
+            Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(None),
+            counts => counts?,
+        };
+        if counts.iter().any(|&count| count > 0) {
+            *document = message.view().to_document()?;
+        }
+        Ok(Some(counts))
     }
 
     /// Looks at a record of the output, edited or not.
@@ -80,6 +97,24 @@ impl<'s> BoundStep<'s> {
         let makes_feature = step.verb != Verb::Clear && step.text.trim_start().starts_with('@');
         let kinds = makes_feature.then(Mutex::default);
         Ok(BoundStep { step, path: path.bind(ty)?, value, changes: AtomicUsize::new(0), kinds })
+    }
+
+    fn edit_document(&self, document: &mut Document) -> Result<usize> {
+        let changes = match self.step.verb {
+            Verb::Set => document.set(&self.path, Text(self.value)),
+            Verb::Push => document.push(&self.path, Text(self.value)),
+            Verb::Clear => document.clear(&self.path),
+        };
+        changes.map_err(|error| blame(self.step, error))
+    }
+
+    fn edit_message(&self, message: &mut Message) -> Result<usize> {
+        let changes = match self.step.verb {
+            Verb::Set => message.set(&self.path, Text(self.value)),
+            Verb::Push => message.push(&self.path, Text(self.value)),
+            Verb::Clear => message.clear(&self.path),
+        };
+        changes.map_err(|error| blame(self.step, error))
     }
 
     fn into_report(self) -> StepReport {

@@ -82,7 +82,8 @@ impl Script {
         self
     }
 
-    /// Applies all the steps to `document`, or none. Each step that matches rewrites its bytes once.
+    /// Applies all the steps to `document`, or none. It costs at most eight passes over the bytes, and each step's
+    /// matches.
     ///
     /// # Errors
     ///

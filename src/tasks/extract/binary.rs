@@ -84,7 +84,7 @@ fn each_batch(
 
 fn binary_form(value: Value<'_>) -> Result<Vec<u8>> {
     match value {
-        Value::Message(view) => Ok(view.encode()),
+        Value::Message(view) => view.try_encode(),
         _ => value.to().map_err(|error| error.with_hint("only a message, a string or bytes has a binary form")),
     }
 }

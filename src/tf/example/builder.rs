@@ -15,7 +15,7 @@ use crate::wire::{LEN, Open, Writer};
 /// use tfreflect::Schema;
 /// use tfreflect::tf::example::ExampleBuilder;
 ///
-/// let mut builder = ExampleBuilder::new(&Schema::tensorflow())?;
+/// let mut builder = ExampleBuilder::new(Schema::tensorflow())?;
 /// let example = builder.int64s("label", &[3]).floats("size", &[0.5, 2.0]).bytes("name", &["cat"]).finish()?;
 /// assert_eq!(example.vec::<f32>("@size")?, [0.5, 2.0]);
 /// # Ok::<(), tfreflect::Error>(())

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use tfreflect::Result;
 use tfreflect::tasks::Conversion;
+use tfreflect::{FieldPath, Result};
 
 use crate::context::{Context, Outcome};
 use crate::flags::{FormatName, InputFlags, OutputFlags};
@@ -14,6 +14,9 @@ pub struct Args {
     /// Files, globs, NAME@SHARDS, a SavedModel folder, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    /// Keep only what this path matches, and the messages on the way there; repeat it for more
+    #[arg(long, value_name = "PATH")]
+    keep: Vec<String>,
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
@@ -58,7 +61,8 @@ impl ArrowFlags {
 
 pub fn run(mut args: Args, context: &Context) -> Result<Outcome> {
     let table_format = args.input.source.from.take_if(|name| name.file_type().is_table());
-    let conversion = args.arrow.conversion().with_table_inputs(table_format.is_some());
+    let kept_paths = args.keep.iter().map(|path| FieldPath::parse(path)).collect::<Result<Vec<_>>>()?;
+    let conversion = args.arrow.conversion().with_table_inputs(table_format.is_some()).with_kept_paths(kept_paths);
     conversion.run(&args.inputs, &args.input.query(context)?, args.output.destination_or_table(context))?;
     Ok(Outcome::Done)
 }

@@ -1,0 +1,100 @@
+//! The caller's own types: serde both ways, and prost's structs.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use tfreflect::{Document, ErrorKind, Message, Result, Schema, Serialized};
+
+use super::{document, message};
+use crate::support::ty;
+
+#[derive(Debug, PartialEq, Deserialize, Serialize)]
+struct Node<'a> {
+    name: &'a str,
+    input: Vec<&'a str>,
+    #[serde(borrow)]
+    attr: BTreeMap<&'a str, Attr<'a>>,
+    #[serde(rename = "experimentalType")]
+    full_type: Option<FullType>,
+}
+
+#[derive(Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Attr<'a> {
+    I(i64),
+    S(&'a [u8]),
+    Type(Dtype),
+}
+
+#[derive(Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+enum Dtype {
+    DtFloat,
+}
+
+#[derive(Debug, PartialEq, Deserialize, Serialize)]
+struct FullType {
+    args: Vec<FullType>,
+}
+
+#[test]
+fn a_struct_borrows_from_the_bytes_and_goes_back_in() -> Result<()> {
+    let text = r#"name: "y" input: ["a", "b"] experimental_type { args {} }
+        attr { key: "N" value { i: -9007199254740993 } } attr { key: "T" value { type: DT_FLOAT } }
+        attr { key: "s" value { s: "\xff" } } attr { key: "zero" value { i: 0 } }"#;
+    let parsed = document("NodeDef", text);
+    let node: Node = parsed.view().deserialize(".")?;
+    let attrs = [
+        ("N", Attr::I(-9007199254740993)),
+        ("T", Attr::Type(Dtype::DtFloat)),
+        ("s", Attr::S(b"\xff")),
+        ("zero", Attr::I(0)),
+    ];
+    let full_type = Some(FullType { args: vec![FullType { args: vec![] }] });
+    assert_eq!(node, Node { name: "y", input: vec!["a", "b"], attr: attrs.into(), full_type });
+    assert!(parsed.as_bytes().as_ptr_range().contains(&node.name.as_ptr()));
+
+    assert_eq!(Document::from_serialize(&ty("NodeDef"), &node)?, parsed);
+    let mut graph = Message::new(&ty("GraphDef"));
+    graph.push("node", Serialized(&node))?;
+    graph.push("node", Serialized([&node]))?;
+    assert_eq!(graph.view().deserialize::<Vec<Node>>("node[name == 'y']")?[1], node);
+    assert_eq!(document("NodeDef", "").view().deserialize::<Node>(".")?.full_type, None);
+    Ok(())
+}
+
+#[test]
+fn a_misspelt_field_is_an_error_with_a_suggestion_both_ways() {
+    #[derive(Debug, Deserialize, Serialize)]
+    struct Misspelt {
+        nmae: Option<String>,
+    }
+    let read = document("GraphDef", "node {}").view().deserialize::<Vec<Misspelt>>("node").unwrap_err();
+    let written = Message::from_serialize(&ty("NodeDef"), &Misspelt { nmae: None }).unwrap_err();
+    for error in [&read, &written] {
+        assert!(error.to_string().contains("did you mean `name`?"), "{error}");
+    }
+    assert_eq!(read.location().as_str(), "node[0]");
+}
+
+#[test]
+fn a_number_that_does_not_fit_is_an_error_both_ways() {
+    #[derive(Debug, Deserialize, Serialize)]
+    struct Dimension<T> {
+        size: T,
+    }
+    let shape = message("TensorShapeProto", "dim { size: 1 } dim { size: 300 }");
+    assert_eq!(shape.view().deserialize::<Vec<Dimension<u8>>>("dim").unwrap_err().location().as_str(), "dim[1].size");
+    let error = Document::from_serialize(&ty("TensorShapeProto.Dim"), &Dimension { size: u64::MAX }).unwrap_err();
+    assert_eq!(error.location().as_str(), "size");
+}
+
+#[test]
+fn a_prost_struct_of_another_type_is_refused_by_name() -> Result<()> {
+    let duration = prost_types::Duration { seconds: 3, nanos: 4 };
+    let message = Message::from_named_prost(Schema::tensorflow(), &duration)?;
+    assert_eq!(message.to_string(), "seconds: 3\nnanos: 4\n");
+    assert_eq!(message.view().to_named_prost::<prost_types::Duration>()?, duration);
+    assert_eq!(message.view().to_named_prost::<prost_types::Timestamp>().unwrap_err().kind(), ErrorKind::Mismatch);
+    Ok(())
+}
