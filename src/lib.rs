@@ -17,6 +17,7 @@
 //! | --- | --- |
 //! | Find a type and its fields | [`Schema`], [`MessageType`], and the [`schema`] module |
 //! | Edit a message in place | [`Message`], and its cursors [`MessageMut`], [`ListMut`] and [`MapMut`] |
+//! | Edit a text file and keep its comments | [`TextDocument`] |
 //! | Write new ones fast | [`Builder`] |
 //! | Read one fast | [`Document`] and its [`View`] |
 //! | Reach deep into either | [`FieldPath`] |
@@ -41,6 +42,7 @@ mod message;
 mod parallel;
 mod path;
 mod remark;
+mod text_document;
 mod view;
 mod wire;
 
@@ -72,6 +74,7 @@ pub use message::{ListMut, MapEntry, MapMut, MergeOptions, Message, MessageMut};
 pub use path::{BoundPath, BoundPredicate, FieldPath, Flow, Match, Predicate, Selector};
 pub use remark::{Remark, RemarkKind, Remarks};
 pub use schema::model::{EnumType, EnumValue, Field, MessageType, Oneof, Schema};
+pub use text_document::TextDocument;
 pub use view::{Document, FromValue, List, ListIter, Map, MapIter, Value, View};
 pub use wire::{Kind, UnknownField, UnknownValue};
 

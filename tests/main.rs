@@ -16,3 +16,4 @@ mod support;
 mod tasks;
 mod tensor;
 mod text;
+mod text_document;

@@ -13,7 +13,7 @@ use crate::schema::{FieldDef, Kind, Schema};
 use crate::view::{List, Raw, View, hash_raw};
 
 /// Positions in the old list and in the new. One without the other was removed or added.
-pub(super) type Pair = (Option<usize>, Option<usize>);
+pub(crate) type Pair = (Option<usize>, Option<usize>);
 
 /// The way to the string that names each element of a list.
 pub(super) struct Naming<'a> {
@@ -72,15 +72,18 @@ impl<'a> Naming<'a> {
 
 /// Pairs equal elements along a longest common subsequence, and the rest by position between those.
 pub(super) fn align(old: Side<'_, List<'_>>, new: Side<'_, List<'_>>) -> Vec<Pair> {
-    /// Aligning takes quadratic time at worst. Past this, the result is still right, only not the shortest.
-    const PATIENCE: Duration = Duration::from_secs(2);
-
     // Numbers are mostly vectors, where a changed element is likelier than an insertion and a removal.
     if old.0.field().kind().is_numeric() && old.0.len() == new.0.len() {
         return (0..old.0.len()).map(|at| (Some(at), Some(at))).collect();
     }
-    let old = digests(old);
-    let new = digests(new);
+    align_digests(&digests(old), &digests(new))
+}
+
+/// [`align`], for elements that are known by a hash.
+pub(crate) fn align_digests(old: &[u64], new: &[u64]) -> Vec<Pair> {
+    /// Aligning takes quadratic time at worst. Past this, the result is still right, only not the shortest.
+    const PATIENCE: Duration = Duration::from_secs(2);
+
     let mut pairs = Vec::new();
     let mut removed = Vec::new();
     let mut added = Vec::new();
@@ -89,7 +92,7 @@ pub(super) fn align(old: Side<'_, List<'_>>, new: Side<'_, List<'_>>) -> Vec<Pai
         removed.clear();
         added.clear();
     };
-    for op in similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + PATIENCE)) {
+    for op in similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + PATIENCE)) {
         if op.tag() == DiffTag::Equal {
             flush(&mut pairs, &mut removed, &mut added);
             pairs.extend(op.old_range().map(Some).zip(op.new_range().map(Some)));

@@ -11,6 +11,7 @@ use crate::location::Location;
 use crate::path::FieldPath;
 use crate::schema::Field;
 use crate::view::{Value, View};
+pub(crate) use align::align_digests;
 use differ::Differ;
 use ignored::Ignored;
 

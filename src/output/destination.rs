@@ -181,12 +181,25 @@ impl<'a> Destination<'a> {
     }
 
     pub(crate) fn refuse_terminal(&self) -> Result<()> {
-        if matches!(self.target, OutputTarget::Stdout(_)) && io::stdout().is_terminal() {
+        if self.is_terminal() {
             return Err(
                 Error::unsupported("binary is not written to a terminal").with_advice(Advice::RedirectOrWriteHex)
             );
         }
         Ok(())
+    }
+
+    pub(crate) fn is_terminal(&self) -> bool {
+        matches!(self.target, OutputTarget::Stdout(_)) && io::stdout().is_terminal()
+    }
+
+    /// Whether it is a file, by name or behind standard output.
+    pub(crate) fn is_stored(&self) -> bool {
+        match self.target {
+            OutputTarget::File(_) | OutputTarget::InPlace => true,
+            OutputTarget::Stdout(_) => Threatened::behind_stdout().is_some(),
+            OutputTarget::Writer(_) => false,
+        }
     }
 
     pub(crate) fn is_in_place(&self) -> bool {

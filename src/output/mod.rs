@@ -11,6 +11,7 @@ mod writer;
 
 pub use destination::Destination;
 pub use options::OutputOptions;
+pub(crate) use options::note_missing_required;
 pub use writer::Output;
 
 pub use crate::error::{inert_line, inert_text};

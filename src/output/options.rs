@@ -275,7 +275,7 @@ fn no_message() -> Error {
 }
 
 #[inline]
-fn note_missing_required(view: View<'_>, remarks: &mut Remarks) {
+pub(crate) fn note_missing_required(view: View<'_>, remarks: &mut Remarks) {
     for place in view.missing_required() {
         let name = place.as_str().rsplit('.').next().unwrap_or_default();
         remarks.note(RemarkKind::Doubt, format!("the required field `{name}` is missing"), || Location::clone(&place));

@@ -8,6 +8,7 @@ mod ends;
 mod feature;
 mod parse;
 mod parts;
+mod places;
 mod program;
 mod read;
 mod recent;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
 
+pub(crate) use places::Places;
 pub(crate) use program::OwnedKey;
 pub use read::Match;
 pub(crate) use read::view_readers;

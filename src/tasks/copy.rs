@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::comments::DroppedComments;
 use crate::error::{Advice, Result};
 use crate::format::Format;
 use crate::input::{Input, Query};
@@ -12,7 +13,8 @@ use crate::storage::FileSystem;
 /// Writes the wanted messages of `paths` to `destination`, as text format unless that says otherwise.
 ///
 /// It uses all cores and constant memory. Records that stay binary keep their bytes, and are parsed only if the query
-/// has a type or a predicate. What the format cannot carry is a remark. See the [module](super) for an example.
+/// has a type or a predicate. What the format cannot carry is a remark, and so are comments that a file does not get.
+/// See the [module](super) for an example.
 ///
 /// # Errors
 ///
@@ -29,10 +31,19 @@ pub(super) fn copy_input(input: Input, query: &Query, destination: Destination<'
     // Records that are only copied need no type, but one that is given is held to.
     let keeps_binary = options.format().is_binary() || options.format() == Format::Hex;
     let mut input = input.with_parsing(!keeps_binary || query.given_type().is_some());
+    let is_stored = destination.is_stored();
     let mut out = destination.create_for(&options, input.paths(), query)?;
-    let written = options.copy(&mut input, &mut out).and_then(|remarks| out.finish().map(|()| remarks));
+    let comments = DroppedComments::default();
+    let copied = options.rewrite(&mut input, &mut out, |item| {
+        if is_stored {
+            comments.note(item);
+        }
+        Ok(None)
+    });
+    let written = copied.and_then(|remarks| out.finish().map(|()| remarks));
     query.say_all(input.take_remarks());
     query.say_all(written?);
+    comments.tell(query);
     if has_no_format && path.is_some_and(|path| FileSystem::local().is_file(&path)) {
         let remark = Remark::new(RemarkKind::Doubt, "the output's name suggests no format, so it is text format");
         query.say(remark.with_advice(Advice::PickOutputFormat));

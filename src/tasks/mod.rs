@@ -30,6 +30,7 @@
 //! # Ok::<(), tfreflect::Error>(())
 //! ```
 
+mod comments;
 mod compare;
 #[cfg(feature = "arrow")]
 mod convert;

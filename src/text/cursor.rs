@@ -24,7 +24,7 @@ fn is_url_byte(byte: u8) -> bool {
 }
 
 /// Whether `url` can stand in brackets as the name of an `Any`'s contents.
-pub(super) fn is_type_url(url: &str) -> bool {
+pub(crate) fn is_type_url(url: &str) -> bool {
     let is_escape = |after: &str| after.as_bytes().get(..2).is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit));
     url.bytes().all(is_url_byte) && url.find('/').is_some_and(|at| at > 0) && url.split('%').skip(1).all(is_escape)
 }

@@ -9,16 +9,68 @@ pub(crate) fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text)
 }
 
+/// How the characters of a file are stored.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Encoding {
+    units: Units,
+    mark: &'static [u8],
+}
+
+#[derive(Clone, Copy, Default)]
+enum Units {
+    /// UTF-8, or bytes that are left as they are.
+    #[default]
+    Bytes,
+    Utf16Le,
+    Utf16Be,
+    Utf32Le,
+    Utf32Be,
+}
+
+impl Encoding {
+    pub(crate) fn of(source: &[u8]) -> Self {
+        let (units, mark): (_, &[u8]) = match source {
+            [0xff, 0xfe, 0, 0, ..] => (Units::Utf32Le, b"\xff\xfe\0\0"),
+            [0, 0, 0xfe, 0xff, ..] => (Units::Utf32Be, b"\0\0\xfe\xff"),
+            [0xff, 0xfe, ..] => (Units::Utf16Le, b"\xff\xfe"),
+            [0xfe, 0xff, ..] => (Units::Utf16Be, b"\xfe\xff"),
+            [0xef, 0xbb, 0xbf, ..] => (Units::Bytes, b"\xef\xbb\xbf"),
+            [_, 0, ..] if starts_like_text(source, u16::from_le_bytes) => (Units::Utf16Le, b""),
+            [0, _, ..] if starts_like_text(source, u16::from_be_bytes) => (Units::Utf16Be, b""),
+            _ => (Units::Bytes, b""),
+        };
+        Encoding { units, mark }
+    }
+
+    /// The byte order mark, if the file had one.
+    pub(crate) fn mark(self) -> &'static [u8] {
+        self.mark
+    }
+
+    /// The opposite of [`to_utf8`], but without the mark.
+    pub(crate) fn encode(self, utf8: &[u8]) -> Cow<'_, [u8]> {
+        let text = || String::from_utf8_lossy(utf8);
+        match self.units {
+            Units::Bytes => utf8.into(),
+            Units::Utf16Le => text().encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Units::Utf16Be => text().encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Units::Utf32Le => text().chars().map(u32::from).flat_map(u32::to_le_bytes).collect(),
+            Units::Utf32Be => text().chars().map(u32::from).flat_map(u32::to_be_bytes).collect(),
+        }
+    }
+}
+
 /// `source` without its byte order mark, and in UTF-8 if it was in UTF-16 or UTF-32. Other bytes stay as they are.
 pub(crate) fn to_utf8(source: &[u8]) -> Result<Cow<'_, [u8]>> {
-    let (text, start) = match source {
-        [0xff, 0xfe, 0, 0, rest @ ..] => (utf32(rest, u32::from_le_bytes), 4),
-        [0, 0, 0xfe, 0xff, rest @ ..] => (utf32(rest, u32::from_be_bytes), 4),
-        [0xff, 0xfe, rest @ ..] => (utf16(rest, u16::from_le_bytes), 2),
-        [0xfe, 0xff, rest @ ..] => (utf16(rest, u16::from_be_bytes), 2),
-        [_, 0, ..] if starts_like_text(source, u16::from_le_bytes) => (utf16(source, u16::from_le_bytes), 0),
-        [0, _, ..] if starts_like_text(source, u16::from_be_bytes) => (utf16(source, u16::from_be_bytes), 0),
-        _ => return Ok(without_bom(source).into()),
+    let encoding = Encoding::of(source);
+    let start = encoding.mark.len();
+    let rest = &source[start..];
+    let text = match encoding.units {
+        Units::Bytes => return Ok(rest.into()),
+        Units::Utf16Le => utf16(rest, u16::from_le_bytes),
+        Units::Utf16Be => utf16(rest, u16::from_be_bytes),
+        Units::Utf32Le => utf32(rest, u32::from_le_bytes),
+        Units::Utf32Be => utf32(rest, u32::from_be_bytes),
     };
     text.map(|text| text.into_bytes().into()).map_err(|at| {
         Error::malformed("the text starts as UTF-16 or UTF-32, but has a broken character")

@@ -23,6 +23,7 @@ mod display;
 mod encoding;
 mod float;
 mod number;
+mod outline;
 mod output;
 mod parse;
 mod print;
@@ -30,7 +31,9 @@ mod skip;
 mod string;
 mod unknown;
 
-pub(crate) use encoding::{to_utf8, without_bom};
+pub(crate) use cursor::is_type_url;
+pub(crate) use encoding::{Encoding, to_utf8, without_bom};
+pub(crate) use outline::{Outline, Written, has_comments, runs_together};
 pub use parse::ParseOptions;
 pub(crate) use parse::write_value;
 pub use print::PrintOptions;

@@ -20,7 +20,7 @@ impl TextCursor<'_> {
         Ok(())
     }
 
-    fn skip_value(&mut self, has_colon: bool, depth: u32, limits: &Limits) -> Result<()> {
+    pub(super) fn skip_value(&mut self, has_colon: bool, depth: u32, limits: &Limits) -> Result<()> {
         match self.peek() {
             b'{' | b'<' if !self.is_at_block() => self.skip_message(depth + 1, limits),
             _ if !has_colon => Err(self.expected("`:` or `{`")),

@@ -52,7 +52,7 @@ impl TextCursor<'_> {
     }
 
     #[inline]
-    fn literal(&mut self, out: &mut Vec<u8>) -> Result<()> {
+    pub(super) fn literal(&mut self, out: &mut Vec<u8>) -> Result<()> {
         let start = self.at;
         let quote = self.byte(self.at);
         self.at += 1;

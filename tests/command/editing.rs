@@ -59,7 +59,7 @@ fn of_a_models_two_files_only_the_one_that_was_read_is_replaced() {
     run_in(&scratch, "edit -i o/m/saved_model.pbtxt --type SavedModel --set saved_model_schema_version=2").text();
     assert_eq!(fs::read(&binary).unwrap(), before);
     says(run_in(&scratch, "edit -i o/m --set saved_model_schema_version=3"), 0, "saved_model.pbtxt is left as it was");
-    assert_eq!(fs::read_to_string(&text).unwrap(), "saved_model_schema_version: 2\n");
+    assert_eq!(fs::read_to_string(&text).unwrap(), "saved_model_schema_version: 2");
 }
 
 #[test]

@@ -123,11 +123,16 @@ fn verify_looks_at_the_files_that_go_with_a_message() {
 
 #[cfg(feature = "cli")]
 #[test]
-fn an_edit_of_a_text_model_says_that_comments_go() {
+fn an_edit_of_a_text_model_keeps_its_comments() {
     let (_scratch, model, _) = scratch("two_tags");
+    let file = model.join("saved_model.pbtxt");
+    let before = format!("# Reviewed.\n{}", std::fs::read_to_string(&file).unwrap());
+    std::fs::write(&file, &before).unwrap();
     let run = crate::support::tfreflect(
         &["edit", "-i", model.to_str().unwrap(), "--set", "saved_model_schema_version=2"],
         b"",
     );
-    assert!(run.status == 0 && run.stderr.contains("without any comments"), "{run:?}");
+    assert!(run.status == 0 && !run.stderr.contains("comments"), "{run:?}");
+    let after = before.replace("saved_model_schema_version: 1", "saved_model_schema_version: 2");
+    assert!(after != before && std::fs::read_to_string(&file).unwrap() == after);
 }

@@ -26,6 +26,7 @@ const ORDER: &[&str] = &[
     "builder",
     "message",
     "diff",
+    "text_document",
     "records",
     "tf",
     "format",

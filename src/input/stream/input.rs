@@ -21,6 +21,7 @@ use crate::path::BoundPath;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
 use crate::storage::FileSystem;
+use crate::text::{Encoding, ParseOptions};
 use crate::view::{Document, View};
 
 /// One message, or a stream of them from any number of files, read in constant memory.
@@ -268,6 +269,16 @@ impl Input {
     /// The limits of the schema that it is read with.
     pub(crate) fn limits(&self) -> Limits {
         *self.feed.options.schema().limits()
+    }
+
+    /// How its text format is parsed.
+    pub(crate) fn text_options(&self) -> ParseOptions {
+        ParseOptions::new().with_lenient(self.feed.options.is_lenient)
+    }
+
+    /// The encoding that the text of [`Input::path`] was turned from, and what precedes its first message.
+    pub(crate) fn text_start(&self) -> (Encoding, Bytes) {
+        (self.first.encoding, self.first.preamble.clone())
     }
 
     /// The next messages, for a caller that shares out the work itself.

@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::format::{Container, Format, hex};
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
+use crate::text;
 use crate::view::{Document, View};
 
 /// One message of an input, and where it came from.
@@ -20,6 +21,7 @@ use crate::view::{Document, View};
 pub struct Item<'a> {
     document: Result<&'a Document, Option<&'a Error>>,
     bytes: &'a [u8],
+    source: &'a [u8],
     number: u64,
     pub(super) origin: &'a Origin,
 }
@@ -57,6 +59,23 @@ impl<'a> Item<'a> {
     /// The binary as the input had it, or as text or JSON gave it.
     pub fn bytes(&self) -> &'a [u8] {
         self.bytes
+    }
+
+    /// As the file has it, in any format. In a stream of text, that starts with its `# record N` line.
+    pub(crate) fn source(&self) -> &'a [u8] {
+        self.source
+    }
+
+    /// Whether it is in text format, with comments in it or at the top of its file.
+    #[inline]
+    pub(crate) fn has_comments(&self) -> bool {
+        let Origin { container, preamble, .. } = self.origin;
+        if container.format != Format::Text {
+            return false;
+        }
+        let marker =
+            if container.is_stream { memchr::memchr(b'\n', self.source).unwrap_or(self.source.len()) } else { 0 };
+        preamble.contains(&b'#') || text::has_comments(&self.source[marker..])
     }
 
     /// How many messages precede it in its file.
@@ -213,7 +232,9 @@ impl Items {
         change: impl Fn(Item<'_>) -> Result<Option<Document>>,
     ) -> Result<(Option<Document>, Remarks)> {
         let Some(document) = self.pop_document()? else { return Ok((None, self.remarks)) };
-        let item = Item { document: Ok(&document), bytes: document.as_bytes(), number: 0, origin: &self.origin };
+        let source = self.chunk.payload(0);
+        let item =
+            Item { document: Ok(&document), bytes: document.as_bytes(), source, number: 0, origin: &self.origin };
         let changed = change(item).map_err(|error| error.in_file(&self.origin.path))?;
         Ok((Some(changed.unwrap_or(document)), self.remarks))
     }
@@ -268,17 +289,18 @@ impl Items {
             projected = self.decoder.project(document)?;
         }
         let document = projected.as_ref().or(document);
+        let source = self.chunk.payload(index);
         let decoded;
         let bytes = match document {
             Some(document) => document.as_bytes(),
             None if self.origin.container.format == Format::Hex => {
-                decoded = hex::decode(self.chunk.payload(index))?;
+                decoded = hex::decode(source)?;
                 &decoded[..]
             }
-            None => self.chunk.payload(index),
+            None => source,
         };
         let document = document.ok_or(self.decoder.ty.as_ref().err());
-        visit(index, Item { document, bytes, number: self.chunk.number(index), origin: &self.origin })
+        visit(index, Item { document, bytes, source, number: self.chunk.number(index), origin: &self.origin })
     }
 }
 

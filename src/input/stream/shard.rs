@@ -18,16 +18,21 @@ use crate::input::sniff::container::{self, FileLayout, InputBytes};
 use crate::input::sniff::foreign::{self, Foreign};
 use crate::records::{Batch, Compression, Decompressor, ReadOptions, Reader, Window, snap_to_records};
 use crate::storage::ReadSeek;
-use crate::text;
+use crate::text::{self, Encoding};
 
 /// How much of a single message its type is told from.
 const SAMPLE_BYTES: usize = 4 << 20;
 const SAMPLE_RECORDS: usize = 32;
 
 /// Where messages come from.
+#[derive(Clone)]
 pub(in crate::input) struct Origin {
     pub(in crate::input) path: PathBuf,
     pub(in crate::input) container: Container,
+    /// That of a file which was turned into UTF-8 as a whole.
+    pub(in crate::input) encoding: Encoding,
+    /// What a stream of text has before its first message.
+    pub(in crate::input) preamble: Bytes,
 }
 
 /// Messages that were read together.
@@ -150,13 +155,19 @@ impl Opener<'_> {
         let mut window = Window::new(source, 0, limits);
         let wanted = if self.is_glance { SAMPLE_BYTES } else { usize::MAX };
         let mut layout = container::layout(&mut window, path, asked, wanted)?;
+        let mut encoding = Encoding::default();
         if matches!(layout, FileLayout::Single) && is_utf16(window.bytes()) && asked != Some(Format::Binary) {
+            encoding = Encoding::of(window.bytes());
             let utf8 = text::to_utf8(&read_all(&mut window, usize::MAX)?)?.into_owned();
             window =
                 Window::new(Decompressor::new(Box::new(io::Cursor::new(utf8)), Some(Compression::None)), 0, limits);
             layout = container::layout(&mut window, path, asked, wanted)?;
         }
-        let shard = |format, body| Shard::new(path, format, compression, body);
+        let preamble = match layout {
+            FileLayout::Pieces(_, _, start) => Bytes::copy_from_slice(&window.bytes()[..start]),
+            _ => Bytes::new(),
+        };
+        let shard = |format, body| Shard::new(path, format, compression, body).with_text_start(encoding, &preamble);
         let foreign = |foreign| Shard { foreign: Some(foreign), ..shard(Format::Binary, Body::Ended) };
         Ok(match layout {
             FileLayout::Foreign(what) => foreign(what),
@@ -223,7 +234,15 @@ fn read_all(window: &mut Window<InputBytes>, wanted: usize) -> Result<Bytes> {
 impl Shard {
     fn new(path: &Path, format: Format, compression: Compression, body: Body) -> Self {
         let container = Container { format, compression, is_stream: !matches!(body, Body::Ended) };
-        Shard { origin: Arc::new(Origin { path: path.to_owned(), container }), foreign: None, ahead: [].into(), body }
+        let origin = Origin { path: path.to_owned(), container, encoding: Encoding::default(), preamble: Bytes::new() };
+        Shard { origin: Arc::new(origin), foreign: None, ahead: [].into(), body }
+    }
+
+    fn with_text_start(mut self, encoding: Encoding, preamble: &Bytes) -> Self {
+        let origin = Arc::make_mut(&mut self.origin);
+        origin.encoding = encoding;
+        origin.preamble = preamble.clone();
+        self
     }
 
     pub(in crate::input) fn given(path: &Path, messages: Box<dyn Iterator<Item = Result<Bytes>> + Send>) -> Self {

@@ -12,6 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::message::Message;
 use crate::path::{BoundPath, FieldPath};
 use crate::schema::{Kind, MessageType};
+use crate::text_document::{Change, TextDocument};
 use crate::view::{Document, View};
 
 /// The steps, and what they have done so far on any thread.
@@ -39,23 +40,27 @@ impl<'s> BoundScript<'s> {
 
     /// Whether anything changed. After an error, the earlier steps may stand.
     pub(super) fn apply(&self, document: &mut Document) -> Result<bool> {
+        Self::apply_steps(&self.steps, document)
+    }
+
+    fn apply_steps(steps: &[BoundStep<'_>], document: &mut Document) -> Result<bool> {
         /// Each step on a `Document` is a pass over it. Past this many, one pass to a `Message` and one back cost less.
         const MAX_PASSES: usize = 8;
-        let counts = if self.steps.len() > MAX_PASSES { self.apply_to_message(document)? } else { None };
+        let counts = if steps.len() > MAX_PASSES { Self::apply_to_message(steps, document)? } else { None };
         let counts = match counts {
             Some(counts) => counts,
-            None => self.steps.iter().map(|bound| bound.edit_document(document)).collect::<Result<_>>()?,
+            None => steps.iter().map(|bound| bound.edit_document(document)).collect::<Result<_>>()?,
         };
-        for (bound, &count) in self.steps.iter().zip(&counts) {
+        for (bound, &count) in steps.iter().zip(&counts) {
             bound.changes.fetch_add(count, Ordering::Relaxed);
         }
         Ok(counts.iter().any(|&count| count > 0))
     }
 
     /// The changes of each step. `None`, with nothing changed, if only a `Document` can hold the input or the result.
-    fn apply_to_message(&self, document: &mut Document) -> Result<Option<Counts>> {
+    fn apply_to_message(steps: &[BoundStep<'_>], document: &mut Document) -> Result<Option<Counts>> {
         let Ok(mut message) = document.view().to_message() else { return Ok(None) };
-        let counts = match self.steps.iter().map(|bound| bound.edit_message(&mut message)).collect::<Result<Counts>>() {
+        let counts = match steps.iter().map(|bound| bound.edit_message(&mut message)).collect::<Result<Counts>>() {
             Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(None),
             counts => counts?,
         };
@@ -63,6 +68,21 @@ impl<'s> BoundScript<'s> {
             *document = message.view().to_document()?;
         }
         Ok(Some(counts))
+    }
+
+    /// Like [`BoundScript::apply`], with the text brought along after each run of sets or pushes, and after each
+    /// clear, which shifts what the next one counts.
+    pub(super) fn apply_to_text(&self, text: &mut TextDocument) -> Result<()> {
+        for run in self.steps.chunk_by(|first, next| first.step.verb == next.step.verb && next.step.verb != Verb::Clear)
+        {
+            let change = match run[0].step.verb {
+                Verb::Set => Change::Set,
+                Verb::Push => Change::Push,
+                Verb::Clear => Change::Clear,
+            };
+            text.edit(change, run.iter().map(|bound| &bound.path), |document| Self::apply_steps(run, document))?;
+        }
+        Ok(())
     }
 
     /// Looks at a record of the output, edited or not.

@@ -4,6 +4,7 @@ mod bound;
 mod report;
 mod rewrite;
 mod script;
+mod text;
 
 pub use report::{EditReport, StepReport};
 pub use script::Script;

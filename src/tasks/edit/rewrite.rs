@@ -1,24 +1,29 @@
 //! Running a script over files and SavedModel folders.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::bound::BoundScript;
 use super::report::EditReport;
 use super::script::Script;
+use super::text::{TextRewrite, keeps_text};
 use crate::error::{Advice, Error, Result};
-use crate::format::Format;
 use crate::input::{Input, Item, Query, WatchedPredicate, is_stdin, owned_paths};
 use crate::output::guard::{Threatened, overwrites};
 use crate::output::{Destination, OutputOptions};
 use crate::records::Compression;
-use crate::remark::{Remark, RemarkKind, Remarks};
+use crate::remark::Remarks;
+use crate::tasks::comments::DroppedComments;
 use crate::tf::model::ModelFolder;
 use crate::view::{Document, View};
 
 impl Script {
     /// Writes all of `paths` to `destination`, with the steps applied to the messages that `query` picks. The others
     /// pass through, and the format stays unless the destination says otherwise.
+    ///
+    /// One file of text format that stays text, with no printing options, changes only where the steps say, as a
+    /// [`TextDocument`](crate::TextDocument) does. Otherwise a remark says if comments were dropped.
     ///
     /// A SavedModel's folder becomes a folder, by [`ModelFolder::write`], unless the destination has a format.
     /// [In place](Destination::in_place), nothing is written if nothing changed. A stream takes constant memory and all
@@ -72,10 +77,11 @@ impl Script {
             predicate: query.predicate_for(&input)?,
             matches: AtomicU64::new(0),
             is_in_place: destination.is_in_place(),
+            comments: DroppedComments::default(),
         };
         let written = rewrite.write(&mut input, destination)?;
-        if written.is_some() && input.container().format() == Format::Text {
-            query.say(Remark::new(RemarkKind::Lost, "the text is printed anew, without any comments that it had"));
+        if written.is_some() {
+            rewrite.comments.tell(query);
         }
         query.say_all(input.take_remarks());
         query.say_all(written.unwrap_or_default());
@@ -106,6 +112,7 @@ struct Rewrite<'r> {
     /// How many messages the predicate has matched so far.
     matches: AtomicU64,
     is_in_place: bool,
+    comments: DroppedComments,
 }
 
 impl Rewrite<'_> {
@@ -118,12 +125,15 @@ impl Rewrite<'_> {
         {
             return self.write_folder(input, &folder, target, &options);
         }
+        let is_for_terminal = destination.is_terminal();
         let mut out = if self.is_in_place {
             Destination::file(input.path()).start()?
         } else {
             destination.create_for(&options, input.paths(), self.query)?
         };
-        let remarks = if input.is_stream() {
+        let remarks = if keeps_text(input, &options) {
+            self.write_text(input, &options, is_for_terminal, &mut out)?
+        } else if input.is_stream() {
             options.rewrite(input, &mut out, |item| self.edit_record(item))?
         } else {
             options.write(self.edit_only_message(input)?.view(), &mut out)?
@@ -133,6 +143,17 @@ impl Rewrite<'_> {
         }
         out.finish()?;
         Ok(Some(remarks))
+    }
+
+    fn write_text(
+        &self,
+        input: &mut Input,
+        options: &OutputOptions,
+        is_for_terminal: bool,
+        out: impl Write,
+    ) -> Result<Remarks> {
+        let picks = |message: View<'_>| self.picks(message);
+        TextRewrite { script: self.script, picks: &picks, is_for_terminal }.write(input, options, out)
     }
 
     fn write_folder(
@@ -149,11 +170,19 @@ impl Rewrite<'_> {
         if !self.is_in_place && Threatened::at(target).is_some_and(|target| target.is(folder.path())) {
             return Err(overwrites(folder.path(), Advice::EditInPlace));
         }
-        let model = self.edit_only_message(input)?;
+        let mut text = None;
+        let model = if keeps_text(input, options) {
+            let text = text.insert(Vec::new());
+            // A folder's message has no required fields to remark on.
+            let _ = self.write_text(input, options, false, &mut *text)?;
+            input.text_options().parse(&input.message_type()?, text)?.0
+        } else {
+            self.edit_only_message(input)?
+        };
         if self.is_needless() {
             return Ok(None);
         }
-        folder.write(&model, target).map(Some)
+        folder.write_with_text(&model, text.as_deref(), target).map(Some)
     }
 
     /// The SavedModel folder that is the input. The file that TensorFlow loads, if it is replaced, stands for its
@@ -167,7 +196,11 @@ impl Rewrite<'_> {
     }
 
     fn edit_only_message(&self, input: &mut Input) -> Result<Document> {
-        let mut document = input.read_document()?;
+        let only = input.single(|item| {
+            self.comments.note(item);
+            Ok(None)
+        })?;
+        let mut document = only.map_or_else(|| input.read_document(), Ok)?;
         if self.picks(document.view())? {
             self.script.apply(&mut document).map_err(|error| error.in_file(input.path()))?;
         }
@@ -176,6 +209,7 @@ impl Rewrite<'_> {
 
     /// `None` if it stays as it is.
     fn edit_record(&self, item: Item<'_>) -> Result<Option<Document>> {
+        self.comments.note(item);
         let original = item.document()?;
         let mut changed = None;
         if self.picks(original.view())? {

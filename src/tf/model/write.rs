@@ -29,14 +29,23 @@ impl ModelFolder {
     /// - `ErrorKind::Io` if `destination` is taken, or a file cannot be read, copied or written.
     /// - `ErrorKind::Unsupported` if a link leads to a folder that holds it.
     pub fn write(&self, saved_model: &Document, destination: impl AsRef<Path>) -> Result<Remarks> {
+        self.write_with_text(saved_model, None, destination.as_ref())
+    }
+
+    /// Like [`ModelFolder::write`]. `text` says `saved_model`, and goes into `saved_model.pbtxt` as it is.
+    pub(crate) fn write_with_text(
+        &self,
+        saved_model: &Document,
+        text: Option<&[u8]>,
+        destination: &Path,
+    ) -> Result<Remarks> {
         let source = self.path();
-        let destination = destination.as_ref();
         let ty = saved_model.message_type();
         if ty.full_name() != "tensorflow.SavedModel" {
             return Err(Error::mismatch(format!("a SavedModel's folder cannot hold a {}", ty.full_name())));
         }
         let files = &self.files;
-        let mut writer = FolderWriter { files, source, saved_model, names: &self.names, remarks: Remarks::new() };
+        let mut writer = FolderWriter { files, source, saved_model, text, names: &self.names, remarks: Remarks::new() };
         let had_fingerprint = self.has_fingerprint();
         let local = FileSystem::local();
         match local.real_path(destination) {
@@ -67,6 +76,7 @@ struct FolderWriter<'w> {
     files: &'w FileSystem,
     source: &'w Path,
     saved_model: &'w Document,
+    text: Option<&'w [u8]>,
     /// The files that hold the message.
     names: &'w [&'static str],
     remarks: Remarks,
@@ -165,8 +175,9 @@ impl FolderWriter<'_> {
     }
 
     fn write_message(&mut self, name: &str, mut out: impl Write) -> Result<()> {
-        match name {
-            TEXT => self.remarks.append(PrintOptions::new().write(self.saved_model.view(), &mut out)?),
+        match (name, self.text) {
+            (TEXT, Some(text)) => out.write_all(text)?,
+            (TEXT, None) => self.remarks.append(PrintOptions::new().write(self.saved_model.view(), &mut out)?),
             _ => out.write_all(self.saved_model.as_bytes())?,
         }
         Ok(out.flush()?)
