@@ -29,17 +29,21 @@ pub(crate) fn is_type_url(url: &str) -> bool {
     url.bytes().all(is_url_byte) && url.find('/').is_some_and(|at| at > 0) && url.split('%').skip(1).all(is_escape)
 }
 
+/// What ends a comment: a line feed, or a carriage return in a text that has no line feed.
+pub(crate) fn line_end(source: &[u8]) -> u8 {
+    if memchr::memchr(b'\n', source).is_some() { b'\n' } else { b'\r' }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct TextCursor<'s> {
     pub(super) source: &'s [u8],
     pub(super) at: usize,
-    /// What ends a comment: a line feed, or a carriage return in a file that has no line feed.
     line_end: u8,
 }
 
 impl<'s> TextCursor<'s> {
     pub(super) fn new(source: &'s [u8]) -> Self {
-        TextCursor { source, at: 0, line_end: if memchr::memchr(b'\n', source).is_some() { b'\n' } else { b'\r' } }
+        TextCursor { source, at: 0, line_end: line_end(source) }
     }
 
     pub(super) fn moved_to(self, at: usize) -> Self {

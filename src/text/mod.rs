@@ -31,7 +31,7 @@ mod skip;
 mod string;
 mod unknown;
 
-pub(crate) use cursor::is_type_url;
+pub(crate) use cursor::{is_type_url, line_end};
 pub(crate) use encoding::{Encoding, to_utf8, without_bom};
 pub(crate) use outline::{Outline, Written, has_comments, runs_together};
 pub use parse::ParseOptions;

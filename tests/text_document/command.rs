@@ -39,6 +39,9 @@ fn one_set_changes_one_value_wherever_the_text_goes() {
     assert_eq!((&run.stderr[..], file), ("tfreflect: 1 change\n", after.clone().into_bytes()));
     assert_eq!(run_on(CONFIG.as_bytes(), edit).0.text(), after);
     assert_eq!(run_on(&utf16(CONFIG), &format!("{edit} -o OUT.pbtxt")).1, utf16(&after));
+    assert_eq!(run_on(CONFIG.replace('\n', "\r").as_bytes(), edit).0.text(), after.replace('\n', "\r"));
+    let declared = "\u{feff}# proto-message: tensorflow.NodeDef\rname: 'a'\r";
+    assert_eq!(run_on(declared.as_bytes(), "edit IN --set op='b'").0.text(), format!("{declared}op: 'b'\r"));
 
     let zipped = run_on(CONFIG.as_bytes(), &format!("{edit} -o OUT.pbtxt.gz")).1;
     let mut unzipped = String::new();

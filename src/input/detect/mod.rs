@@ -17,6 +17,7 @@ use super::sniff::container::is_wire;
 use crate::error::{Advice, Error, ErrorKind, Result};
 use crate::format::{Container, Format, hex};
 use crate::schema::{MessageDef, MessageType, Schema};
+use crate::text::{line_end, without_bom};
 
 /// The score from which a saved type is named without a look at the others.
 const CONCLUSIVE: i32 = 40;
@@ -219,7 +220,9 @@ fn winner<'a, 'b>(candidates: &'a [Candidate<'b>], file_name: &str, has_names: b
 
 /// The type that a `# proto-message:` comment at the top of a text names.
 fn declared(schema: &Schema, text: &[u8]) -> Option<MessageType> {
-    let lines = text.split(|&byte| byte == b'\n').take(100).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+    let end = line_end(text);
+    let lines =
+        without_bom(text).split(|&byte| byte == end).take(100).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
     let mut comments = lines.map_while(|line| line.strip_prefix(b"#"));
     let name = comments.find_map(|comment| comment.trim_ascii().strip_prefix(b"proto-message:"))?;
     schema.message(std::str::from_utf8(name.trim_ascii()).ok()?).ok()

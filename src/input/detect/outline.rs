@@ -6,7 +6,7 @@
 use super::evidence::{Evidence, EvidencePlace, worth};
 use super::known;
 use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape};
-use crate::text::without_bom;
+use crate::text::{line_end, without_bom};
 
 /// Bounds on one outline.
 const TOKENS: u32 = 20_000;
@@ -38,13 +38,14 @@ enum OutlineToken<'a> {
 
 struct OutlineLexer<'a> {
     rest: &'a [u8],
+    line_end: u8,
     budget: u32,
     ahead: Option<OutlineToken<'a>>,
 }
 
 impl<'a> OutlineLexer<'a> {
     fn new(text: &'a [u8]) -> Self {
-        let mut lexer = OutlineLexer { rest: without_bom(text), budget: TOKENS, ahead: None };
+        let mut lexer = OutlineLexer { rest: without_bom(text), line_end: line_end(text), budget: TOKENS, ahead: None };
         lexer.next();
         lexer
     }
@@ -65,7 +66,7 @@ impl<'a> OutlineLexer<'a> {
     }
 
     fn line(&mut self) -> &'a [u8] {
-        self.split(memchr::memchr(b'\n', self.rest).map_or(usize::MAX, |end| end + 1))
+        self.split(memchr::memchr(self.line_end, self.rest).map_or(usize::MAX, |end| end + 1))
     }
 
     fn read(&mut self) -> Option<OutlineToken<'a>> {
