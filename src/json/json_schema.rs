@@ -11,7 +11,7 @@ impl Schema {
     /// A JSON Schema that accepts the JSON of any of these message types, as this crate prints it under any options.
     ///
     /// Each type that they lead to is under `$defs` by its full name. With no types given, all are there, and the
-    /// root accepts anything.
+    /// root accepts anything. Types and fields carry their [descriptions](crate::schema::Declaration::description).
     ///
     /// ```
     /// let schema = tfreflect::Schema::tensorflow();
@@ -40,7 +40,7 @@ impl Schema {
         while let Some(def) = writer.pending.pop() {
             if !writer.written.contains_key(def.full_name.as_str()) {
                 let definition = writer.well_known(def).unwrap_or_else(|| writer.message(def));
-                writer.written.insert(&def.full_name, definition);
+                writer.written.insert(&def.full_name, definition.described(self.message_type(def.id).description()));
             }
         }
         root.push(("$defs".into(), object(writer.written)));
@@ -69,7 +69,8 @@ impl<'a> Definitions<'a> {
             [Some(field.json_name()), is_other.then_some(field.name())].into_iter().flatten()
         };
         let properties = fields().flat_map(|field| names(field).map(move |name| (name, field)));
-        let properties = object(properties.map(|(name, field)| (name, self.field(field))));
+        let properties =
+            object(properties.map(|(name, field)| (name, self.field(field).described(field.description()))));
         let mut members =
             vec![("type", text("object")), ("properties", properties), ("additionalProperties", raw(false))];
         let at_most_one = (0..def.oneofs.len() as u32).filter_map(|oneof| {
@@ -148,7 +149,7 @@ fn enum_schema(ty: &EnumType) -> Json {
         _ => one_of(ty.values().map(|(name, _)| name)),
     };
     let declared = || object([("enum", Json::Array(ty.values().map(|(_, number)| raw(number)).collect()))]);
-    any_of([names, if ty.is_closed() { declared() } else { integer(Kind::Int32) }])
+    any_of([names, if ty.is_closed() { declared() } else { integer(Kind::Int32) }]).described(ty.description())
 }
 
 fn digits(kind: Kind) -> &'static str {
@@ -204,6 +205,14 @@ fn object<'s>(members: impl IntoIterator<Item = (&'s str, Json)>) -> Json {
 impl Json {
     fn into_members(self) -> Vec<(String, Json)> {
         if let Json::Object(members) = self { members } else { Vec::new() }
+    }
+
+    fn described(self, description: Option<String>) -> Json {
+        let mut members = self.into_members();
+        if let Some(description) = description {
+            members.insert(0, ("description".into(), text(&description)));
+        }
+        Json::Object(members)
     }
 
     /// The outer levels, down to a message's properties, have a line for each member.

@@ -4,7 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::parts::{list, object};
-use crate::schema::{Change, Field, Symbol, SymbolKind, TreeRow, TypeGraph};
+use crate::schema::{Change, EnumConstant, Field, Symbol, SymbolKind, TreeRow, TypeGraph};
 
 impl Serialize for Symbol<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -12,7 +12,7 @@ impl Serialize for Symbol<'_> {
     }
 }
 
-/// A name in a schema, with its kind, its file and, for a field or an enum value, its type and number.
+/// A name in a schema, with its kind, its file, its description and, for a field or an enum value, its type and number.
 ///
 /// ```
 /// use tfreflect::report::SymbolReport;
@@ -28,6 +28,7 @@ pub struct SymbolReport<'a> {
     file: String,
     type_name: Option<String>,
     number: Option<i64>,
+    description: Option<String>,
     in_full: Option<&'a Symbol<'a>>,
 }
 
@@ -45,6 +46,7 @@ impl<'a> SymbolReport<'a> {
             file: field.containing_type().file_name().to_owned(),
             type_name: Some(field.type_name()),
             number: Some(field.number().into()),
+            description: field.description(),
             in_full: None,
         }
     }
@@ -56,6 +58,7 @@ impl<'a> SymbolReport<'a> {
             file: symbol.file_name().to_owned(),
             type_name: symbol.field().map(|field| field.type_name()),
             number: symbol.number(),
+            description: symbol.description(),
             in_full: None,
         }
     }
@@ -73,6 +76,7 @@ impl Serialize for SymbolReport<'_> {
             describe_members(symbol, &mut map)?;
             map.serialize_entry("source", &symbol.source())?;
         }
+        map.serialize_entry("description", &self.description)?;
         map.end()
     }
 }
@@ -85,17 +89,17 @@ fn describe_members<M: SerializeMap>(symbol: &Symbol<'_>, map: &mut M) -> Result
         }
         SymbolKind::Enum => {
             let ty = symbol.schema.enum_type(symbol.full_name()).map_err(serde::ser::Error::custom)?;
-            map.serialize_entry("values", &list(ty.values().map(|(name, number)| NumberedName(name, number))))
+            map.serialize_entry("values", &list(ty.constants().map(ValueOfEnum)))
         }
         _ => Ok(()),
     }
 }
 
-struct NumberedName<'a>(&'a str, i32);
+struct ValueOfEnum(EnumConstant);
 
-impl Serialize for NumberedName<'_> {
+impl Serialize for ValueOfEnum {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        object!(serializer, { "name": self.0, "number": self.1 })
+        object!(serializer, { "name": self.0.name(), "number": self.0.number(), "description": self.0.description() })
     }
 }
 
@@ -115,7 +119,8 @@ fn describe_field<M: SerializeMap>(field: Field<'_>, map: &mut M) -> Result<(), 
     map.serialize_entry("type", &field.type_name())?;
     map.serialize_entry("json_name", field.json_name())?;
     map.serialize_entry("has_presence", &field.has_presence())?;
-    map.serialize_entry("oneof", &field.oneof().map(|oneof| oneof.name()))
+    map.serialize_entry("oneof", &field.oneof().map(|oneof| oneof.name()))?;
+    map.serialize_entry("description", &field.description())
 }
 
 impl Serialize for TreeRow<'_> {

@@ -5,6 +5,7 @@
 //! | get a schema | [`Schema::tensorflow`], [`Schema::release`], [`Schema::from_paths`], [`Schema::join_paths`] |
 //! | get a type | [`Schema::message`], [`Schema::enum_type`] |
 //! | walk what it declares | [`Schema::files`], [`Schema::services`], [`MessageType::declared_fields`], [`Declaration`] |
+//! | learn what something means | [`MessageType::description`], [`Field::description`], [`Schema::search_with_descriptions`] |
 //! | explore | [`Schema::list`], [`Schema::search`], [`Schema::symbol`] |
 //! | export | [`Schema::subset`], [`Schema::write_protos`], [`Schema::descriptor_set`], [`Schema::json_schema`] |
 //! | compare | [`Schema::diff`] |
@@ -14,6 +15,7 @@ mod diff;
 mod explore;
 mod export;
 mod load;
+mod meaning;
 pub(crate) mod model;
 mod tables;
 

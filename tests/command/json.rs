@@ -11,7 +11,7 @@ fn objects(line: &str) -> Vec<Value> {
 
 #[test]
 fn every_object_of_a_command_has_the_keys_that_the_manual_lists() {
-    let symbol = "name kind file type number";
+    let symbol = "name kind file type number description";
     for (line, keys) in [
         ("identify f/models/tiny absent", "file path container type candidates note errors"),
         ("verify f/models/tiny f/input/damaged.tfrecord absent", "file ok partial type records tensors errors"),

@@ -26,11 +26,65 @@ fn show_prints_a_users_comments() {
 }
 
 #[test]
+fn show_ends_lines_with_descriptions_and_json_keeps_them_apart_from_the_source() {
+    assert!(run("schema show Image.width").text().ends_with("\nint32 width = 2;  // Its number of pixel columns.\n"));
+    for (line, pointer) in [
+        ("show Image.width", "/description"),
+        ("show Summary.Image", "/fields/1/description"),
+        ("search pixel columns", "/description"),
+    ] {
+        let report = &json_of(&run(&format!("schema {line} --json")))[0];
+        assert_eq!(report.pointer(pointer), Some(&json!("Its number of pixel columns.")), "{line}");
+    }
+    assert_eq!(json_of(&run("schema show Image.width --json"))[0]["source"], "int32 width = 2;\n");
+    assert_eq!(json_of(&run("schema show SessionLog.msg --json"))[0].get("description"), Some(&Value::Null));
+}
+
+#[test]
+fn rows_in_a_pipe_have_descriptions_only_on_request() {
+    for (line, plain, description) in [
+        ("search pixel columns", "field    tensorflow.Summary.Image.width  (int32)", "Its number of pixel columns."),
+        ("search --field colorspace", "tensorflow.Summary.Image", "Its channels;"),
+        ("show Summary.Image --tree", "  width = 2: int32", "Its number of pixel columns."),
+    ] {
+        assert!(run(&format!("schema {line}")).text().contains(&format!("{plain}\n")), "{line}");
+        assert!(run(&format!("schema {line} --describe")).text().contains(&format!("{plain}  // {description}")));
+    }
+}
+
+#[test]
+fn a_users_comment_stays_text_in_every_form() {
+    let source =
+        "message Odd {\n  // Zebra \u{1b}[2J \u{9b} \u{202e}\"\n  // stripes */\r} \n  optional int32 a = 1;\n}";
+    let folder = super::folder(&[("odd.proto", source)]);
+    let print = |line: &str| {
+        let mut args = vec!["--schema", folder.path().to_str().unwrap(), "schema"];
+        args.extend(line.split(' '));
+        tfreflect(&args, b"")
+    };
+    for line in ["show .Odd", "show .Odd --tree --describe", "search zebra --describe", "export .Odd --to json-schema"]
+    {
+        let printed = print(line);
+        let text = printed.text();
+        assert!(text.contains("Zebra") && !text.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\r']), "{line}: {text}");
+    }
+    assert_eq!(print("search zebra stripes --describe").text().lines().count(), 1);
+    let comment = json!("Zebra \u{1b}[2J \u{9b} \u{202e}\"\nstripes */\r}");
+    assert_eq!(json_of(&print("show Odd.a --json"))[0]["description"], comment);
+    let exported = &json_of(&print("export .Odd --to json-schema"))[0];
+    assert_eq!(exported["$defs"]["Odd"]["properties"]["a"]["description"], comment);
+}
+
+#[test]
 fn every_form_has_json() {
     for (line, pointer, expected) in [
         ("list ArgAttrs", "/file", json!("tensorflow/core/framework/function.proto")),
         ("show GradientDef", "/fields/1/json_name", json!("gradientFunc")),
-        ("show DataType", "/values/1", json!({ "name": "DT_FLOAT", "number": 1 })),
+        (
+            "show DataType",
+            "/values/1",
+            json!({ "name": "DT_FLOAT", "number": 1, "description": "32-bit floating point: `tf.float32`." }),
+        ),
         ("show Example --tree --depth 1", "/fold", json!("depth")),
         ("show ArgAttrs --used-by", "/number", json!(7)),
         ("show Features --paths-from Example", "/path", json!("features")),

@@ -229,6 +229,11 @@ macro_rules! ask_declaration {
                 self.declaration().comments()
             }
 
+            /// What it means, as from [`Declaration::description`].
+            pub fn description(&self) -> Option<String> {
+                self.declaration().description()
+            }
+
             /// Whether it has the option `deprecated = true`, as from [`Declaration::is_deprecated`].
             pub fn is_deprecated(&self) -> bool {
                 self.declaration().is_deprecated()

@@ -1,4 +1,6 @@
-//! Symbols by a name that may be partial or misspelt.
+//! Symbols by a name that may be partial or misspelt, or by words of their descriptions.
+
+use foldhash::HashSet;
 
 use super::symbol::{Symbol, SymbolKind};
 use crate::error::{Error, Result};
@@ -19,6 +21,11 @@ impl Schema {
     /// assert_eq!(found[0].full_name(), "tensorflow.ResourceHandleProto");
     /// ```
     pub fn search(&self, text: &str) -> Vec<Symbol<'_>> {
+        self.matching_names(text).into_iter().map(|(_, symbol)| symbol).collect()
+    }
+
+    /// Best first, each with its number of wrong letters.
+    fn matching_names(&self, text: &str) -> Vec<(usize, Symbol<'_>)> {
         let query = folded(text);
         let words: Vec<Vec<u8>> = text.split(['.', ' ']).map(folded).filter(|word| !word.is_empty()).collect();
         let symbols =
@@ -30,7 +37,46 @@ impl Schema {
             let is_core = symbol.file_name().starts_with("tensorflow/core/") && name.starts_with("tensorflow.");
             (*likeness, symbol.kind(), last_part(name).len(), !is_core, name.len(), name.to_owned())
         });
+        found.into_iter().map(|((wrong, _), symbol)| (wrong, symbol)).collect()
+    }
+
+    /// What [`Schema::search`] finds, and what has the words of `text` in its
+    /// [description](crate::schema::Declaration::description).
+    ///
+    /// Each word must start a word of the description, or be in the symbol's own name. Case and order do not matter, and
+    /// about one letter in four may be wrong, though not the first. Names go before descriptions, but a description spelt as
+    /// `text` is goes before a name that is not.
+    ///
+    /// It also reads every comment and description of the schema.
+    ///
+    /// ```
+    /// let found = tfreflect::Schema::tensorflow().search_with_descriptions("stereo");
+    /// assert_eq!(found[0].full_name(), "tensorflow.Summary.Audio.num_channels");
+    /// ```
+    pub fn search_with_descriptions(&self, text: &str) -> Vec<Symbol<'_>> {
+        let mut found = self.matching_names(text);
+        found.extend(self.matching_descriptions(text));
+        found.sort_by_key(|&(wrong, _)| wrong > 0);
+        let mut seen = HashSet::default();
+        found.retain(|(_, symbol)| seen.insert(symbol.full_name().to_owned()));
         found.into_iter().map(|(_, symbol)| symbol).collect()
+    }
+
+    /// Best first, each with its number of wrong letters.
+    fn matching_descriptions(&self, text: &str) -> Vec<(usize, Symbol<'_>)> {
+        let query = words_of(text);
+        let mut found = Vec::new();
+        for symbol in self.symbols() {
+            if symbol.kind() != SymbolKind::File
+                && let Some(description) = symbol.description()
+                && let Some(wrong) = wrong_letters_in_prose(&query, &description, last_part(symbol.full_name()))
+            {
+                found.push((wrong, description.len(), symbol));
+            }
+        }
+        // The shorter a description, the likelier that the words are its subject.
+        found.sort_by_key(|&(wrong, length, _)| (wrong, length));
+        found.into_iter().map(|(wrong, _, symbol)| (wrong, symbol)).collect()
     }
 
     /// Every message's field of this `.proto` or camelCase name, in order of the messages' names.
@@ -86,6 +132,27 @@ fn likeness(query: &[u8], words: &[Vec<u8>], full_name: &str) -> Option<(usize, 
         Some((wrong, if is_suffix { MatchExtent::Whole } else { MatchExtent::Spread }))
     });
     in_name.into_iter().chain(spread.flatten()).min()
+}
+
+/// Over all words of `query`, if each is in the description or the name, and one at least is in the description.
+fn wrong_letters_in_prose(query: &[String], description: &str, name: &str) -> Option<usize> {
+    let prose = words_of(description);
+    let name = name.to_lowercase();
+    let mut wrong = None;
+    for wanted in query {
+        let alike = prose.iter().filter(|word| word.chars().next() == wanted.chars().next());
+        let starts = alike.map(|word| &word.as_bytes()[..word.len().min(wanted.len())]);
+        match starts.filter_map(|start| wrong_letters(wanted.as_bytes(), start)).min() {
+            Some(more) => wrong = Some(wrong.unwrap_or(0) + more),
+            None if name.contains(wanted) => {}
+            None => return None,
+        }
+    }
+    wrong
+}
+
+fn words_of(text: &str) -> Vec<String> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }
 
 fn folded(text: &str) -> Vec<u8> {

@@ -5,7 +5,7 @@ use std::fmt;
 use prost_reflect::{FileDescriptor, ServiceDescriptor};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::schema::export::print::{DeclaredNames, ProtoPrinter};
+use crate::schema::export::print::{DeclaredNames, Notes, ProtoPrinter};
 use crate::schema::model::field::Field;
 use crate::schema::model::lookup;
 use crate::schema::model::message_type::MessageType;
@@ -211,6 +211,35 @@ impl<'a> Symbol<'a> {
     /// Each call gathers all names of the schema, to print those of types as briefly as is safe.
     pub fn source(&self) -> String {
         ProtoPrinter::new(&self.file, &DeclaredNames::of(self.schema.pool())).print(&self.path).0
+    }
+
+    /// Its [source](Symbol::source), in which each line that has no comment ends with its
+    /// [description](Declaration::description) as one, if there is any.
+    ///
+    /// Each call also lists every symbol of the schema.
+    ///
+    /// ```
+    /// let symbol = tfreflect::Schema::tensorflow().symbol("Summary.Image.width")?;
+    /// assert_eq!(symbol.described_source(), "int32 width = 2;  // Its number of pixel columns.\n");
+    /// # Ok::<(), tfreflect::Error>(())
+    /// ```
+    pub fn described_source(&self) -> String {
+        let mut notes = Notes::default();
+        for inner in self.schema.symbols() {
+            if inner.file == self.file
+                && inner.path.starts_with(&self.path)
+                && let Some(description) = inner.declaration().description_beyond_comments()
+            {
+                notes.insert(inner.path, description);
+            }
+        }
+        let names = DeclaredNames::of(self.schema.pool());
+        ProtoPrinter::new(&self.file, &names).with_notes(notes).print(&self.path).0
+    }
+
+    /// What it means, as from [`Declaration::description`].
+    pub fn description(&self) -> Option<String> {
+        self.declaration().description()
     }
 
     /// Its comments, its options and its place among the other declarations.

@@ -14,6 +14,7 @@ use crate::schema::load::encoded::tag;
 use crate::schema::tables::{qualified, scope_of};
 pub(in crate::schema) use names::DeclaredNames;
 use options::Options;
+pub(in crate::schema) use page::Notes;
 use page::{Page, SourcePlace};
 
 /// Prints one file, or one declaration in it.
@@ -35,6 +36,11 @@ impl<'a> ProtoPrinter<'a> {
             options: Options::of(file, names),
             page: Page::new(proto),
         }
+    }
+
+    pub(in crate::schema) fn with_notes(mut self, notes: Notes) -> Self {
+        self.page.notes = notes;
+        self
     }
 
     /// The source of what has the source path `path`: the file itself if that is empty.

@@ -25,6 +25,9 @@ impl SourcePlace {
     }
 }
 
+/// By source path, lines of our own to print as trailing comments.
+pub(in crate::schema) type Notes = HashMap<Vec<i32>, &'static str>;
+
 pub(super) struct Page<'a> {
     text: String,
     depth: usize,
@@ -32,6 +35,9 @@ pub(super) struct Page<'a> {
     /// Whether nothing is in the innermost block yet.
     is_fresh: bool,
     comments: HashMap<&'a [i32], &'a Location>,
+    pub(super) notes: Notes,
+    /// Each with a position in its line of `text`. They go in last, since an empty block's `}` joins its first line.
+    placed_notes: Vec<(usize, &'static str)>,
 }
 
 impl<'a> Page<'a> {
@@ -40,11 +46,26 @@ impl<'a> Page<'a> {
     pub(super) fn new(file: &'a FileDescriptorProto) -> Self {
         let locations = file.source_code_info.iter().flat_map(|info| &info.location).filter(|at| !at.path.is_empty());
         let comments = locations.map(|at| (&at.path[..], at)).collect();
-        Page { text: String::new(), depth: 0, wants_gap: false, is_fresh: true, comments }
+        Page {
+            text: String::new(),
+            depth: 0,
+            wants_gap: false,
+            is_fresh: true,
+            comments,
+            notes: Notes::default(),
+            placed_notes: Vec::new(),
+        }
     }
 
     pub(super) fn finish(self) -> String {
-        self.text
+        let mut text = String::with_capacity(self.text.len());
+        let mut copied = 0;
+        for (at, note) in self.placed_notes {
+            let line_end = at + self.text[at..].find('\n').unwrap_or(0);
+            let _ = write!(text, "{}  // {note}", &self.text[copied..line_end]);
+            copied = line_end;
+        }
+        text + &self.text[copied..]
     }
 
     /// A blank line, if more follows in this block.
@@ -62,7 +83,7 @@ impl<'a> Page<'a> {
 
     /// A line with the comments of the declaration at `path`.
     pub(super) fn statement(&mut self, path: &[i32], line: impl Display) {
-        let Some(&comments) = self.comments.get(path) else { return self.line(line) };
+        let Some(&comments) = self.comments.get(path) else { return self.noted_line(path, line) };
         for detached in &comments.leading_detached_comments {
             self.gap();
             self.comment(detached);
@@ -70,13 +91,20 @@ impl<'a> Page<'a> {
         }
         self.comment(comments.leading_comments());
         match comments.trailing_comments().trim_end() {
-            "" => self.line(line),
+            "" => self.noted_line(path, line),
             one if !one.contains('\n') => self.line(format_args!("{line}  //{}", Inert(&one.replace('\t', " ")))),
             several => {
                 self.line(line);
                 self.comment(several);
                 self.gap();
             }
+        }
+    }
+
+    fn noted_line(&mut self, path: &[i32], line: impl Display) {
+        self.line(line);
+        if let Some(note) = self.notes.get(path) {
+            self.placed_notes.push((self.text.len() - 1, note));
         }
     }
 

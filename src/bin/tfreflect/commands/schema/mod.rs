@@ -6,10 +6,11 @@ mod find;
 mod show;
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 
 use serde::Serialize;
 use tfreflect::Result;
+use tfreflect::output::inert_line;
 
 use crate::context::{Context, Outcome};
 use crate::term::json;
@@ -29,7 +30,7 @@ enum Command {
     List(find::ListArgs),
     /// Print a message, field, enum, service or file as .proto source, or how it is connected
     Show(show::Args),
-    /// Find types, fields and enum values by a name that may be partial or misspelt
+    /// Find types, fields and enum values by a name that may be partial or misspelt, or by what they mean
     Search(find::SearchArgs),
     /// Write the schema, or what some types need of it, for other tools
     Export(export::Args),
@@ -52,6 +53,18 @@ fn print_lines(context: &Context, lines: impl IntoIterator<Item = impl Display>)
     let mut out = context.stdout();
     lines.into_iter().try_for_each(|line| writeln!(out, "{line}"))?;
     out.finish()
+}
+
+/// Programs read the rows of a search or a tree, so in a pipe those gain descriptions only on request.
+fn shows_descriptions(is_asked: bool) -> bool {
+    is_asked || io::stdout().is_terminal()
+}
+
+/// `row` with a description, on the same line.
+fn described(row: String, description: Option<String>) -> String {
+    let Some(description) = description else { return row };
+    let words: Vec<&str> = description.split_whitespace().collect();
+    format!("{row}  // {}", inert_line(&words.join(" ")))
 }
 
 fn print_json(context: &Context, reports: impl IntoIterator<Item = impl Serialize>) -> Result<()> {

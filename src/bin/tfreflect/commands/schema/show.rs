@@ -6,7 +6,7 @@ use tfreflect::report::SymbolReport;
 use tfreflect::schema::{Fold, Symbol, SymbolKind, TreeRow};
 use tfreflect::{Error, ErrorKind, Result};
 
-use super::{print_json, print_lines};
+use super::{described, print_json, print_lines, shows_descriptions};
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -18,6 +18,9 @@ pub struct Args {
     /// Unfold the types that it holds, and mark recursion
     #[arg(long)]
     tree: bool,
+    /// End each row of --tree with what the field means [default on a terminal]
+    #[arg(long, requires = "tree")]
+    describe: bool,
     /// Stop --tree or --dot after this many levels of fields
     #[arg(long, value_name = "N", requires = "unfolding")]
     depth: Option<usize>,
@@ -58,16 +61,16 @@ pub fn run(args: Args, json: bool, context: &Context) -> Result<()> {
         }
         if json { print_json(context, users) } else { print_lines(context, users) }
     } else if args.tree {
-        tree(&symbol, args.depth, json, context)
+        tree(&symbol, &args, json, context)
     } else if args.dot {
         graph(&symbol, args.depth, json, context)
     } else if json {
         print_json(context, [SymbolReport::full(&symbol)])
     } else if symbol.kind() == SymbolKind::File {
-        print_lines(context, symbol.source().lines())
+        print_lines(context, symbol.described_source().lines())
     } else {
         let heading = format!("// {symbol}, in {}", symbol.file_name());
-        print_lines(context, [heading.as_str()].into_iter().chain(symbol.source().lines()))
+        print_lines(context, [heading.as_str()].into_iter().chain(symbol.described_source().lines()))
     }
 }
 
@@ -76,7 +79,7 @@ fn graph(symbol: &Symbol, depth: Option<usize>, json: bool, context: &Context) -
     if json { print_json(context, [graph]) } else { print_lines(context, graph.to_dot().lines()) }
 }
 
-fn tree(symbol: &Symbol, depth: Option<usize>, json: bool, context: &Context) -> Result<()> {
+fn tree(symbol: &Symbol, args: &Args, json: bool, context: &Context) -> Result<()> {
     let roots = symbol.message_types();
     if roots.is_empty() {
         return Err(Error::new(
@@ -85,14 +88,20 @@ fn tree(symbol: &Symbol, depth: Option<usize>, json: bool, context: &Context) ->
         )
         .with_hint("leave out --tree"));
     }
-    roots.iter().try_for_each(|root| {
-        let rows = root.tree(depth);
+    let describes = shows_descriptions(args.describe);
+    for root in &roots {
+        let rows = root.tree(args.depth);
         if json {
-            print_json(context, rows)
-        } else {
-            print_lines(context, [root.to_string()].into_iter().chain(rows.iter().map(row_line)))
+            print_json(context, rows)?;
+            continue;
         }
-    })
+        let mut lines = vec![described(root.to_string(), root.description().filter(|_| describes))];
+        for row in &rows {
+            lines.push(described(row_line(row), row.field().description().filter(|_| describes)));
+        }
+        print_lines(context, lines)?;
+    }
+    Ok(())
 }
 
 fn row_line(row: &TreeRow) -> String {
