@@ -100,8 +100,7 @@ impl Schema {
     }
 
     pub(in crate::schema) fn file_at(&self, path: &str) -> Option<ProtoFile> {
-        let at = self.tables.files.iter().position(|known| known == path)?;
-        Some(ProtoFile(Declaration::of_file(self, at as u32)))
+        Some(ProtoFile(Declaration::of_file(self, self.tables.file_index(path)?)))
     }
 }
 

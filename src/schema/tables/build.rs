@@ -37,6 +37,7 @@ fn build(home: &Weak<Tables>, forms: Vec<FileForms>) -> Tables {
     let tables = Tables {
         files: Vec::with_capacity(link.forms.len()),
         link: link.clone(),
+        file_by_path: OnceCell::new(),
         outlines: link.forms.iter().map(|_| OnceCell::new()).collect(),
         exported: OnceCell::new(),
         messages: Vec::new(),

@@ -34,6 +34,7 @@ pub(crate) type TypeId = u32;
 pub(crate) struct Tables {
     /// Paths, each after those that it imports.
     pub(crate) files: Vec<String>,
+    file_by_path: OnceCell<HashMap<String, u32>>,
     link: Arc<SchemaLink>,
     /// Parallel to `files`.
     outlines: Vec<OnceCell<Box<FileOutline>>>,
@@ -206,6 +207,10 @@ impl Tables {
 
     pub(super) fn descriptor_set(&self) -> &[u8] {
         self.exported.get_or_init(|| descriptor_set(self.forms().iter().map(FileForms::exported)))
+    }
+
+    pub(super) fn file_index(&self, path: &str) -> Option<u32> {
+        self.file_by_path.get_or_init(|| self.files.iter().cloned().zip(0..).collect()).get(path).copied()
     }
 
     pub(super) fn raw_file(&self, file: u32) -> RawDescriptor<'_> {

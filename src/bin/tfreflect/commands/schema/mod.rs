@@ -20,7 +20,7 @@ pub struct Args {
     #[command(subcommand)]
     command: Command,
     /// Print JSON, one object a line
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = 100)]
     json: bool,
 }
 
