@@ -32,6 +32,11 @@ def tfreflect(*args: str | Path, stdin: bytes = b"", status: int | None = 0) -> 
     return run(os.environ["TFREFLECT_BIN"], *args, stdin=stdin, status=status)
 
 
+def example(name: str) -> Path:
+    """One of the programs in examples/, which are built beside the conformance testee."""
+    return Path(os.environ["TFREFLECT_TESTEE"]).with_name(name)
+
+
 def protoc(*args: str | Path, stdin: bytes = b"", status: int | None = 0) -> subprocess.CompletedProcess[bytes]:
     return run(os.environ["PROTOC"], *args, stdin=stdin, status=status)
 

@@ -7,9 +7,9 @@ use bytes::Bytes;
 use crate::edit::{Destination, Extent, FieldWriter, Outline, ToValue};
 use crate::error::{Error, Result};
 use crate::location::Location;
-use crate::path::Selector;
+use crate::path::{Hop, Resolved, Selector};
 use crate::schema::{Field, FieldDef, MessageType, Shape, TypeId};
-use crate::view::{Backing, Document, Raw, Value, write_element, write_field};
+use crate::view::{Backing, Document, Raw, Value, View, write_element, write_field};
 use crate::wire::{Mark, Open, Writer};
 
 /// The fastest way to write a new message: append only, checked against the type, and straight to wire bytes.
@@ -132,7 +132,10 @@ impl Builder {
         let written = self.nested(index, |entry| {
             let key_field = Field::new(&entry.backing.schema, &entry.backing.schema.def(entry.level.ty).fields[0]);
             let destination = Destination::new(key_field, Extent::One, entry.outer.len() as u32);
-            key.write_to(&mut FieldWriter::new(destination, &mut entry.out))?;
+            match key.outline() {
+                Outline::One(key) => write_element(key_field.def, destination.admit(key)?, &mut entry.out),
+                _ => key.write_to(&mut FieldWriter::new(destination, &mut entry.out))?,
+            }
             entry.nested(1, fill).map_err(|error| under(&key, error))?;
             Ok(entry)
         });
@@ -223,18 +226,20 @@ impl Builder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn field_index(&self, field: &impl Selector) -> Result<usize> {
         let view = self.backing.default_view(self.backing.schema.def(self.level.ty));
         let resolved = field.resolve(view)?;
-        if let Some(index) = resolved.field_index() {
-            return Ok(index);
-        }
-        match resolved.fixed_hops(view.schema(), view.def()).as_deref() {
-            Some([crate::path::Hop::Field(field)]) => Ok(field.index as usize),
-            _ => Err(Error::unsupported(format!("a builder takes one field, and `{}` is a path", resolved.text(view)))
-                .with_hint("go into a message with `message`, and into a map with `entry`")),
-        }
+        resolved.field_index().map_or_else(|| index_of_only_step(&resolved, view), Ok)
+    }
+}
+
+#[cold]
+fn index_of_only_step(path: &Resolved<'_>, view: View<'_>) -> Result<usize> {
+    match path.fixed_hops(view.schema(), view.def()).as_deref() {
+        Some([Hop::Field(field)]) => Ok(field.index as usize),
+        _ => Err(Error::unsupported(format!("a builder takes one field, and `{}` is a path", path.text(view)))
+            .with_hint("go into a message with `message`, and into a map with `entry`")),
     }
 }
 

@@ -51,6 +51,9 @@ pub fn new_messages() {
     time_job("builder", || by_builder(&names));
     time_job("examples", examples);
 
+    if !is_chosen("merge_ms\tmerge_tenfold_ms\ttfreflect\tediting") {
+        return;
+    }
     let graph = ty("GraphDef");
     let part = |name| Message::parse_text(&graph, format!("node {{ name: '{name}' op: 'NoOp' }}")).unwrap();
     let parts: Vec<Message> = names[1..].iter().map(part).collect();

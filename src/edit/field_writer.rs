@@ -55,7 +55,7 @@ impl<'s> Destination<'s> {
     }
 
     /// One value as the field holds it. Of a message, only the type's name is checked.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn admit<'v>(&self, value: Value<'v>) -> Result<Raw<'v>> {
         let field = self.field.def;
         let raw = match (value, self.field.enum_type()) {

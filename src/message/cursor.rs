@@ -59,7 +59,7 @@ impl<'a> MessageMut<'a> {
 
     /// A view that serves only to check paths. Unlike the real one, it never has to index a stub.
     #[inline]
-    fn blank(&self) -> View<'_> {
+    pub(super) fn blank(&self) -> View<'_> {
         self.store.backing.default_view(self.store.def(self.ty))
     }
 
@@ -77,7 +77,7 @@ impl<'a> MessageMut<'a> {
                 && let Ok(new) = self.store.checked(Destination::whole(field, self.depth), &value)
             {
                 self.store.backing.before_write();
-                *self.store.field_mut(&self.store.def(self.ty).fields[index], self.value) = new;
+                self.store.set_field(&self.store.def(self.ty).fields[index], self.value, new);
                 return Ok(1);
             }
         } else if !matches!(value.outline(), Outline::Absent)
@@ -86,7 +86,7 @@ impl<'a> MessageMut<'a> {
             && let Ok(new) = self.store.checked(self.destination(&route, extent), &value)
         {
             self.store.backing.before_write();
-            *route.follow(self.store, self.value) = new;
+            route.set(self.store, self.value, new);
             return Ok(1);
         }
         self.apply(self.planner().set(&path, &value)?)
@@ -115,41 +115,6 @@ impl<'a> MessageMut<'a> {
             return Ok(1);
         }
         self.apply(self.planner().push(&path, &value)?)
-    }
-
-    /// Replaces each value at `path` with what `change` makes of it.
-    ///
-    /// # Errors
-    ///
-    /// As [`Message::modify`].
-    pub fn modify<T, U>(&mut self, path: impl Selector, change: impl FnMut(T) -> U) -> Result<usize>
-    where
-        T: for<'v> FromValue<'v>,
-        U: ToValue,
-    {
-        self.apply(self.planner().modify(&path, change)?)
-    }
-
-    /// Like [`MessageMut::modify`], for strings that `change` only borrows.
-    ///
-    /// # Errors
-    ///
-    /// As [`Message::modify`].
-    pub fn modify_str<U: ToValue>(&mut self, path: impl Selector, mut change: impl FnMut(&str) -> U) -> Result<usize> {
-        self.apply(self.planner().modify(&path, |text: &str| change(text))?)
-    }
-
-    /// Like [`MessageMut::modify`], for messages that `change` only borrows.
-    ///
-    /// # Errors
-    ///
-    /// As [`Message::modify`].
-    pub fn modify_view<U: ToValue>(
-        &mut self,
-        path: impl Selector,
-        mut change: impl FnMut(View<'_>) -> U,
-    ) -> Result<usize> {
-        self.apply(self.planner().modify(&path, |view: View<'_>| change(view))?)
     }
 
     /// Unsets the fields, and removes the elements and entries, that `path` matches.

@@ -8,6 +8,7 @@ mod interop;
 mod list_mut;
 mod map_mut;
 mod merge;
+mod modify;
 mod patch;
 mod random;
 mod route;
@@ -224,9 +225,10 @@ impl Message {
 impl TryFrom<Document> for Message {
     type Error = Error;
 
-    #[inline]
-    fn try_from(mut document: Document) -> Result<Self> {
-        vet::vet(&mut document)?;
+    #[inline(always)]
+    fn try_from(document: Document) -> Result<Self> {
+        // Lending the document to a call would keep it from being built in its final place.
+        let document = if document.is_unusual() { vet::vetted(document)? } else { document };
         let (backing, ty, root) = document.into_stub();
         Ok(Message::from_parts(backing, ty, root))
     }

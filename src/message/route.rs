@@ -108,6 +108,18 @@ impl Route {
         self.turns.into_iter().fold(message, |value, turn| turn.follow(store, value))
     }
 
+    /// Puts `new` at the end of the way from `message`.
+    #[inline]
+    pub(super) fn set(mut self, store: &Store, message: &mut Dynamic, new: Dynamic) {
+        match self.turns.last() {
+            Some(&Turn::Field(field)) => {
+                self.turns.pop();
+                store.set_field(store.field(field).def, self.follow(store, message), new);
+            }
+            _ => *self.follow(store, message) = new,
+        }
+    }
+
     /// Takes the value at the end of the way out of `message`. It must be there.
     pub(super) fn remove(mut self, store: &Store, message: &mut Dynamic) -> Option<Dynamic> {
         let last = self.turns.pop()?;

@@ -91,6 +91,20 @@ impl Store {
         def.reflected(self.schema()).fields[field.index as usize].stored_mut(self.open_message(def, message))
     }
 
+    /// Puts `new` into `field` of `message`.
+    #[inline]
+    pub(super) fn set_field(&self, field: &FieldDef, message: &mut Dynamic, new: Dynamic) {
+        // A oneof is often all that its message has, as in an `AttrValue`. Opening that would cost ten times as much.
+        if field.oneof.is_some()
+            && field.kind.is_numeric()
+            && matches!(Stub::of(message), Some(Stub::Indexed(slots)) if slots.is_empty())
+        {
+            *message = self.backing.stub_of_number(field, Raw::from_dynamic(&self.backing, field, &new).bits());
+        } else {
+            *self.field_mut(field, message) = new;
+        }
+    }
+
     pub(super) fn clear_field(&self, field: &FieldDef, message: &mut Dynamic) {
         let def = self.def(field.owner);
         def.reflected(self.schema()).fields[field.index as usize].clear(self.open_message(def, message));

@@ -16,6 +16,11 @@ pub(super) fn vet(document: &mut Document) -> Result<()> {
     Ok(())
 }
 
+#[cold]
+pub(super) fn vetted(mut document: Document) -> Result<Document> {
+    vet(&mut document).map(|()| document)
+}
+
 fn check_message(view: View<'_>) -> Result<()> {
     for (field, raw) in view.raw_fields() {
         check_value(field, raw).map_err(|error| error.inside(Location::default().field(&field.path_name())))?;

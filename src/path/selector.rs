@@ -63,6 +63,14 @@ impl Resolved<'_> {
         }
     }
 
+    /// The list's index, if the selector is `field[*]` and no more.
+    pub(crate) fn each_of_field_index(&self) -> Option<usize> {
+        let Form::Path(path) = &self.0 else { return None };
+        let ops = &path.0.program.ops;
+        let Op::Field((index, next)) = ops[path.0.start] else { return None };
+        matches!(ops[next], Op::Slice(None, None, end) if matches!(ops[end], Op::Done)).then_some(index)
+    }
+
     /// Calls `visitor` with each match until it returns `false`.
     #[inline]
     pub(crate) fn visit<'a>(&self, view: View<'a>, mode: Mode, visitor: Visitor<'_, 'a>) -> Result<()> {
@@ -150,7 +158,8 @@ pub(super) fn check_type(text: &str, ty: &MessageType, view: View<'_>) -> Result
 }
 
 impl Selector for str {
-    #[inline]
+    // Inlined, a literal name is compared as a number or two.
+    #[inline(always)]
     fn resolve(&self, view: View<'_>) -> Result<Resolved<'_>> {
         if let Some(field) = view.def().fields.iter().find(|field| field.name == self && !field.is_extension) {
             return Ok(Resolved(Form::Field(field.index)));

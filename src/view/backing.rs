@@ -27,14 +27,12 @@ pub(crate) struct Backing {
 impl Backing {
     #[inline]
     pub(crate) fn new(schema: Schema) -> Self {
-        Backing {
-            schema,
-            bytes: Bytes::new(),
-            slots: Vec::new(),
-            is_unusual: false,
-            shared_input: None,
-            caches: OnceCell::new(),
-        }
+        Backing::with_input(schema, Bytes::new(), Vec::new(), false)
+    }
+
+    #[inline]
+    pub(super) fn with_input(schema: Schema, bytes: Bytes, slots: Vec<Slot>, is_unusual: bool) -> Self {
+        Backing { schema, bytes, slots, is_unusual, shared_input: None, caches: OnceCell::new() }
     }
 
     /// The backing whose slots a message's indexed stubs point at.

@@ -34,11 +34,7 @@ pub struct Document {
 impl Document {
     /// The default message of a type: every field unset.
     pub fn new(ty: &MessageType) -> Self {
-        Document::empty(ty.schema(), ty.def())
-    }
-
-    fn empty(schema: &Schema, def: &MessageDef) -> Self {
-        Document { backing: Backing::new(schema.clone()), ty: def.id, root_slots: 0..0 }
+        Document { backing: Backing::new(ty.schema().clone()), ty: ty.def().id, root_slots: 0..0 }
     }
 
     /// Checks and indexes binary, in one pass. A `Vec<u8>` or `Bytes` is kept without a copy.
@@ -47,6 +43,7 @@ impl Document {
     ///
     /// If the bytes are damaged, cut off, or past the size or depth [limit](crate::Limits). The error has the offset and
     /// the path of the place.
+    #[inline]
     pub fn parse(ty: &MessageType, bytes: impl Into<Bytes>) -> Result<Self> {
         Document::parse_at(ty.schema(), ty.def(), bytes.into(), 0)
     }
@@ -62,12 +59,14 @@ impl Document {
     }
 
     /// For a message that is to lie `depth` levels inside another.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parse_at(schema: &Schema, def: &MessageDef, bytes: Bytes, depth: u32) -> Result<Self> {
-        let mut document = Document::empty(schema, def);
-        document.backing.slots.reserve(bytes.len().min(4096) / 4);
-        document.index(bytes, depth)?;
-        Ok(document)
+        // A tiny message gets all that it can need, since growing would cost as much as parsing.
+        let expected = (bytes.len() / 2 + 1).min(64).max(bytes.len().min(4096) / 4);
+        let mut slots = Vec::with_capacity(expected);
+        let indexed = index::index(schema, def, &bytes, depth, &mut slots)?;
+        let backing = Backing::with_input(schema.clone(), bytes, slots, indexed.is_unusual);
+        Ok(Document { backing, ty: def.id, root_slots: indexed.root })
     }
 
     /// Becomes another message of the same type, in the index's old memory: the fast way through a stream of records.
@@ -77,13 +76,13 @@ impl Document {
     /// As [`Document::parse`]. The document is then the default message.
     #[inline]
     pub fn reparse(&mut self, bytes: impl Into<Bytes>) -> Result<()> {
-        self.index(bytes.into(), 0)
+        self.index(bytes.into())
     }
 
-    fn index(&mut self, bytes: Bytes, depth: u32) -> Result<()> {
+    fn index(&mut self, bytes: Bytes) -> Result<()> {
         let backing = &mut self.backing;
         backing.clear_caches();
-        let indexed = index::index(&backing.schema, backing.schema.def(self.ty), &bytes, depth, &mut backing.slots);
+        let indexed = index::index(&backing.schema, backing.schema.def(self.ty), &bytes, 0, &mut backing.slots);
         match indexed {
             Ok(indexed) => {
                 self.root_slots = indexed.root;

@@ -10,6 +10,7 @@ use prost_reflect::Value as Dynamic;
 
 use super::backing::Backing;
 use super::document::Document;
+use super::output::{ByteCounter, Output};
 use super::{Node, View};
 use crate::index::Slot;
 use crate::schema::{FieldDef, MessageDef};
@@ -89,6 +90,17 @@ impl Backing {
             0 => Stub::EMPTY,
             _ => Stub::encoded(out.finish().into_boxed_slice().into()),
         })
+    }
+
+    /// A message with only this number set, as an encoded stub.
+    #[inline]
+    pub(crate) fn stub_of_number(&self, field: &FieldDef, bits: u64) -> Dynamic {
+        let mut counter = ByteCounter::default();
+        counter.bits_field(field, bits);
+        let mut out = Writer::with_capacity(counter.total());
+        out.bits_field(field, bits);
+        self.note_encoded(out.len());
+        Stub::encoded(out.finish().into())
     }
 
     fn stub_of(&self, slots: &[Slot]) -> Dynamic {

@@ -1,8 +1,8 @@
 //! Cursors: what `steps` cannot show, such as errors, places and limits.
 
-use tfreflect::{ErrorKind, Limit, Limits, Message, Result, Schema, Text};
+use tfreflect::{Error, ErrorKind, Limit, Limits, Message, Result, Schema, Text, Value};
 
-use super::message;
+use super::{document, message};
 use crate::support::ty;
 
 #[test]
@@ -106,4 +106,25 @@ fn lists_sort_stably_and_floats_totally() -> Result<()> {
     floats.list_mut("value")?.sort();
     assert_eq!(floats, message("FloatList", "value: [-inf, -0.0, 0, 1, nan]"));
     Ok(())
+}
+
+#[test]
+fn modifying_a_messages_own_values_does_what_a_plan_does() {
+    let changes: [fn(&str) -> Result<Option<Value<'static>>>; 4] = [
+        |_| Ok(Some(Value::String("new"))),
+        |old| Ok((old == "y").then_some(Value::String(""))),
+        |old| Ok(Some(if old == "y" { Value::I32(1) } else { Value::String("fine") })),
+        |_| Err(Error::new(ErrorKind::Unsupported, "refused")),
+    ];
+    for text in ["", "name: 'y' input: ['x', 'y', 'z']"] {
+        for path in ["name", "input[*]", "experimental_type.type_id"] {
+            for change in changes {
+                let mut node = message("NodeDef", text);
+                let mut planned = document("NodeDef", text);
+                let outcome = node.modify_str(path, change).map_err(|error| error.to_string());
+                assert_eq!(outcome, planned.modify_str(path, change).map_err(|error| error.to_string()));
+                assert_eq!(node.view(), planned.view());
+            }
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Enums and their values.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
@@ -28,7 +28,12 @@ struct EnumDef {
     /// In declared order: the first is the default, and the first of several aliases is the one printed.
     values: Vec<(String, i32)>,
     by_number: Vec<(i32, u32)>,
-    by_name: Vec<u32>,
+    /// The hash of each name and its position, in order: a search then compares only one string.
+    by_name: Vec<(u64, u32)>,
+}
+
+fn hash_of_name(name: &[u8]) -> u64 {
+    foldhash::fast::FixedState::default().hash_one(name)
 }
 
 impl EnumType {
@@ -41,8 +46,8 @@ impl EnumType {
         let mut by_number: Vec<_> = values.iter().map(|value| value.1).zip(0..).collect();
         by_number.sort_unstable();
         by_number.dedup_by_key(|entry| entry.0);
-        let mut by_name: Vec<u32> = (0..values.len() as u32).collect();
-        by_name.sort_unstable_by_key(|&at| &values[at as usize].0);
+        let mut by_name: Vec<_> = values.iter().map(|value| hash_of_name(value.0.as_bytes())).zip(0..).collect();
+        by_name.sort_unstable();
         EnumType(Arc::new(EnumDef { full_name, is_closed, link, file, values, by_number, by_name }))
     }
 
@@ -88,8 +93,10 @@ impl EnumType {
 
     pub(crate) fn number_of(&self, name: &[u8]) -> Option<i32> {
         let EnumDef { values, by_name, .. } = &*self.0;
-        let found = by_name.binary_search_by(|&at| values[at as usize].0.as_bytes().cmp(name)).ok()?;
-        Some(values[by_name[found] as usize].1)
+        let hash = hash_of_name(name);
+        let candidates = by_name[by_name.partition_point(|entry| entry.0 < hash)..].iter();
+        let mut candidates = candidates.take_while(|entry| entry.0 == hash).map(|entry| &values[entry.1 as usize]);
+        candidates.find(|value| value.0.as_bytes() == name).map(|value| value.1)
     }
 
     #[inline]

@@ -116,6 +116,7 @@ impl<'a> Field<'a> {
     }
 
     /// A map's key field and value field.
+    #[inline]
     pub(crate) fn entry_fields(&self) -> Option<(Field<'a>, Field<'a>)> {
         match &self.child().filter(|_| self.is_map())?.fields[..] {
             [key, value] => Some((Field::new(self.schema, key), Field::new(self.schema, value))),
@@ -124,6 +125,7 @@ impl<'a> Field<'a> {
     }
 
     /// The field itself, or a map's value field.
+    #[inline]
     pub(crate) fn held(&self) -> Field<'a> {
         self.entry_fields().map_or(*self, |(_, value)| value)
     }

@@ -16,6 +16,7 @@ pub(crate) struct Reflected {
 pub(crate) struct ReflectedField {
     descriptor: Descriptor,
     pub(crate) default: Value,
+    has_presence: bool,
 }
 
 enum Descriptor {
@@ -31,10 +32,15 @@ impl MessageDef {
             const SAME: &str = "the tables and the pool come from the same descriptors";
             let message = schema.pool().get_message_by_name(&self.full_name).expect(SAME);
             let fields = self.fields.iter().map(|field| match message.get_field(field.number) {
-                Some(field) => ReflectedField { default: field.default_value(), descriptor: Descriptor::Field(field) },
+                Some(field) => ReflectedField {
+                    default: field.default_value(),
+                    has_presence: field.supports_presence(),
+                    descriptor: Descriptor::Field(field),
+                },
                 None => {
                     let extension = message.get_extension(field.number).expect(SAME);
-                    ReflectedField { default: extension.default_value(), descriptor: Descriptor::Extension(extension) }
+                    let default = extension.default_value();
+                    ReflectedField { default, has_presence: true, descriptor: Descriptor::Extension(extension) }
                 }
             });
             Reflected { fields: fields.collect(), message }
@@ -48,8 +54,8 @@ impl ReflectedField {
     pub(crate) fn stored<'a>(&self, message: &'a DynamicMessage) -> Option<&'a Value> {
         let value = match &self.descriptor {
             Descriptor::Field(field) => {
-                // Asking for an unset value builds its default, which is slow.
-                if !message.has_field(field) && !matches!(self.default, Value::F32(_) | Value::F64(_)) {
+                // `get_field` builds the default if a field is unset, and `has_field` if one without presence is set.
+                if self.has_presence && !message.has_field(field) {
                     return None;
                 }
                 message.get_field(field)
