@@ -110,7 +110,8 @@ fn lists_sort_stably_and_floats_totally() -> Result<()> {
 
 #[test]
 fn modifying_a_messages_own_values_does_what_a_plan_does() {
-    let changes: [fn(&str) -> Result<Option<Value<'static>>>; 4] = [
+    type Change = fn(&str) -> Result<Option<Value<'static>>>;
+    let changes: [Change; 4] = [
         |_| Ok(Some(Value::String("new"))),
         |old| Ok((old == "y").then_some(Value::String(""))),
         |old| Ok(Some(if old == "y" { Value::I32(1) } else { Value::String("fine") })),
