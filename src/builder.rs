@@ -143,6 +143,12 @@ impl Builder {
         Ok(self)
     }
 
+    /// Drops all that has been written, as for a record that turns out to be bad. Inside a `fill` it does nothing:
+    /// there, an error drops what that `fill` wrote.
+    pub fn clear(&mut self) {
+        self.is_finished |= self.outer.is_empty();
+    }
+
     /// The message, indexed for reading. The builder is empty afterwards.
     ///
     /// # Errors
@@ -160,7 +166,8 @@ impl Builder {
     /// The message as binary, in the builder's own memory: a stream of records is written with no allocation. The
     /// builder is empty afterwards.
     ///
-    /// The bytes are canonical if the fields came in order of number, and map keys in order.
+    /// The bytes are canonical if the fields came in order of number, each packed list in one call, and map keys in
+    /// order.
     ///
     /// # Errors
     ///
@@ -182,8 +189,12 @@ impl Builder {
         let depth = self.outer.len() + 1;
         self.backing.schema.limits().check_depth(depth as u32)?;
         let field = &self.backing.schema.def(self.level.ty).fields[index];
+        // A second record of one message is merged into the first, so its zeros may have something to replace.
+        let may_merge = !field.is_repeated() && field.index < self.level.untouched_from;
+        self.level.untouched_from = self.level.untouched_from.max(field.index + 1);
         self.outer.push((self.level, self.out.mark(), self.out.open(field)));
-        self.level = Level { ty: field.message.unwrap_or(field.owner), untouched_from: 0 };
+        let untouched_from = if may_merge { u32::MAX } else { 0 };
+        self.level = Level { ty: field.message.unwrap_or(field.owner), untouched_from };
         let filled = fill(self).map(drop);
         // Only swapping builders inside `fill` can leave another depth here.
         let Some((level, mark, record)) = self.outer.pop().filter(|_| self.outer.len() + 1 == depth) else {

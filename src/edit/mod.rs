@@ -5,6 +5,8 @@ mod plan;
 mod project;
 mod resolve;
 #[cfg(feature = "serde")]
+mod serde_glance;
+#[cfg(feature = "serde")]
 mod serialize;
 mod splice;
 mod to_value;

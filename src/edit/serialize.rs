@@ -5,7 +5,8 @@ use std::fmt::Display;
 use serde::ser::{self, Serialize};
 
 use super::field_writer::{Destination, Extent, FieldWriter};
-use super::to_value::ToValue;
+use super::serde_glance::glance;
+use super::to_value::{Outline, ToValue};
 use crate::error::{Error, Result};
 use crate::location::Location;
 use crate::schema::{Field, Kind, MessageDef, MessageType, Schema};
@@ -23,7 +24,7 @@ use crate::wire::{Open, Writer};
 /// | a newtype variant | the field of that name: in a struct field named after a oneof, or as a message of its own |
 /// | `None`, `()` | nothing |
 ///
-/// A name that the message lacks is an error, with a suggestion.
+/// A name that the message lacks is an error, with a suggestion. So are two cases of one oneof.
 ///
 /// ```
 /// use tfreflect::{Message, Schema, Serialized};
@@ -42,6 +43,14 @@ pub struct Serialized<T>(pub T);
 impl<T: Serialize> ToValue for Serialized<T> {
     fn write_to(&self, writer: &mut FieldWriter<'_>) -> Result<()> {
         self.0.serialize(Serializer { place: Place::Field(writer.to), is_optional: false, out: writer.out })
+    }
+
+    fn outline(&self) -> Outline<'_> {
+        if glance(&self.0).is_sequence { Outline::Sequence { is_plain: false } } else { Outline::Other }
+    }
+
+    fn value_kind(&self) -> Option<Kind> {
+        glance(&self.0).kind
     }
 }
 
@@ -77,7 +86,27 @@ struct Owner<'s> {
 }
 
 impl Owner<'_> {
-    fn write(self, name: &str, value: &(impl Serialize + ?Sized), out: &mut Writer) -> Result<()> {
+    /// `set_oneofs` are those of this message that have a case already.
+    fn write(
+        self,
+        name: &str,
+        value: &(impl Serialize + ?Sized),
+        set_oneofs: &mut Vec<u32>,
+        out: &mut Writer,
+    ) -> Result<()> {
+        let start = out.len();
+        self.write_named(name, value, out)?;
+        let oneof = self.def.field_named(name).map_or_else(|| self.def.oneof_named(name), |field| field.oneof);
+        let Some(oneof) = oneof.filter(|_| out.len() > start) else { return Ok(()) };
+        if set_oneofs.contains(&oneof) {
+            let reason = format!("`{name}` is a second case of the oneof `{}`", self.def.oneofs[oneof as usize]);
+            return Err(Error::mismatch(reason).with_hint("make each case an `Option`, or all of them one enum"));
+        }
+        set_oneofs.push(oneof);
+        Ok(())
+    }
+
+    fn write_named(self, name: &str, value: &(impl Serialize + ?Sized), out: &mut Writer) -> Result<()> {
         match (self.def.field_named(name), self.def.oneof_named(name)) {
             (Some(field), _) if self.oneof.is_none() || field.oneof == self.oneof => {
                 let place = Place::Field(Destination::whole(Field::new(self.schema, field), self.depth));
@@ -136,7 +165,12 @@ impl<'s, 'o> Serializer<'s, 'o> {
             }
             other => return Err(other.refuse("a struct or a map")),
         };
-        Ok(Compound { parts: Parts::Fields(owner, String::new()), record, count: 0, out: self.out })
+        Ok(Compound {
+            parts: Parts::Fields { owner, name: String::new(), set_oneofs: Vec::new() },
+            record,
+            count: 0,
+            out: self.out,
+        })
     }
 
     fn sequence(self) -> Result<Compound<'s, 'o>> {
@@ -307,7 +341,11 @@ enum Parts<'s> {
     Entries(Destination<'s>),
     Bytes(Destination<'s>, Vec<u8>),
     /// Names and values in turn, with the last name.
-    Fields(Owner<'s>, String),
+    Fields {
+        owner: Owner<'s>,
+        name: String,
+        set_oneofs: Vec<u32>,
+    },
 }
 
 impl Compound<'_, '_> {
@@ -318,8 +356,8 @@ impl Compound<'_, '_> {
         let place = match &mut self.parts {
             Parts::Elements(to) => Place::Field(*to),
             Parts::Bytes(_, bytes) => Place::Byte(bytes),
-            Parts::Fields(_, name) if is_key => Place::Name(name),
-            Parts::Fields(owner, name) => return owner.write(name, value, self.out),
+            Parts::Fields { name, .. } if is_key => Place::Name(name),
+            Parts::Fields { owner, name, set_oneofs } => return owner.write(name, value, set_oneofs, self.out),
             Parts::Entries(to) => {
                 if is_key {
                     self.record = Some(self.out.open(to.field.def));
@@ -380,8 +418,8 @@ impl ser::SerializeStruct for Compound<'_, '_> {
     type Error = Error;
 
     fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<()> {
-        match self.parts {
-            Parts::Fields(owner, _) => owner.write(name, value, self.out),
+        match &mut self.parts {
+            Parts::Fields { owner, set_oneofs, .. } => owner.write(name, value, set_oneofs, self.out),
             _ => Err(Error::mismatch("only a message has fields")),
         }
     }

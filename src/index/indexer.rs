@@ -25,12 +25,12 @@ pub(crate) struct Indexed {
 #[inline]
 pub(crate) fn index(
     schema: &Schema,
+    limits: &Limits,
     def: &MessageDef,
     bytes: &[u8],
     depth: u32,
     slots: &mut Vec<Slot>,
 ) -> Result<Indexed> {
-    let limits = schema.limits();
     limits.check_size(bytes.len() as u64)?;
     let mut indexer = Indexer {
         bytes,

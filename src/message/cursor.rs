@@ -141,7 +141,8 @@ impl<'a> MessageMut<'a> {
     ///
     /// As [`View::project`].
     pub fn keep(&mut self, paths: impl IntoIterator<Item: Selector>) -> Result<()> {
-        let kept = self.view().project(paths)?;
+        let mut kept = self.view().project(paths)?;
+        vet(&mut kept)?;
         self.store.backing.before_write();
         *self.value = self.store.keep_message(kept.view());
         Ok(())

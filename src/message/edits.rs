@@ -117,7 +117,8 @@ impl Message {
     ///
     /// # Errors
     ///
-    /// If `other` is of another type, is past this schema's limits, or has what only a `Document` can hold.
+    /// If `other` is of another type, is past this schema's limits, or has what only a `Document` can hold. The size
+    /// of the result is not checked: [`Message::try_encode`] does that.
     pub fn merge(&mut self, other: View<'_>) -> Result<()> {
         self.as_cursor().merge(other)
     }

@@ -241,7 +241,8 @@ impl View<'_> {
     ///
     /// It fails, and never drops anything, if the copy needs what a `DynamicMessage` cannot hold: a proto2 string that is
     /// not UTF-8, an unknown field with a known field's number (a wrong wire type, or a number that a closed enum lacks),
-    /// or an unknown field inside a map's entry.
+    /// or an unknown field inside a map's entry. It also fails on a part that has grown past the size limit; a whole
+    /// `Message` can always be cloned.
     pub fn to_message(&self) -> Result<Message> {
         self.to_shared_document()?.try_into()
     }

@@ -9,7 +9,7 @@ use super::convert::{Converter, Parts};
 use super::vet::{not_utf8, vet};
 use crate::edit::{Destination, Extent, Outline, ToValue};
 use crate::error::Result;
-use crate::schema::{Field, FieldDef, Kind, MessageDef, Schema, TypeId};
+use crate::schema::{Field, FieldDef, Kind, MessageDef, Schema, Shape, TypeId};
 use crate::view::{Backing, Document, Raw, Stub, Value, View};
 
 const JUST_OPENED: &str = "the value was opened just now";
@@ -100,8 +100,20 @@ impl Store {
             && matches!(Stub::of(message), Some(Stub::Indexed(slots)) if slots.is_empty())
         {
             *message = self.backing.stub_of_number(field, Raw::from_dynamic(&self.backing, field, &new).bits());
+        } else if self.counts_as_unset(field, &new) {
+            // To `DynamicMessage`'s own `==`, a stored zero differs from none.
+            self.clear_field(field, message);
         } else {
             *self.field_mut(field, message) = new;
+        }
+    }
+
+    #[inline]
+    fn counts_as_unset(&self, field: &FieldDef, value: &Dynamic) -> bool {
+        match field.shape {
+            Shape::Explicit => false,
+            Shape::Implicit => Raw::from_dynamic(&self.backing, field, value).is_zero(),
+            Shape::List | Shape::Map => Raw::from_repeated(&self.backing, field, value).is_zero(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde::de::value::{BorrowedStrDeserializer, SeqDeserializer, StrDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, Visitor};
 
-use super::read::matches;
+use super::select::Mode;
 use super::selector::Selector;
 use crate::error::{Error, Result};
 use crate::location::Location;
@@ -50,17 +50,20 @@ impl<'a> View<'a> {
                 T::deserialize(part).map_err(|error| error.inside(target.trail.location()))
             });
         }
-        let found = matches(*self, &path)?;
-        let parts = found.iter().flat_map(|found| {
-            let is_repeated = matches!(found.value, Value::List(_) | Value::Map(_));
-            let whole = (!is_repeated).then_some((Step::At(&found.location, None), found.value));
-            let elements = elements(found.value).enumerate().map(|(index, value)| match found.value {
-                Value::List(_) => (Step::At(&found.location, Some(index)), value),
-                _ => (Step::At(&found.location, None), value),
-            });
+        let mut found = Vec::new();
+        resolved.visit(*self, Mode::Present, &mut |target| {
+            found.push((target.trail.location(), target.value(), target.is_set));
+            Ok(true)
+        })?;
+        let mut sequence = Sequence(found.iter().flat_map(|&(ref location, value, is_set)| {
+            let part = Part { value, is_set, depth: 0 };
+            let is_list = matches!(value, Value::List(_));
+            let whole = (!is_list && !matches!(value, Value::Map(_))).then_some((Step::At(location, None), part));
+            let elements = elements(value)
+                .enumerate()
+                .map(move |(index, element)| (Step::At(location, is_list.then_some(index)), part.child(element)));
             whole.into_iter().chain(elements)
-        });
-        let mut sequence = Sequence(parts.map(|(step, value)| (step, Part { value, is_set: true, depth: 0 })));
+        }));
         let value = T::deserialize(de::value::SeqAccessDeserializer::new(&mut sequence))?;
         sequence.end().map(|()| value)
     }

@@ -82,7 +82,7 @@ impl FieldPath {
     /// The paths of a `google.protobuf.FieldMask`, for [`Message::keep`](crate::Message::keep) and
     /// [`Message::merge_paths`](crate::Message::merge_paths).
     ///
-    /// For a mask that is itself a message of a schema, take [`View::to_named_prost`](crate::View::to_named_prost) first.
+    /// For a mask that is itself a message of a schema, take [`View::to_prost`](crate::View::to_prost) first.
     ///
     /// # Errors
     ///

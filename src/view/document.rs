@@ -10,6 +10,7 @@ use super::stub::Stub;
 use super::{Node, View};
 use crate::error::Result;
 use crate::index;
+use crate::limits::Limits;
 use crate::schema::{MessageDef, MessageType, Schema, TypeId};
 
 /// A message as its encoded bytes and one flat index: the fast way to read, and the form that can hold any message.
@@ -61,10 +62,21 @@ impl Document {
     /// For a message that is to lie `depth` levels inside another.
     #[inline(always)]
     pub(crate) fn parse_at(schema: &Schema, def: &MessageDef, bytes: Bytes, depth: u32) -> Result<Self> {
+        Document::parse_under(schema, schema.limits(), def, bytes, depth)
+    }
+
+    #[inline(always)]
+    pub(super) fn parse_under(
+        schema: &Schema,
+        limits: &Limits,
+        def: &MessageDef,
+        bytes: Bytes,
+        depth: u32,
+    ) -> Result<Self> {
         // A tiny message gets all that it can need, since growing would cost as much as parsing.
         let expected = (bytes.len() / 2 + 1).min(64).max(bytes.len().min(4096) / 4);
         let mut slots = Vec::with_capacity(expected);
-        let indexed = index::index(schema, def, &bytes, depth, &mut slots)?;
+        let indexed = index::index(schema, limits, def, &bytes, depth, &mut slots)?;
         let backing = Backing::with_input(schema.clone(), bytes, slots, indexed.is_unusual);
         Ok(Document { backing, ty: def.id, root_slots: indexed.root })
     }
@@ -82,7 +94,8 @@ impl Document {
     fn index(&mut self, bytes: Bytes) -> Result<()> {
         let backing = &mut self.backing;
         backing.clear_caches();
-        let indexed = index::index(&backing.schema, backing.schema.def(self.ty), &bytes, 0, &mut backing.slots);
+        let schema = &backing.schema;
+        let indexed = index::index(schema, schema.limits(), schema.def(self.ty), &bytes, 0, &mut backing.slots);
         match indexed {
             Ok(indexed) => {
                 self.root_slots = indexed.root;

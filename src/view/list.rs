@@ -96,11 +96,6 @@ impl<'a> List<'a> {
     }
 
     pub(crate) fn raw_at(&self, index: usize) -> Option<Raw<'a>> {
-        if let Items::Packed(run) = self.items
-            && let Some(counts) = self.block_counts(run)
-        {
-            return Packed::new(run, self.field.kind).get(index, counts).map(Raw::Bits);
-        }
         self.raw_iter().nth(index)
     }
 
@@ -150,7 +145,8 @@ impl<'a> List<'a> {
 
     #[inline]
     pub(crate) fn raw_iter(&self) -> RawElements<'a> {
-        RawElements(*self)
+        let whole_run = if let Items::Packed(run) = self.items { run.len() } else { 0 };
+        RawElements { rest: *self, whole_run }
     }
 
     /// The elements that are messages: all or none.
@@ -197,16 +193,19 @@ impl<'a> List<'a> {
     }
 }
 
-/// What is left of a list.
 #[derive(Clone)]
-pub(crate) struct RawElements<'a>(List<'a>);
+pub(crate) struct RawElements<'a> {
+    rest: List<'a>,
+    /// The size of a packed run before any of it was read. Only a whole run has a table to seek with.
+    whole_run: usize,
+}
 
 impl<'a> Iterator for RawElements<'a> {
     type Item = Raw<'a>;
 
     #[inline(always)]
     fn next(&mut self) -> Option<Raw<'a>> {
-        let List { backing, field, items } = &mut self.0;
+        let List { backing, field, items } = &mut self.rest;
         Some(match items {
             Items::Slots(slots) => Raw::from_slot(backing, field, *slots.split_off_first()?),
             Items::Dynamic(elements) => Raw::from_dynamic(backing, field, elements.split_off_first()?),
@@ -220,12 +219,17 @@ impl<'a> Iterator for RawElements<'a> {
     }
 
     fn nth(&mut self, n: usize) -> Option<Raw<'a>> {
-        match &mut self.0.items {
+        let list = self.rest;
+        match &mut self.rest.items {
             Items::Slots(slots) => *slots = slots.get(n..).unwrap_or_default(),
             Items::Dynamic(elements) => *elements = elements.get(n..).unwrap_or_default(),
             Items::Packed(run) => {
-                let mut numbers = Packed::new(run, self.0.field.kind);
-                let bits = numbers.nth(n);
+                let mut numbers = Packed::new(run, list.field.kind);
+                let counts = if n > 0 && run.len() == self.whole_run { list.block_counts(run) } else { None };
+                let bits = match counts {
+                    Some(counts) => numbers.seek(n, counts),
+                    None => numbers.nth(n),
+                };
                 *run = numbers.as_bytes();
                 return bits.map(Raw::Bits);
             }
@@ -243,17 +247,17 @@ impl<'a> Iterator for ListIter<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Value<'a>> {
-        Some(self.0.next()?.into_value(self.0.0.field))
+        Some(self.0.next()?.into_value(self.0.rest.field))
     }
 
     fn nth(&mut self, n: usize) -> Option<Value<'a>> {
-        Some(self.0.nth(n)?.into_value(self.0.0.field))
+        Some(self.0.nth(n)?.into_value(self.0.rest.field))
     }
 
     #[inline]
     fn fold<B, F: FnMut(B, Value<'a>) -> B>(self, init: B, mut each: F) -> B {
         use crate::schema::Kind::{Float, Int64};
-        let List { field, items, .. } = self.0.0;
+        let List { field, items, .. } = self.0.rest;
         // The kinds that Examples hold get a loop of their own, with no test of the kind inside it.
         match (items, field.kind) {
             (Items::Packed(run), Float) => {
@@ -263,7 +267,7 @@ impl<'a> Iterator for ListIter<'a> {
                 Packed::new(run, Int64).fold(init, |state, bits| each(state, Value::I64(bits as i64)))
             }
             (Items::Slots(slots), _) => {
-                let backing = self.0.0.backing;
+                let backing = self.0.rest.backing;
                 slots
                     .iter()
                     .fold(init, |state, &slot| each(state, Raw::from_slot(backing, field, slot).into_value(field)))

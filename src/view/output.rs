@@ -49,6 +49,61 @@ impl Output for Writer {
     }
 }
 
+/// Gives up past a size, so that a large string is not copied only to be thrown away.
+pub(super) struct CappedWriter {
+    writer: Writer,
+    max_size: usize,
+    has_skipped: bool,
+}
+
+impl CappedWriter {
+    pub(super) fn new(max_size: usize) -> Self {
+        CappedWriter { writer: Writer::with_capacity(128), max_size, has_skipped: false }
+    }
+
+    /// `None` if there was too much.
+    pub(super) fn into_whole(self) -> Option<Writer> {
+        (!self.has_skipped && self.writer.len() <= self.max_size).then_some(self.writer)
+    }
+}
+
+impl Output for CappedWriter {
+    type Open = Open;
+
+    #[inline(always)]
+    fn bits(&mut self, kind: Kind, bits: u64) {
+        self.writer.bits(kind, bits);
+    }
+
+    #[inline(always)]
+    fn bits_field(&mut self, field: &FieldDef, bits: u64) {
+        self.writer.bits_field(field, bits);
+    }
+
+    #[inline(always)]
+    fn bytes_field(&mut self, field: &FieldDef, bytes: &[u8]) {
+        if self.writer.len() + bytes.len() > self.max_size {
+            self.has_skipped = true;
+        } else {
+            self.writer.bytes_field(field, bytes);
+        }
+    }
+
+    #[inline(always)]
+    fn open(&mut self, field: &FieldDef) -> Open {
+        self.writer.open(field)
+    }
+
+    #[inline(always)]
+    fn close(&mut self, open: Open) {
+        self.writer.close(open);
+    }
+
+    fn with_writer(&mut self, write: impl FnOnce(&mut Writer)) {
+        write(&mut self.writer);
+    }
+}
+
 #[derive(Default)]
 pub(super) struct ByteCounter(usize);
 

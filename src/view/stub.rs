@@ -10,9 +10,10 @@ use prost_reflect::Value as Dynamic;
 
 use super::backing::Backing;
 use super::document::Document;
-use super::output::{ByteCounter, Output};
+use super::output::{ByteCounter, CappedWriter, Output};
 use super::{Node, View};
 use crate::index::Slot;
+use crate::limits::Limits;
 use crate::schema::{FieldDef, MessageDef};
 use crate::wire::{Writer, pack_range, unpack_range};
 
@@ -75,16 +76,17 @@ impl Backing {
 
     /// The index of an encoded stub.
     pub(crate) fn index_stub(&self, def: &MessageDef, bytes: &Bytes) -> Document {
-        Document::parse_at(&self.schema, def, bytes.clone(), 0).expect("a stub is the encoding of a checked message")
+        // Encoding can pass a limit that the values kept to, as when it writes out a map entry's missing message.
+        const NO_LIMITS: Limits = Limits::new().with_max_depth(u32::MAX);
+        let indexed = Document::parse_under(&self.schema, &NO_LIMITS, def, bytes.clone(), 0);
+        indexed.expect("a stub is the encoding of a checked message")
     }
 
     /// `message` as an encoded stub, unless it has more than `max_size` bytes or is past the size limit.
     pub(crate) fn encoded_stub(&self, message: View<'_>, max_size: usize) -> Option<Dynamic> {
-        let mut out = Writer::with_capacity(128);
+        let mut out = CappedWriter::new(max_size.min(self.schema.limits().max_size() as usize));
         message.write_fields(&mut out);
-        if out.len() > max_size || self.schema.limits().check_size(out.len() as u64).is_err() {
-            return None;
-        }
+        let out = out.into_whole()?;
         self.note_encoded(out.len());
         Some(match out.len() {
             0 => Stub::EMPTY,

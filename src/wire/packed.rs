@@ -75,14 +75,15 @@ impl<'a> Packed<'a> {
         counts.collect()
     }
 
-    /// The varint at `index`, found through the run's [`Packed::block_counts`].
-    pub(crate) fn get(&self, index: usize, counts: &[u32]) -> Option<u64> {
+    /// Like `nth` on a whole run of varints, but through its [`Packed::block_counts`].
+    pub(crate) fn seek(&mut self, index: usize, counts: &[u32]) -> Option<u64> {
         // The block in which the varint ends. It may start in the one before.
         let block = counts.partition_point(|&count| count as usize <= index);
         let before = block.checked_sub(1).map_or(0, |earlier| counts[earlier] as usize);
-        let earlier = self.run.get(..block * BLOCK)?;
+        let earlier = self.run.get(..block * BLOCK).unwrap_or(self.run);
         let start = earlier.iter().rposition(|&byte| byte < 0x80).map_or(0, |last| last + 1);
-        Packed::new(&self.run[start..], self.kind).nth(index - before)
+        self.run = &self.run[start..];
+        self.nth(index - before)
     }
 
     /// Calls `each` with every varint. Lengths come from a mask of 64 bytes at a time, so that the next number's

@@ -93,3 +93,25 @@ fn examples_are_written_as_protoc_writes_them() -> Result<()> {
     assert_eq!(second.vec::<i64>("@i")?, long);
     Ok(())
 }
+
+#[test]
+fn a_zero_in_a_second_record_of_a_message_replaces_too() -> Result<()> {
+    let mut graph = Builder::new(&ty("MetaGraphDef"));
+    for producer in [5, 0] {
+        graph
+            .message("graph_def", |graph| graph.message("versions", |versions| versions.value("producer", producer)))?;
+    }
+    assert_eq!(graph.finish()?, document("MetaGraphDef", "graph_def { versions {} }"));
+    Ok(())
+}
+
+#[test]
+fn a_record_can_be_given_up() -> Result<()> {
+    let mut node = Builder::new(&ty("NodeDef"));
+    node.value("name", "a")?.clear();
+    assert_eq!(node.value("op", "B")?.finish()?, document("NodeDef", "op: 'B'"));
+    let mut example = ExampleBuilder::new(Schema::tensorflow())?;
+    example.int64s("a", &[1]).clear();
+    assert_eq!(example.floats("b", &[]).finish()?.vec::<&str>("features.feature[*].key")?, ["b"]);
+    Ok(())
+}

@@ -98,3 +98,36 @@ fn a_prost_struct_of_another_type_is_refused_by_name() -> Result<()> {
     assert_eq!(message.view().to_named_prost::<prost_types::Timestamp>().unwrap_err().kind(), ErrorKind::Mismatch);
     Ok(())
 }
+
+#[test]
+fn two_cases_of_a_oneof_are_refused() -> Result<()> {
+    #[derive(Serialize)]
+    struct Both {
+        i: i64,
+        b: Option<bool>,
+    }
+    let error = Message::from_serialize(&ty("AttrValue"), &Both { i: 3, b: Some(false) }).unwrap_err();
+    assert_eq!(error.reason(), "`b` is a second case of the oneof `value`");
+    assert_eq!(Message::from_serialize(&ty("AttrValue"), &Both { i: 3, b: None })?, message("AttrValue", "i: 3"));
+    Ok(())
+}
+
+#[test]
+fn a_serialized_list_gives_a_feature_its_kind_and_replaces_a_slice() -> Result<()> {
+    let mut example = Message::new(&ty("Example"));
+    example.set("@f", Serialized(vec![0.5f32]))?;
+    example.set("@s", Serialized(Some(["x"])))?;
+    example.set("@i", Serialized([1u8, 3]))?;
+    example.set("@i[1:1]", Serialized([2]))?;
+    assert_eq!(example.vec::<f32>("@f")?, [0.5]);
+    assert_eq!(example.vec::<&str>("@s")?, ["x"]);
+    assert_eq!(example.vec::<i64>("@i")?, [1, 2, 3]);
+    Ok(())
+}
+
+#[test]
+fn an_unset_match_is_none() -> Result<()> {
+    let graph = document("GraphDef", "node {} node { device: 'cpu' }");
+    assert_eq!(graph.view().deserialize::<Vec<Option<&str>>>("node[*].device")?, [None, Some("cpu")]);
+    Ok(())
+}

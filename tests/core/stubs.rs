@@ -48,8 +48,11 @@ fn large_maps_and_packed_lists_are_looked_up_directly() -> Result<()> {
             let list: List = numbers.get("value")?;
             assert_eq!(list.len() as u64, COUNT);
             assert_eq!(list.get(n as usize), Some(Value::I64(n as i64 * 300)));
+            assert_eq!(list.iter().skip(n as usize).take(2).count() as u64, (COUNT - n).min(2));
         }
         assert_eq!(features.get::<Map>("feature")?.get("missing"), None);
+        assert_eq!(numbers.vec::<u64>("value[39998:]")?, [39998 * 300, 39999 * 300]);
+        assert!(numbers.vec::<u64>("value[50000:]")?.is_empty());
     }
     Ok(())
 }
@@ -126,5 +129,42 @@ fn an_encoding_past_the_size_limit_is_refused_by_the_checked_forms() -> Result<(
     assert_eq!(node.encode_to(&mut buffer).unwrap_err().kind(), too_large);
     assert!(buffer.is_empty());
     assert_eq!(node.encoded_len(), 24);
+    Ok(())
+}
+
+#[test]
+fn a_part_that_encodes_past_a_limit_can_still_be_read() -> Result<()> {
+    let under = |limits: Limits, name: &str| Schema::tensorflow().with_limits(limits).message(name);
+    let mut attr = Message::new(&under(Limits::new().with_max_size(8), "AttrValue")?);
+    attr.set("i", -1)?;
+    assert_eq!(attr.get::<i64>("i")?, -1);
+
+    let mut node = Message::decode(&under(Limits::new().with_max_depth(1), "NodeDef")?, unhex("2a03 0a01 61"))?;
+    node.as_cursor().keep(["attr"])?;
+    assert_eq!(node.get::<&str>("attr[*].key")?, "a");
+    Ok(())
+}
+
+#[test]
+fn a_default_that_is_set_leaves_no_trace_in_the_dynamic_message() -> Result<()> {
+    let mut node = message("NodeDef", "name: 'a' input: 'b'");
+    node.as_dynamic();
+    node.set("name", "")?;
+    node.set("input", [""; 0])?;
+    assert_eq!(node.as_dynamic(), message("NodeDef", "").as_dynamic());
+    Ok(())
+}
+
+#[test]
+fn a_large_element_keeps_its_bytes_when_the_next_is_pushed() -> Result<()> {
+    let content = Bytes::from(vec![7; 20 << 20]);
+    let mut list = Message::new(&ty("AttrValue.ListValue"));
+    let mut tensors = list.list_mut("tensor")?;
+    tensors.push_message()?.set("tensor_content", &content)?;
+    for _ in 0..10_000 {
+        tensors.push_message()?;
+        tensors.truncate(1);
+    }
+    assert_eq!(list.get::<Bytes>("tensor[0].tensor_content")?.as_ptr(), content.as_ptr());
     Ok(())
 }

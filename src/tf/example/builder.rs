@@ -108,6 +108,11 @@ impl ExampleBuilder {
         })
     }
 
+    /// Drops the features that have been added.
+    pub fn clear(&mut self) {
+        self.closed().clear();
+    }
+
     /// The Example, indexed for reading.
     ///
     /// # Errors
