@@ -1,16 +1,29 @@
 //! Walks two messages side by side.
 
-use super::align::{Naming, Pair, align};
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+
 use super::ignored::{Ignored, Side};
+use super::lists::STEPS;
+use super::rules::BoundRule;
 use super::{CompareOptions, Difference};
+use crate::error::{Error, Result};
 use crate::location::{Location, Quoted};
 use crate::path::Hop;
 use crate::schema::{FieldDef, Kind, MessageDef, Shape};
-use crate::view::{List, Map, Raw, Value, View, cmp_raw};
+use crate::view::{Map, Raw, Value, View, cmp_raw};
 use crate::wire::UnknownValue;
 
 pub(super) struct Differ<'o, 'a> {
-    options: &'o CompareOptions,
+    pub(super) options: &'o CompareOptions,
+    pub(super) rules: &'o [BoundRule],
+    /// What is left for pairing unordered lists. `None` once that did not suffice.
+    pub(super) steps: Option<u64>,
+    /// The list at which they ran out.
+    too_hard: Option<Location>,
+    /// During a trial, whether it has met a difference.
+    trial: Option<bool>,
     here: Location,
     depth: u32,
     found: Vec<Difference<'a>>,
@@ -19,23 +32,69 @@ pub(super) struct Differ<'o, 'a> {
 impl<'o, 'a> Differ<'o, 'a> {
     pub(super) fn run(
         options: &'o CompareOptions,
+        rules: &'o [BoundRule],
         old: Side<'_, View<'a>>,
         new: Side<'_, View<'a>>,
-    ) -> Vec<Difference<'a>> {
-        let mut differ = Differ { options, here: Location::default(), depth: 0, found: Vec::new() };
+    ) -> Result<Vec<Difference<'a>>> {
+        let mut differ = Differ {
+            options,
+            rules,
+            steps: Some(STEPS),
+            too_hard: None,
+            trial: None,
+            here: Location::default(),
+            depth: 0,
+            found: Vec::new(),
+        };
         differ.message(old, new);
-        differ.found
+        let Some(list) = differ.too_hard else { return Ok(differ.found) };
+        let error = Error::unsupported("too many of these messages are alike to try them in every order");
+        Err(error.with_hint("match them by a key").inside(list))
     }
 
-    fn within(&mut self, step: impl FnOnce(Location) -> Location, work: impl FnOnce(&mut Self)) {
+    pub(super) fn give_up(&mut self) {
+        self.too_hard.get_or_insert_with(|| self.here.clone());
+    }
+
+    /// Runs `work` as a trial: it reports nothing, and stops at the first difference.
+    pub(super) fn finds_nothing(&mut self, work: impl FnOnce(&mut Self)) -> bool {
+        let outer = self.trial.replace(false);
+        work(self);
+        let is_clean = std::mem::replace(&mut self.trial, outer) == Some(false);
+        if self.steps.is_none() && outer.is_none() {
+            self.give_up();
+        }
+        is_clean
+    }
+
+    pub(super) fn is_trial(&self) -> bool {
+        self.trial.is_some()
+    }
+
+    /// Whether there is no need to look further.
+    pub(super) fn has_verdict(&self) -> bool {
+        self.trial == Some(true) || self.too_hard.is_some()
+    }
+
+    fn report(&mut self, old: Option<Value<'a>>, new: Option<Value<'a>>, detail: Option<String>) {
+        match &mut self.trial {
+            Some(has_found) => *has_found = true,
+            None => self.found.push(Difference { location: self.here.clone(), old, new, detail }),
+        }
+    }
+
+    pub(super) fn within(&mut self, step: impl FnOnce(Location) -> Location, work: impl FnOnce(&mut Self)) {
+        if self.is_trial() {
+            return work(self);
+        }
         let outer = self.here.mark();
         self.here = step(std::mem::take(&mut self.here));
         work(self);
         self.here.rewind(outer);
     }
 
-    fn summarise(&mut self, detail: String) {
-        self.found.push(Difference { location: self.here.clone(), old: None, new: None, detail: Some(detail) });
+    pub(super) fn summarise(&mut self, detail: String) {
+        self.report(None, None, Some(detail));
     }
 
     fn message(&mut self, old: Side<'_, View<'a>>, new: Side<'_, View<'a>>) {
@@ -45,13 +104,21 @@ impl<'o, 'a> Differ<'o, 'a> {
         let verdict = self.options.meaning.and_then(|meaning| meaning.compare(old.0, new.0, self.options.tolerance));
         // A difference of the whole may lie in an ignored part, which only going through the fields can tell.
         if let Some(verdict) = verdict.filter(|verdict| verdict.is_none() || !old.1.has_parts() && !new.1.has_parts()) {
-            let location = self.here.clone();
-            let old = Some(Value::Message(old.0));
-            let new = Some(Value::Message(new.0));
-            return self.found.extend(verdict.is_some().then_some(Difference { location, old, new, detail: verdict }));
+            // The old one may say only a part, such as a tensor's shape.
+            if verdict.is_some() && !(self.options.is_subset && self.finds_nothing(|this| this.fields(old, new))) {
+                self.report(Some(Value::Message(old.0)), Some(Value::Message(new.0)), verdict);
+            }
+            return;
         }
+        self.fields(old, new);
+    }
+
+    fn fields(&mut self, old: Side<'_, View<'a>>, new: Side<'_, View<'a>>) {
         self.depth += 1;
         for field in &old.0.def().fields {
+            if self.has_verdict() || self.options.is_subset && old.0.raw(field).is_none() {
+                continue;
+            }
             let value = |view: View<'a>| match field.shape {
                 Shape::Explicit if !view.def().is_map_entry => view.raw(field),
                 _ => Some(view.raw_or_default(field)),
@@ -71,13 +138,13 @@ impl<'o, 'a> Differ<'o, 'a> {
     }
 
     fn unknown_fields(&mut self, old: View<'a>, new: View<'a>) {
-        if old.unknown_content() != new.unknown_content() {
+        if old.unknown_content() != new.unknown_content() && !(self.options.is_subset && has_unknown_of(new, old)) {
             self.summarise(format!("unknown fields {} -> {}", list_unknown(old), list_unknown(new)));
         }
     }
 
     /// Two values that are not the same, of a field of `owners` or of its elements.
-    fn value(
+    pub(super) fn value(
         &mut self,
         owners: (View<'a>, View<'a>),
         field: &'a FieldDef,
@@ -108,23 +175,18 @@ impl<'o, 'a> Differ<'o, 'a> {
         if !is_handled {
             let old = old.0.map(|raw| raw.into_value(field));
             let new = new.0.map(|raw| raw.into_value(field));
-            self.found.push(Difference { location: self.here.clone(), old, new, detail: None });
+            self.report(old, new, None);
         }
     }
 
     fn is_close(&self, kind: Kind, old: u64, new: u64) -> bool {
-        let (old, new) = match kind {
-            Kind::Float => (f32::from_bits(old as u32).into(), f32::from_bits(new as u32).into()),
-            Kind::Double => (f64::from_bits(old), f64::from_bits(new)),
-            _ => return false,
-        };
-        self.options.tolerance > 0.0 && ((old - new).abs() <= self.options.tolerance || old.is_nan() && new.is_nan())
+        as_float(kind, old).zip(as_float(kind, new)).is_some_and(|(old, new)| self.options.tolerance.is_close(old, new))
     }
 
     /// Whether a message that only one side has is there just for the sake of what is ignored.
-    fn is_all_ignored(&self, only: Side<'_, View<'a>>) -> bool {
+    fn is_all_ignored(&mut self, only: Side<'_, View<'a>>) -> bool {
         let nothing = (only.0.empty(only.0.def()), Ignored::nothing());
-        only.1.has_parts() && !only.0.is_empty() && Differ::run(self.options, only, nothing).is_empty()
+        only.1.has_parts() && !only.0.is_empty() && self.finds_nothing(|this| this.message(only, nothing))
     }
 
     /// Compares bytes as the messages that they hold, if their type is known and both parse.
@@ -156,33 +218,6 @@ impl<'o, 'a> Differ<'o, 'a> {
         true
     }
 
-    fn list(&mut self, owners: (View<'a>, View<'a>), old: Side<'_, List<'a>>, new: Side<'_, List<'a>>) {
-        let field = old.0.field();
-        let set_key = self.options.meaning.and_then(|meaning| meaning.set_key(field));
-        let named = Naming::of(field.schema, field.def, set_key.unwrap_or("name"))
-            .and_then(|naming| Some((naming.pair(old, new)?, naming)));
-        let (pairs, naming) = named.map_or_else(|| (align(old, new), None), |(pairs, naming)| (pairs, Some(naming)));
-        if naming.is_some() && set_key.is_none() && is_reordered(&pairs) {
-            self.summarise("the elements are in another order".to_owned());
-        }
-        let mut old_elements = ElementCursor::new(old);
-        let mut new_elements = ElementCursor::new(new);
-        for (old_at, new_at) in pairs {
-            let before = old_elements.get(old_at);
-            let after = new_elements.get(new_at);
-            if is_same(field.def, before.0, after.0) {
-                continue;
-            }
-            let step = |place: Location| match (&naming, before.0.or(after.0).and_then(Raw::message)) {
-                (Some(naming), Some(element)) => {
-                    place.subscript(format_args!("{} == {}", naming.path(), Quoted(naming.name(element))))
-                }
-                _ => place.index(old_at.or(new_at).unwrap_or(0)),
-            };
-            self.within(step, |this| this.value(owners, field.def, before, after));
-        }
-    }
-
     fn map(&mut self, owners: (View<'a>, View<'a>), old: Side<'_, Map<'a>>, new: Side<'_, Map<'a>>) {
         let field = &old.0.entry_def().fields[1];
         let mut old_entries = old.0.entries().peekable();
@@ -191,7 +226,7 @@ impl<'o, 'a> Differ<'o, 'a> {
         while let Some(key) = old_entries.peek().into_iter().chain(new_entries.peek()).map(View::entry_key).min() {
             let before = old_entries.next_if(|entry| entry.entry_key() == key);
             let after = new_entries.next_if(|entry| entry.entry_key() == key);
-            if before == after {
+            if self.has_verdict() || before.is_none() && self.options.is_subset || before == after {
                 continue;
             }
             let old_value = before.map(|entry| entry.entry_value());
@@ -215,15 +250,30 @@ impl<'o, 'a> Differ<'o, 'a> {
     }
 }
 
-fn is_same(field: &FieldDef, old: Option<Raw<'_>>, new: Option<Raw<'_>>) -> bool {
+pub(super) fn as_float(kind: Kind, bits: u64) -> Option<f64> {
+    match kind {
+        Kind::Float => Some(f32::from_bits(bits as u32).into()),
+        Kind::Double => Some(f64::from_bits(bits)),
+        _ => None,
+    }
+}
+
+/// Whether, for each number, the unknown fields of `whole` start with those of `part`.
+fn has_unknown_of(whole: View<'_>, part: View<'_>) -> bool {
+    let mut by_number: HashMap<u32, VecDeque<_>> = HashMap::default();
+    for field in whole.unknown_fields() {
+        by_number.entry(field.number()).or_default().push_back(field);
+    }
+    part.unknown_fields().all(|field| {
+        by_number.get_mut(&field.number()).and_then(VecDeque::pop_front).is_some_and(|own| own.value() == field.value())
+    })
+}
+
+pub(crate) fn is_same(field: &FieldDef, old: Option<Raw<'_>>, new: Option<Raw<'_>>) -> bool {
     match (old, new) {
         (Some(old), Some(new)) => cmp_raw(field.kind, old, new).is_eq(),
         _ => old.is_none() && new.is_none(),
     }
-}
-
-fn is_reordered(pairs: &[Pair]) -> bool {
-    !pairs.iter().filter_map(|&(old, new)| old.and(new)).is_sorted()
 }
 
 fn list_unknown(view: View<'_>) -> String {
@@ -234,26 +284,4 @@ fn list_unknown(view: View<'_>) -> String {
         UnknownValue::Bytes(bytes) | UnknownValue::Group(bytes) => format!("{}: {}", field.number(), Quoted(bytes)),
     });
     format!("[{}]", fields.collect::<Vec<_>>().join(", "))
-}
-
-/// Elements by position, in constant time while positions ascend: packed varints cannot be indexed.
-struct ElementCursor<'i, 'a> {
-    list: Side<'i, List<'a>>,
-    rest: crate::view::RawElements<'a>,
-    next: usize,
-}
-
-impl<'i, 'a> ElementCursor<'i, 'a> {
-    fn new(list: Side<'i, List<'a>>) -> Self {
-        ElementCursor { list, rest: list.0.raw_iter(), next: 0 }
-    }
-
-    fn get(&mut self, position: Option<usize>) -> Side<'i, Option<Raw<'a>>> {
-        let Some(position) = position else { return (None, Ignored::nothing()) };
-        if position < self.next {
-            *self = ElementCursor::new(self.list);
-        }
-        let skipped = position - std::mem::replace(&mut self.next, position + 1);
-        (self.rest.nth(skipped), self.list.1.at(Hop::Element(position)))
-    }
 }

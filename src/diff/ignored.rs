@@ -1,4 +1,4 @@
-//! The places of one message that a comparison leaves out.
+//! The places of one message that a comparison leaves out. A label on a list is the number of its rule.
 
 pub(super) type Ignored = crate::path::Places;
 

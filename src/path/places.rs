@@ -11,6 +11,7 @@ use crate::view::View;
 #[derive(Default)]
 pub(crate) struct Places {
     is_whole: bool,
+    label: Option<usize>,
     below: Option<HashMap<Branch, Places>>,
 }
 
@@ -33,20 +34,31 @@ impl From<Hop<'_>> for Branch {
     }
 }
 
-static NOTHING: Places = Places { is_whole: false, below: None };
+static NOTHING: Places = Places { is_whole: false, label: None, below: None };
 
 impl Places {
     pub(crate) fn new(view: View<'_>, paths: impl IntoIterator<Item: Selector>) -> Result<Self> {
         let mut root = Places::default();
         for path in paths {
             path.resolve(view)?.visit(view, Mode::Present, &mut |target| {
-                let hops = target.trail.hops().into_iter();
-                hops.fold(&mut root, |node, hop| node.below.get_or_insert_default().entry(hop.into()).or_default())
-                    .is_whole = true;
+                root.make(&target.trail.hops()).is_whole = true;
                 Ok(true)
             })?;
         }
         Ok(root)
+    }
+
+    fn make(&mut self, hops: &[Hop<'_>]) -> &mut Places {
+        hops.iter().fold(self, |node, &hop| node.below.get_or_insert_default().entry(hop.into()).or_default())
+    }
+
+    /// Notes something of the caller's about one place, and not about those below it.
+    pub(crate) fn set_label(&mut self, hops: &[Hop<'_>], label: usize) {
+        self.make(hops).label = Some(label);
+    }
+
+    pub(crate) fn label(&self) -> Option<usize> {
+        self.label
     }
 
     pub(crate) fn nothing() -> &'static Places {

@@ -85,6 +85,7 @@ impl Comparison {
 
     /// Reads both to their ends on this thread, one pair of messages at a time, and gives `each` every difference.
     ///
+    /// For a [subset](CompareOptions::with_subset), the new input may have further records and variables.
     /// What is not compared, such as assets, is a remark to the query.
     ///
     /// # Errors
@@ -103,6 +104,10 @@ impl Comparison {
         } else if options.ignores_paths() {
             let error = Error::unsupported("ignored paths are for messages, and a checkpoint has only variables");
             return Err(error.with_advice(Advice::IgnoreNothing));
+        } else if options.has_list_rules() {
+            return Err(Error::unsupported(
+                "a checkpoint has only variables, and no lists to treat as sets or by a key",
+            ));
         }
         let files = self.query.files();
         let sides = [&self.old, &self.new];
@@ -141,6 +146,7 @@ impl Comparison {
                     }
                 }
                 (Some(old), None) => report(Differing::OldRecord(old.view()))?,
+                (None, Some(_)) if options.is_subset() => {}
                 (None, Some(new)) => report(Differing::NewRecord(new.view()))?,
                 (None, None) => break,
             }
@@ -155,8 +161,10 @@ impl Comparison {
     fn compare_variables(&self, options: &CompareOptions, each: &mut EachDifference<'_>) -> Result<()> {
         let old = self.old.checkpoint(&self.query)?;
         let new = self.new.checkpoint(&self.query)?;
-        for variable in compare::variables(old.as_ref(), new.as_ref(), options.tolerance())? {
-            each(InputDifference { record: None, subject: Differing::Variable(variable) })?;
+        for variable in compare::variables_within(old.as_ref(), new.as_ref(), options.tolerance()?)? {
+            if variable.is_in_old() || !options.is_subset() {
+                each(InputDifference { record: None, subject: Differing::Variable(variable) })?;
+            }
         }
         Ok(())
     }

@@ -4,11 +4,12 @@ use super::body::{Body, Slot};
 use super::literal;
 use super::origins::{self, Origin};
 use super::style::{Style, expandable, written_value};
+use crate::diff::is_same;
 use crate::error::{Error, Result};
 use crate::path::{Hop, Places};
 use crate::schema::{FieldDef, Shape};
 use crate::text::Outline;
-use crate::view::{List, Map, Raw, View, cmp_raw};
+use crate::view::{List, Map, Raw, View};
 
 /// What made the new message of the old. Two messages alone cannot tell a `false` that was set from one that was
 /// cleared, nor which of two equal elements went.
@@ -130,7 +131,7 @@ impl<'s> Reconciler<'s> {
         let old: Vec<Raw<'_>> = lists.old.raw_iter().collect();
         let new: Vec<Raw<'_>> = lists.new.raw_iter().collect();
         if slots.len() != old.len() {
-            return Err(Error::mismatch(format!("the text of `{}` is not that of the message", field.name)));
+            return Err(out_of_step(field));
         }
         let manner = body.manner(field, &slots)?;
         let mut gap = slots.first().map_or_else(|| body.gap_for(field), Slot::gap_before);
@@ -185,18 +186,13 @@ impl<'s> Reconciler<'s> {
     fn map(&self, body: &mut Body<'s, '_>, field: &FieldDef, maps: Versions<'_, Map<'_>>) -> Result<()> {
         let slots = body.slots(field)?;
         let key_field = &maps.old.entry_def().fields[0];
+        let default_key = maps.old.unordered().next().map(|entry| entry.empty(entry.def()).entry_key());
         let mut buffer = Vec::new();
         // For each slot, the entry of its key. Of several slots with one key, the last holds that entry.
         let mut entries = Vec::with_capacity(slots.len());
         for slot in &slots {
-            let unwritten = || maps.old.entries().next().map(|entry| entry.empty(entry.def()).entry_key());
-            let key = self.outline.key(&slot.written, key_field.kind, &mut buffer)?;
-            let entry = match key {
-                Some(key) => maps.old.entry(key),
-                None => unwritten().and_then(|key| maps.old.entry(key)),
-            };
-            let foreign = || Error::mismatch(format!("the text of `{}` is not that of the message", field.name));
-            entries.push(entry.ok_or_else(foreign)?);
+            let key = self.outline.key(&slot.written, key_field.kind, &mut buffer)?.or(default_key);
+            entries.push(key.and_then(|key| maps.old.entry(key)).ok_or_else(|| out_of_step(field))?);
         }
         let mut seen = foldhash::HashSet::default();
         for (slot, &old) in slots.iter().zip(&entries).rev() {
@@ -246,9 +242,7 @@ impl<'s> Reconciler<'s> {
     }
 }
 
-fn is_same(field: &FieldDef, old: Option<Raw<'_>>, new: Option<Raw<'_>>) -> bool {
-    match (old, new) {
-        (Some(old), Some(new)) => cmp_raw(field.kind, old, new).is_eq(),
-        _ => old.is_none() && new.is_none(),
-    }
+/// The outline has read the text otherwise than the parser did.
+fn out_of_step(field: &FieldDef) -> Error {
+    Error::unsupported(format!("the values of `{}` cannot be found in the text", field.name))
 }

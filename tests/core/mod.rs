@@ -7,6 +7,7 @@ mod checked;
 mod commands;
 mod cursors;
 mod diff;
+mod diff_options;
 mod edits;
 mod function_library;
 mod laws;

@@ -9,7 +9,7 @@ pub use generated_ids::without_generated_ids;
 
 use super::checkpoint::{Checkpoint, Entry, OBJECT_GRAPH_KEY};
 use super::tensor::Tensor;
-use crate::diff::{CompareOptions, Meaning};
+use crate::diff::{CompareOptions, Meaning, Tolerance};
 use crate::error::Result;
 use crate::location::Quoted;
 use crate::schema::Field;
@@ -39,19 +39,23 @@ impl CompareOptions {
 struct TensorFlow;
 
 impl Meaning for TensorFlow {
-    fn compare(&self, old: View<'_>, new: View<'_>, tolerance: f64) -> Option<Option<String>> {
+    fn compare(&self, old: View<'_>, new: View<'_>, tolerance: Tolerance) -> Option<Option<String>> {
         // What is not a sound tensor with only known fields is compared field by field, so that no difference hides.
         let tensor = |view: View<'_>| {
-            let is_understood = view.def().full_name == "tensorflow.TensorProto" && !view.has_unknown_fields();
+            let is_understood = self.has_other_forms(view) && !view.has_unknown_fields();
             is_understood.then(|| Tensor::from_proto(view).ok())?
         };
         let before = tensor(old)?;
         let after = tensor(new)?;
         let agree_on = |name: &str| old.get::<Value>(name).ok() == new.get::<Value>(name).ok();
-        match before.difference(&after, tolerance) {
+        match before.difference_within(&after, tolerance) {
             Some(difference) => Some(Some(difference.to_string())),
             None => ["dtype", "tensor_shape", "version_number"].into_iter().all(agree_on).then_some(None),
         }
+    }
+
+    fn has_other_forms(&self, view: View<'_>) -> bool {
+        view.def().full_name == "tensorflow.TensorProto"
     }
 
     fn set_key(&self, list: Field<'_>) -> Option<&'static str> {
@@ -129,6 +133,14 @@ pub fn variables(
     new: Option<&Checkpoint>,
     tolerance: f64,
 ) -> Result<Vec<VariableDifference>> {
+    variables_within(old, new, Tolerance::absolute(tolerance))
+}
+
+pub(crate) fn variables_within(
+    old: Option<&Checkpoint>,
+    new: Option<&Checkpoint>,
+    tolerance: Tolerance,
+) -> Result<Vec<VariableDifference>> {
     let keys: BTreeSet<&str> = old.into_iter().chain(new).flat_map(Checkpoint::entries).map(Entry::key).collect();
     let mut differences = Vec::new();
     for key in keys {
@@ -141,7 +153,7 @@ pub fn variables(
                 (old.object_graph()? != new.object_graph()?).then(|| ('~', "the object graphs differ".to_owned()))
             }
             (Some((old, _)), Some((new, _))) => {
-                old.read(key)?.difference(&new.read(key)?, tolerance).map(|how| ('~', how.to_string()))
+                old.read(key)?.difference_within(&new.read(key)?, tolerance).map(|how| ('~', how.to_string()))
             }
             (Some((_, entry)), None) => Some(('-', described(entry))),
             (None, added) => added.map(|(_, entry)| ('+', described(entry))),

@@ -6,6 +6,7 @@ use super::dense::Tensor;
 use super::display::Shown;
 use super::element::Element;
 use super::shape;
+use crate::diff::Tolerance;
 
 /// How two tensors differ. `Display` is one line: `2 of 6 elements differ, by at most 0.5 at [1, 0]: 4.0 -> 4.5`.
 ///
@@ -54,6 +55,10 @@ impl Tensor {
     ///
     /// A NaN equals any NaN, and -0 equals 0. Bools, strings and messages must be equal whatever the tolerance.
     pub fn difference(&self, other: &Tensor, tolerance: f64) -> Option<TensorDifference> {
+        self.difference_within(other, Tolerance::absolute(tolerance))
+    }
+
+    pub(crate) fn difference_within(&self, other: &Tensor, tolerance: Tolerance) -> Option<TensorDifference> {
         let dtype = self.dtype();
         let shape = self.shape();
         if (dtype, shape) != (other.dtype(), other.shape()) {
@@ -67,7 +72,8 @@ impl Tensor {
         let mut worst = None::<(usize, Option<f64>)>;
         for (index, (ours, theirs)) in self.elements().zip(other.elements()).enumerate() {
             let distance = distance(ours, theirs);
-            if distance.map_or_else(|| ours != theirs, |distance| distance > tolerance.max(0.0)) {
+            let is_far = |distance| !tolerance.allows(distance, || magnitude(ours).max(magnitude(theirs)));
+            if distance.map_or_else(|| ours != theirs, is_far) {
                 count += 1;
                 if worst.is_none_or(|(_, largest)| distance > largest) {
                     worst = Some((index, distance));
@@ -85,6 +91,15 @@ impl Tensor {
             None => format!("{count} of {total} elements {verb}, first at {position:?}: {change}"),
         };
         Some(TensorDifference { count: Some(count), largest, position: Some(position), summary })
+    }
+}
+
+fn magnitude(element: Element<'_>) -> f64 {
+    match element {
+        Element::Integer(value) => value.unsigned_abs() as f64,
+        Element::Float(value) => value.abs(),
+        Element::Complex(real, imaginary) => real.hypot(imaginary),
+        _ => 0.0,
     }
 }
 

@@ -29,6 +29,18 @@ pub struct Args {
     /// Let floats, and the numbers in tensors, differ by this much
     #[arg(long, value_name = "NUMBER", default_value_t = 0.0, value_parser = parse_tolerance)]
     atol: f64,
+    /// Let them differ by this fraction of the greater, or by --atol if that is more
+    #[arg(long, value_name = "FRACTION", default_value_t = 0.0, value_parser = parse_fraction)]
+    rtol: f64,
+    /// Compare the lists that this path matches in any order; may be repeated
+    #[arg(long, value_name = "PATH")]
+    as_set: Vec<String>,
+    /// Pair the messages of these lists by a field of theirs; repeat it for a key of several parts
+    #[arg(long, value_name = "PATH=KEY")]
+    key: Vec<String>,
+    /// Ask whether OLD is a subset of NEW: leave out what only NEW has
+    #[arg(long)]
+    subset: bool,
     /// Print one JSON object for each difference
     #[arg(long)]
     json: bool,
@@ -42,11 +54,28 @@ fn parse_tolerance(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|&tolerance: &f64| tolerance >= 0.0).ok_or("expected a number that is 0 or more")
 }
 
+fn parse_fraction(text: &str) -> Result<f64, &'static str> {
+    parse_tolerance(text)
+        .ok()
+        .filter(|&fraction| fraction < 1.0)
+        .ok_or("expected a number from 0 to below 1, such as 0.01")
+}
+
 impl Args {
     fn options(&self) -> Result<CompareOptions> {
-        let mut options = CompareOptions::tensorflow().with_tolerance(self.atol);
+        let mut options = CompareOptions::tensorflow()
+            .with_tolerance(self.atol)
+            .with_relative_tolerance(self.rtol)
+            .with_subset(self.subset);
         for text in &self.ignore {
             options = options.with_ignored(FieldPath::parse(text).map_err(|error| error.in_file("--ignore"))?);
+        }
+        for text in &self.as_set {
+            options = options.with_unordered(FieldPath::parse(text).map_err(|error| error.in_file("--as-set"))?);
+        }
+        for text in &self.key {
+            let (lists, key) = FieldPath::parse_assignment(text).map_err(|error| error.in_file("--key"))?;
+            options = options.with_key(lists, FieldPath::parse(key).map_err(|error| error.in_file("--key"))?);
         }
         Ok(options)
     }
