@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::builder::BatchBuilder;
 use super::reader::Reader;
 use super::table_writer::TableFormat;
-use crate::atomic_file::AtomicFile;
+use crate::atomic_file::{AtomicFile, ClosedFile, behind_links};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::parallel;
@@ -101,7 +101,9 @@ impl TableFolder {
         open: impl Fn(&Path) -> Result<Input> + Sync,
     ) -> Result<Remarks> {
         let targets: Vec<_> = table_names(shards, format).iter().map(|name| self.path.join(name)).collect();
-        fs::create_dir_all(&self.path).map_err(|error| Error::from(error).in_file(&self.path))?;
+        behind_links(&self.path)
+            .and_then(fs::create_dir_all)
+            .map_err(|error| Error::from(error).in_file(&self.path))?;
         self.refuse_clashes(shards, &targets)?;
         let threads = parallel::count(self.threads);
         let write_shard = |at: usize| {
@@ -113,8 +115,9 @@ impl TableFolder {
         };
         let mut remarks = Remarks::new();
         let written = parallel::each(shards.len(), threads, builder.message_type().schema().limits(), write_shard)?;
-        for (file, more) in written {
-            file.commit()?;
+        let (files, more): (Vec<_>, Vec<_>) = written.into_iter().unzip();
+        ClosedFile::commit_all(&files)?;
+        for more in more {
             remarks.append(more);
         }
         Ok(remarks)

@@ -1,12 +1,11 @@
 //! Pairs the elements of two lists.
 
 use std::hash::{BuildHasher, Hasher};
-use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
-use similar::{Algorithm, DiffTag};
 
 use super::ignored::{Ignored, Side};
+use super::subsequence::common_subsequence;
 use crate::location::Location;
 use crate::path::Hop;
 use crate::schema::{FieldDef, Kind, Schema};
@@ -70,7 +69,7 @@ impl<'a> Naming<'a> {
     }
 }
 
-/// Pairs equal elements along a longest common subsequence, and the rest by position between those.
+/// Pairs equal elements along a common subsequence, and the rest by position between those.
 pub(super) fn align(old: Side<'_, List<'_>>, new: Side<'_, List<'_>>) -> Vec<Pair> {
     // Numbers are mostly vectors, where a changed element is likelier than an insertion and a removal.
     if old.0.field().kind().is_numeric() && old.0.len() == new.0.len() {
@@ -81,27 +80,20 @@ pub(super) fn align(old: Side<'_, List<'_>>, new: Side<'_, List<'_>>) -> Vec<Pai
 
 /// [`align`], for elements that are known by a hash.
 pub(crate) fn align_digests(old: &[u64], new: &[u64]) -> Vec<Pair> {
-    /// Aligning takes quadratic time at worst. Past this, the result is still right, only not the shortest.
-    const PATIENCE: Duration = Duration::from_secs(2);
-
     let mut pairs = Vec::new();
-    let mut removed = Vec::new();
-    let mut added = Vec::new();
-    let flush = |pairs: &mut Vec<Pair>, removed: &mut Vec<usize>, added: &mut Vec<usize>| {
-        pairs.extend((0..removed.len().max(added.len())).map(|at| (removed.get(at).copied(), added.get(at).copied())));
-        removed.clear();
-        added.clear();
-    };
-    for op in similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + PATIENCE)) {
-        if op.tag() == DiffTag::Equal {
-            flush(&mut pairs, &mut removed, &mut added);
-            pairs.extend(op.old_range().map(Some).zip(op.new_range().map(Some)));
-        } else {
-            removed.extend(op.old_range());
-            added.extend(op.new_range());
+    let mut next = (0, 0);
+    let ends = (old.len(), new.len());
+    for equal in common_subsequence(old, new).into_iter().chain([ends]) {
+        let mut removed = next.0..equal.0;
+        let mut added = next.1..equal.1;
+        while !removed.is_empty() || !added.is_empty() {
+            pairs.push((removed.next(), added.next()));
         }
+        if equal != ends {
+            pairs.push((Some(equal.0), Some(equal.1)));
+        }
+        next = (equal.0 + 1, equal.1 + 1);
     }
-    flush(&mut pairs, &mut removed, &mut added);
     pairs
 }
 

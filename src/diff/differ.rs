@@ -26,6 +26,8 @@ pub(super) struct Differ<'o, 'a> {
     trial: Option<bool>,
     here: Location,
     depth: u32,
+    /// What is left of the expansion limits of the two messages.
+    room: u64,
     found: Vec<Difference<'a>>,
 }
 
@@ -36,6 +38,7 @@ impl<'o, 'a> Differ<'o, 'a> {
         old: Side<'_, View<'a>>,
         new: Side<'_, View<'a>>,
     ) -> Result<Vec<Difference<'a>>> {
+        let limit = |view: View<'_>| view.schema().limits().max_expansion(view.document_size());
         let mut differ = Differ {
             options,
             rules,
@@ -44,6 +47,7 @@ impl<'o, 'a> Differ<'o, 'a> {
             trial: None,
             here: Location::default(),
             depth: 0,
+            room: limit(old.0).saturating_add(limit(new.0)),
             found: Vec::new(),
         };
         differ.message(old, new);
@@ -97,11 +101,18 @@ impl<'o, 'a> Differ<'o, 'a> {
         self.report(None, None, Some(detail));
     }
 
+    /// As `Meaning::compare`, while there is room for it.
+    fn compare_by_meaning(&mut self, old: View<'a>, new: View<'a>) -> Option<Option<String>> {
+        let meaning = self.options.meaning?;
+        self.room = self.room.checked_sub(meaning.expansion(old).saturating_add(meaning.expansion(new)))?;
+        meaning.compare(old, new, self.options.tolerance)
+    }
+
     fn message(&mut self, old: Side<'_, View<'a>>, new: Side<'_, View<'a>>) {
         if old.1.is_whole() || new.1.is_whole() {
             return;
         }
-        let verdict = self.options.meaning.and_then(|meaning| meaning.compare(old.0, new.0, self.options.tolerance));
+        let verdict = self.compare_by_meaning(old.0, new.0);
         // A difference of the whole may lie in an ignored part, which only going through the fields can tell.
         if let Some(verdict) = verdict.filter(|verdict| verdict.is_none() || !old.1.has_parts() && !new.1.has_parts()) {
             // The old one may say only a part, such as a tensor's shape.

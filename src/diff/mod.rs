@@ -8,6 +8,7 @@ mod lists;
 mod rules;
 mod tolerance;
 mod unordered;
+mod subsequence;
 
 use std::fmt;
 
@@ -55,6 +56,9 @@ pub(crate) trait Meaning: Sync {
 
     /// Whether `compare` may find this message equal to one with other fields.
     fn has_other_forms(&self, view: View<'_>) -> bool;
+
+    /// The bytes by which `compare` would expand this message.
+    fn expansion(&self, view: View<'_>) -> u64;
 
     /// If a list is a set, the name of the field that tells its messages apart.
     fn set_key(&self, list: Field<'_>) -> Option<&'static str>;
@@ -186,7 +190,7 @@ impl CompareOptions {
     /// The differences from `old` to `new`, which must be of one type of one schema.
     ///
     /// It takes time in proportion to the size, times the depth of the differences. Aligning a list whose elements have
-    /// no names is quadratic at worst, so after two seconds it settles for a longer list of differences.
+    /// no names would be quadratic at worst, so past a number of steps it settles for a longer list of differences.
     ///
     /// ```
     /// use tfreflect::diff::CompareOptions;

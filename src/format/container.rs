@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use crate::error::{Error, Result, named};
 use crate::records::{Compression, Framing};
+use crate::tf::model::WARMUP_FILE;
 
 /// How messages are written down, apart from compression.
 ///
@@ -53,6 +54,7 @@ impl Format {
             "hex" => Format::Hex,
             "tfrecord" | "tfrecords" | "tfrec" | "tfr" | "record" | "records" => Format::TfRecord,
             "delimited" => Format::Delimited,
+            _ if name == WARMUP_FILE || name.starts_with("tfdbg_events.") => Format::TfRecord,
             _ if name.contains("tfevents") || stem.len() < name.len() => Format::TfRecord,
             _ => return None,
         })

@@ -33,6 +33,7 @@ pub use stream::input::Input;
 pub use stream::items::Item;
 #[cfg(feature = "arrow")]
 pub(crate) use stream::items::Items;
+pub(crate) use stream::quota::skipped_all;
 
 pub use crate::format::{Container, Format};
 pub use crate::output::OutputOptions;

@@ -10,6 +10,7 @@ use super::options::OpenOptions;
 use super::stream::input::Input;
 use super::stream::shard::{Opener, Shard};
 use crate::error::{Error, Result};
+use crate::tf::checkpoint::join_v1_shards;
 
 /// Opens whatever is at `path`, with the default [`OpenOptions`].
 ///
@@ -63,7 +64,7 @@ impl OpenOptions {
     /// As [`OpenOptions::open`], for the files up to the first that is not empty. `ErrorKind::NotFound` if there is no
     /// path at all.
     pub fn open_all(&self, patterns: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Input> {
-        let paths = self.expand(patterns)?;
+        let paths = join_v1_shards(self.file_system(), self.expand(patterns)?);
         let opener = Opener { options: self, progress: &Arc::default(), is_glance: false };
         let (last, others) = paths.split_last().ok_or_else(|| Error::not_found("there is no path to open"))?;
         if others.is_empty() {

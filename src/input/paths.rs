@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::options::OpenOptions;
 use crate::error::{Advice, Error, ErrorKind, Result};
-use crate::storage::{FileSystem, WILDCARDS};
+use crate::storage::{FileSystem, WILDCARDS, escape_glob};
 use crate::tf::checkpoint::{Checkpoint, FileKind};
 use crate::tf::model::ModelFolder;
 
@@ -23,7 +23,7 @@ use crate::tf::model::ModelFolder;
 ///
 /// # Errors
 ///
-/// [`ErrorKind::Io`] if a shard is missing, if a glob is malformed or matches nothing, or if a folder on a glob's way
+/// [`ErrorKind::Io`] if a shard is missing, if a glob matches nothing, or if a folder on a glob's way
 /// cannot be listed. A plain path that does not exist is no error here.
 pub fn expand(patterns: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<PathBuf>> {
     OpenOptions::new().expand(patterns)
@@ -50,11 +50,13 @@ fn expand_one(files: &FileSystem, path: &Path) -> Result<Vec<PathBuf>> {
     let pattern = path.to_str().filter(|_| !exists).unwrap_or_default();
     match shard_pattern(pattern) {
         Some((stem, "*", suffix)) => {
-            let [stem, suffix] = [stem, suffix].map(glob::Pattern::escape);
+            let [stem, suffix] = [stem, suffix].map(escape_glob);
             matches(files, &format!("{stem}-[0-9]*-of-[0-9]*{suffix}"))
         }
         Some((stem, count, suffix)) => shards(files, stem, count, suffix),
-        None if pattern.contains(WILDCARDS) => matches(files, pattern),
+        // A checkpoint's prefix is no file, and may have brackets in it.
+        None if pattern.contains(WILDCARDS) => matches(files, pattern)
+            .or_else(|error| if Checkpoint::is_at_in(files, path) { Ok(vec![path.to_owned()]) } else { Err(error) }),
         None => Ok(vec![path.to_owned()]),
     }
 }

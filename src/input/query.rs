@@ -181,6 +181,25 @@ impl Query {
         input.with_progress(move |done| report(done, total))
     }
 
+    /// Gives what has inputs that are read side by side, one for each of `paths`, report their progress as one.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn watch_together(&self, paths: &[PathBuf]) -> impl Fn(Input) -> Input + Sync {
+        // A single input is watched from its opening on.
+        let report = self.on_progress.clone().filter(|_| paths.len() > 1);
+        let total = report.as_ref().and_then(|_| paths.iter().map(|path| self.files().file_size(path)).sum());
+        let sum = Arc::new(Mutex::new(0));
+        move |input| {
+            let Some(report) = report.clone() else { return input };
+            let sum = sum.clone();
+            let counted = std::cell::Cell::new(0);
+            input.with_progress(move |done| {
+                let mut sum = sum.lock().unwrap_or_else(PoisonError::into_inner);
+                *sum += done - counted.replace(done);
+                report(*sum, total);
+            })
+        }
+    }
+
     /// Applies the predicate, the skip and the limit to an input that was opened in some other way.
     pub(crate) fn select(&self, mut input: Input) -> Result<Input> {
         if self.counts_messages() && !input.is_stream() {

@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::location::{Location, Quoted};
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::{EnumType, Field, FieldDef, Kind, MessageDef, MessageType, Schema, Shape};
+use crate::text::note_escaped_path;
 use crate::wire::Writer;
 
 /// The conformance suite requires unused bits to be ignored.
@@ -232,7 +233,13 @@ impl<'a> JsonParser<'a> {
                 self.message(self.schema.def(id), depth + 1)?;
                 self.out.close(record);
             }
-            (_, Kind::String) => self.out.bytes_field(field, self.lexer.quoted("a string")?.text.as_bytes()),
+            (_, Kind::String) => {
+                let text = self.lexer.quoted("a string")?.text;
+                if let Cow::Owned(unescaped) = &text {
+                    note_escaped_path(&field.name, unescaped.as_bytes(), &mut self.remarks);
+                }
+                self.out.bytes_field(field, text.as_bytes());
+            }
             (_, Kind::Bytes) => self.base64(field)?,
             _ => {
                 if let Some(bits) = self.bits(field)? {

@@ -136,7 +136,10 @@ impl<'a> Destination<'a> {
     pub(crate) fn create_binary(self, inputs: &[PathBuf]) -> Result<Output<'a>> {
         self.refuse_inputs(inputs)?;
         self.refuse_terminal()?;
-        self.start()
+        match self.start()? {
+            Output(OpenTarget::File(file)) if file.is_terminal() => Err(binary_on_terminal()),
+            output => Ok(output),
+        }
     }
 
     /// Like [`Destination::create`], for messages that are to be written by `options`.
@@ -182,9 +185,7 @@ impl<'a> Destination<'a> {
 
     pub(crate) fn refuse_terminal(&self) -> Result<()> {
         if self.is_terminal() {
-            return Err(
-                Error::unsupported("binary is not written to a terminal").with_advice(Advice::RedirectOrWriteHex)
-            );
+            return Err(binary_on_terminal());
         }
         Ok(())
     }
@@ -212,6 +213,10 @@ impl<'a> Destination<'a> {
             FileSystem::local().is_folder(path) || path.to_string_lossy().ends_with(std::path::is_separator)
         })
     }
+}
+
+fn binary_on_terminal() -> Error {
+    Error::unsupported("binary is not written to a terminal").with_advice(Advice::RedirectOrWriteHex)
 }
 
 impl fmt::Debug for Destination<'_> {

@@ -14,5 +14,6 @@ pub use options::OutputOptions;
 pub(crate) use options::note_missing_required;
 pub use writer::Output;
 
+pub use crate::atomic_file::{remove_temporary_files, stop_flag};
 pub use crate::error::{inert_line, inert_text};
 pub use crate::format::FileType;

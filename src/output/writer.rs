@@ -28,8 +28,17 @@ impl Output<'_> {
     /// Fails with [`ErrorKind::Io`](crate::ErrorKind::Io) if the last bytes cannot be written or the file cannot be
     /// renamed. Whatever had the name then stays as it was.
     pub fn finish(self) -> Result<()> {
+        self.finish_if(|| Ok(()))
+    }
+
+    /// Asks `may_replace` at the last moment, once a file is on the disk.
+    pub(crate) fn finish_if(self, may_replace: impl FnOnce() -> Result<()>) -> Result<()> {
         match self.0 {
-            OpenTarget::File(file) => file.commit(),
+            OpenTarget::File(file) => {
+                let closed = file.close()?;
+                may_replace()?;
+                closed.commit()
+            }
             OpenTarget::Stream(mut writer) => Ok(writer.flush()?),
         }
     }

@@ -55,9 +55,10 @@ mod file_system;
 mod local;
 mod pattern;
 mod walk;
+mod wildcard;
 
 pub use contract::{Metadata, ReadSeek, Storage};
 pub use file_system::FileSystem;
 pub(crate) use file_system::folder_of;
-pub(crate) use pattern::WILDCARDS;
-pub(crate) use walk::Walk;
+pub(crate) use walk::{LinkGuard, Walk};
+pub(crate) use wildcard::{WILDCARDS, escape as escape_glob};

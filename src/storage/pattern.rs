@@ -1,36 +1,34 @@
 //! The paths that a glob matches.
-//!
-//! The `glob` crate matches the names. Its own search would list local folders only.
 
-use std::io;
 use std::path::{Path, PathBuf, is_separator};
 
-use glob::{Pattern, PatternError};
-
 use super::file_system::FileSystem;
-use crate::error::{Error, ErrorKind, Result};
-
-/// The characters that make a name a pattern.
-pub(crate) const WILDCARDS: [char; 3] = ['*', '?', '['];
+use super::walk::LinkGuard;
+use super::wildcard::{WILDCARDS, Wildcard};
+use crate::error::Result;
 
 /// The part of a glob between two slashes.
 enum Segment<'a> {
     Literal(&'a str),
-    Wildcard(Pattern),
+    Wildcard(Wildcard),
     /// `**`: any number of folders.
     AnyDepth,
 }
 
 impl FileSystem {
-    /// What `glob` matches, in order. A wildcard matches no name that starts with a dot, and a slash at the end asks
-    /// for folders.
+    /// What `glob` matches, in order. A slash at the end asks for folders.
     pub(crate) fn glob(&self, glob: &str) -> Result<Vec<PathBuf>> {
         let (root, rest) = split_root(glob);
-        let segments = Pattern::new(glob).and_then(|_| segments(rest)).map_err(|error| {
-            Error::new(ErrorKind::Io(io::ErrorKind::NotFound), format!("no such file, and as a glob: {}", error.msg))
-        })?;
+        let mut segments = segments(rest)?;
         let mut found = Vec::new();
         self.search(Path::new(root), &segments, &mut found)?;
+        // To TensorFlow, `data/**` is `data/*`, which it can read only if no folder is there.
+        if found.is_empty()
+            && let Some(last @ Segment::AnyDepth) = segments.last_mut()
+        {
+            *last = Segment::Wildcard(Wildcard::new("*")?);
+            self.search(Path::new(root), &segments, &mut found)?;
+        }
         if glob.ends_with(is_separator) {
             found.retain(|path| self.is_folder(path));
         }
@@ -49,48 +47,61 @@ impl FileSystem {
                 }
             }
             [Segment::Wildcard(_), rest @ ..] => {
-                for next in self.visible_in(path)?.iter().filter(|next| segments[0].matches(next)) {
+                for next in self.paths_in(path)?.iter().filter(|next| segments[0].matches(next)) {
                     self.search(next, rest, found)?;
                 }
             }
-            [Segment::AnyDepth] => {
-                for next in self.visible_in(path)?.into_iter().filter(|next| self.is_folder(next)) {
-                    found.push(next.clone());
-                    self.search(&next, segments, found)?;
-                }
-            }
-            [Segment::AnyDepth, following, rest @ ..] => {
-                for next in self.visible_in(path)? {
-                    if following.matches(&next) {
-                        self.search(&next, rest, found)?;
-                    }
-                    self.search(&next, segments, found)?;
-                }
+            [Segment::AnyDepth, rest @ ..] => {
+                let mut guard = LinkGuard::new(self);
+                guard.admits(path)?;
+                self.search_at_any_depth(path, rest, &mut guard, found)?;
             }
         }
         Ok(())
     }
 
-    /// What is in `path`, if that is a folder, but for the names that start with a dot.
-    fn visible_in(&self, path: &Path) -> Result<Vec<PathBuf>> {
+    /// With no `segments`, the matches are the folders.
+    fn search_at_any_depth(
+        &self,
+        path: &Path,
+        segments: &[Segment<'_>],
+        guard: &mut LinkGuard<'_>,
+        found: &mut Vec<PathBuf>,
+    ) -> Result<()> {
+        for next in self.paths_in(path)? {
+            if let [first, rest @ ..] = segments
+                && first.matches(&next)
+            {
+                self.search(&next, rest, found)?;
+            }
+            if Segment::AnyDepth.matches(&next) && self.is_folder(&next) && guard.admits(&next)? {
+                if segments.is_empty() {
+                    found.push(next.clone());
+                }
+                self.search_at_any_depth(&next, segments, guard, found)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What is in `path`, if that is a folder.
+    fn paths_in(&self, path: &Path) -> Result<Vec<PathBuf>> {
         let is_bare = path.as_os_str().is_empty();
         let folder = if is_bare { Path::new(".") } else { path };
         if !self.is_folder(folder) {
             return Ok(Vec::new());
         }
-        let listed = self.list(folder)?;
-        let names = listed.iter().filter_map(|entry| entry.file_name());
-        Ok(names.filter(|name| !name.as_encoded_bytes().starts_with(b".")).map(|name| path.join(name)).collect())
+        Ok(self.list(folder)?.iter().filter_map(|entry| entry.file_name()).map(|name| path.join(name)).collect())
     }
 }
 
 impl Segment<'_> {
     fn matches(&self, path: &Path) -> bool {
-        let Some(name) = path.file_name().and_then(|name| name.to_str()) else { return false };
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
         match self {
             Segment::Literal(literal) => name == *literal,
-            Segment::Wildcard(pattern) => pattern.matches(name),
-            Segment::AnyDepth => true,
+            Segment::Wildcard(wildcard) => wildcard.matches(&name),
+            Segment::AnyDepth => !name.starts_with('.'),
         }
     }
 }
@@ -107,13 +118,13 @@ fn split_root(glob: &str) -> (&str, &str) {
     (root, glob.strip_prefix(root).unwrap_or(glob))
 }
 
-fn segments(glob: &str) -> Result<Vec<Segment<'_>>, PatternError> {
+fn segments(glob: &str) -> Result<Vec<Segment<'_>>> {
     let mut segments = Vec::new();
     for text in glob.split(is_separator).filter(|text| !text.is_empty()) {
         match text {
             "**" if matches!(segments.last(), Some(Segment::AnyDepth)) => {}
             "**" => segments.push(Segment::AnyDepth),
-            _ if text.contains(WILDCARDS) => segments.push(Segment::Wildcard(Pattern::new(text)?)),
+            _ if text.contains(WILDCARDS) => segments.push(Segment::Wildcard(Wildcard::new(text)?)),
             _ => segments.push(Segment::Literal(text)),
         }
     }

@@ -184,7 +184,8 @@ impl ComparedInput {
     }
 
     fn checkpoint(&self, query: &Query) -> Result<Option<Checkpoint>> {
-        Checkpoint::is_at_in(query.files(), &self.path).then(|| query.open_checkpoint(&self.path)).transpose()
+        let path = if self.is_checkpoint() { self.input.path() } else { &self.path };
+        Checkpoint::is_at_in(query.files(), path).then(|| query.open_checkpoint(path)).transpose()
     }
 
     fn next_message(&mut self, ignores_generated_ids: bool) -> Result<Option<Document>> {

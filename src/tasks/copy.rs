@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::comments::DroppedComments;
+use crate::atomic_file::descriptor_at;
 use crate::error::{Advice, Result};
 use crate::format::Format;
 use crate::input::{Input, Query};
@@ -44,7 +45,7 @@ pub(super) fn copy_input(input: Input, query: &Query, destination: Destination<'
     query.say_all(input.take_remarks());
     query.say_all(written?);
     comments.tell(query);
-    if has_no_format && path.is_some_and(|path| FileSystem::local().is_file(&path)) {
+    if has_no_format && path.is_some_and(|path| FileSystem::local().is_file(&path) && descriptor_at(&path).is_none()) {
         let remark = Remark::new(RemarkKind::Doubt, "the output's name suggests no format, so it is text format");
         query.say(remark.with_advice(Advice::PickOutputFormat));
     }

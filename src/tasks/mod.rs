@@ -45,6 +45,7 @@ mod scalars;
 mod schema;
 mod soundness;
 mod tensors;
+mod unknown_fields;
 mod verify;
 
 pub use compare::{Comparison, DifferenceKind, InputDifference};

@@ -1,19 +1,19 @@
 //! Reading the scalars of any logs, and telling logs from what is none.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use super::soundness::Soundness;
 use crate::error::{Advice, Error, ErrorKind, Result};
-use crate::input::{Query, is_stdin};
+use crate::input::{Query, is_stdin, owned_paths};
 use crate::output::{Destination, Output};
 use crate::remark::{Remark, RemarkKind};
-use crate::tf::event::{Logs, Scalar, Series, is_log_name};
+use crate::tf::event::{Logs, RestartWatch, Scalar, Series, is_log_name, is_sidecar};
 
 /// The scalars of event files, patterns, folders of runs or standard input, in constant memory.
 ///
-/// It is [`Logs`], with a choice of tags, and with errors that say what a file is if it is no log. Of the query, only
+/// It is [`Logs`], with a choice of tags, a remark on each run that restarts, and errors that say what a file is if it is no log. Of the query, only
 /// the schema and the remarks apply.
 ///
 /// ```
@@ -30,6 +30,9 @@ use crate::tf::event::{Logs, Scalar, Series, is_log_name};
 pub struct ScalarScan {
     logs: Logs,
     sieve: ScalarSieve,
+    /// The paths and patterns that each poll looks for anew.
+    awaited: Vec<PathBuf>,
+    has_polled: bool,
 }
 
 /// What stands between the logs and the caller.
@@ -37,6 +40,7 @@ struct ScalarSieve {
     query: Query,
     paths: Vec<PathBuf>,
     wants_tag: Box<dyn Fn(&str) -> bool + Send>,
+    restarts: RestartWatch,
     has_seen: bool,
     has_kept: bool,
     soundness: Soundness,
@@ -49,7 +53,11 @@ impl ScalarScan {
     ///
     /// Fails with [`ErrorKind::Io`] if a path does not exist or a pattern matches nothing.
     pub fn open(paths: &[impl AsRef<Path>], query: &Query) -> Result<Self> {
-        let paths = query.options().expand(paths)?;
+        let mut paths = query.options().expand(paths)?;
+        // A shell's `*` brings them along.
+        if !paths.iter().all(|path| is_sidecar(path)) {
+            paths.retain(|path| !is_sidecar(path) || query.files().is_folder(path));
+        }
         let mut logs = Logs::new().with_limits(query.limits());
         for path in &paths {
             logs = if is_stdin(path) {
@@ -58,15 +66,36 @@ impl ScalarScan {
                 logs.with_path_in(query.files(), path)?
             };
         }
+        Ok(ScalarScan::new(logs, paths, query))
+    }
+
+    /// Like [`ScalarScan::open`], for [`ScalarScan::poll`]: what is not there yet is waited for, and a pattern takes in
+    /// new matches. It costs nothing until then.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`ErrorKind::Unsupported`] if a path is standard input.
+    pub fn follow(paths: &[impl AsRef<Path>], query: &Query) -> Result<Self> {
+        let awaited = owned_paths(paths);
+        if awaited.iter().any(|path| is_stdin(path)) {
+            return Err(Error::unsupported("only files and folders can be followed"));
+        }
+        let is_one_path = matches!(&awaited[..], [_]) && query.options().expand(paths).is_ok_and(|all| all == awaited);
+        let logs = Logs::new().with_limits(query.limits()).with_whole_names(!is_one_path);
+        Ok(ScalarScan { awaited, ..ScalarScan::new(logs, Vec::new(), query) })
+    }
+
+    fn new(logs: Logs, paths: Vec<PathBuf>, query: &Query) -> Self {
         let sieve = ScalarSieve {
             query: query.clone(),
             paths,
             wants_tag: Box::new(|_| true),
+            restarts: RestartWatch::default(),
             has_seen: false,
             has_kept: false,
             soundness: Soundness::Sound,
         };
-        Ok(ScalarScan { logs, sieve })
+        ScalarScan { logs, sieve, awaited: Vec::new(), has_polled: false }
     }
 
     /// Keeps only the scalars whose tag `is_wanted` accepts.
@@ -84,6 +113,7 @@ impl ScalarScan {
     /// one of the folders.
     pub fn create_output<'a>(&self, destination: Destination<'a>) -> Result<Output<'a>> {
         let mut inputs = self.sieve.paths.clone();
+        inputs.extend(self.arrivals());
         inputs.extend(destination.path().filter(|path| is_log_name(path)).map(Path::to_owned));
         destination.create(&inputs)
     }
@@ -95,9 +125,17 @@ impl ScalarScan {
     ///
     /// Fails if `each` does, and with [`ErrorKind::Mismatch`] if there is no scalar because a file holds other records.
     pub fn read(&mut self, mut each: impl FnMut(Result<Scalar<'_>>) -> Result<()>) -> Result<()> {
-        let remarks = std::mem::take(&mut self.logs).read(|scalar| self.sieve.pass(scalar, &mut each))?;
+        self.take_in_arrivals();
+        self.awaited.clear();
+        let mut logs = std::mem::take(&mut self.logs);
+        let remarks = logs.advance(false, |scalar| self.sieve.pass(scalar, &mut each))?;
         self.sieve.query.say_all(remarks);
-        self.sieve.explain_silence()
+        let mut empty_folders = 0;
+        for folder in logs.empty_folders() {
+            empty_folders += 1;
+            self.sieve.say_of(folder, "there are no event logs here: no file has `tfevents` in its name");
+        }
+        if empty_folders > 0 && empty_folders == self.sieve.paths.len() { Ok(()) } else { self.sieve.explain_silence() }
     }
 
     /// Calls `each` with what is new since the last call, as [`Logs::poll`] does.
@@ -106,9 +144,37 @@ impl ScalarScan {
     ///
     /// Fails if `each` does.
     pub fn poll(&mut self, mut each: impl FnMut(Result<Scalar<'_>>) -> Result<()>) -> Result<()> {
+        self.take_in_arrivals();
         let remarks = self.logs.poll(|scalar| self.sieve.pass(scalar, &mut each))?;
         self.sieve.query.say_all(remarks);
+        if !std::mem::replace(&mut self.has_polled, true) {
+            let missing = self.awaited.iter().filter(|pattern| self.present(pattern).is_empty());
+            for path in missing.map(PathBuf::as_path).chain(self.logs.empty_folders()) {
+                self.sieve.say_of(path, "there are no event logs here yet; waiting for them");
+            }
+        }
         Ok(())
+    }
+
+    fn take_in_arrivals(&mut self) {
+        for path in self.arrivals() {
+            self.logs.add_root(self.sieve.query.files(), &path);
+            self.sieve.paths.push(path);
+        }
+    }
+
+    /// What was waited for, and has come since it was last taken in.
+    fn arrivals(&self) -> Vec<PathBuf> {
+        let mut known: BTreeSet<PathBuf> = self.sieve.paths.iter().cloned().collect();
+        let present = self.awaited.iter().flat_map(|pattern| self.present(pattern));
+        present.filter(|path| known.insert(path.clone())).collect()
+    }
+
+    fn present(&self, pattern: &Path) -> Vec<PathBuf> {
+        let files = self.sieve.query.files();
+        let mut paths = self.sieve.query.options().expand([pattern]).unwrap_or_default();
+        paths.retain(|path| files.is_folder(path) || files.exists(path) && !is_sidecar(path));
+        paths
     }
 
     /// The verdict on the errors that `each` has been given so far.
@@ -130,6 +196,9 @@ impl ScalarSieve {
                     return Ok(());
                 }
                 self.has_kept = true;
+                if let Some(remark) = self.restarts.see(scalar) {
+                    self.query.say(remark);
+                }
                 each(Ok(scalar))
             }
             Err(error) => {
@@ -140,6 +209,10 @@ impl ScalarSieve {
                 each(Err(error))
             }
         }
+    }
+
+    fn say_of(&self, path: &Path, text: &str) {
+        self.query.say(Remark::new(RemarkKind::Doubt, format!("{}: {text}", path.display())));
     }
 
     fn explain_silence(&self) -> Result<()> {

@@ -64,8 +64,13 @@ impl TensorSource {
             source.checkpoint = Some(query.open_checkpoint(path)?);
             return Ok(source);
         };
-        let message = input.read_document()?;
+        if input.container().format() == Format::Checkpoint {
+            source.checkpoint = Some(query.open_checkpoint(input.path())?);
+            return Ok(source);
+        }
+        let message = input.read_document();
         query.say_all(input.take_remarks());
+        let message = message?;
         let ty = message.message_type();
         if ty.full_name() == "tensorflow.CheckpointState" && !is_stdin(path) {
             let latest: &str = message.view().get("model_checkpoint_path")?;
@@ -207,11 +212,9 @@ fn open_unless_checkpoint(path: &Path, query: &Query) -> Result<Option<Input>> {
         return Ok(None);
     }
     let input = query.open(&[path])?;
-    if input.container().format() == Format::Checkpoint {
-        return Ok(None);
-    }
     // A small tensor has too few fields for detection to be sure, but being asked for tensors is itself evidence.
-    if input.message_type().is_err()
+    if input.container().format() != Format::Checkpoint
+        && input.message_type().is_err()
         && query.files().is_file(path)
         && let Some(best) = query.options().identify(path)?.candidates().first()
         && best.full_name() == TENSOR

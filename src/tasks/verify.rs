@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 
 use super::model::unsaved_variables;
 use super::soundness::Soundness;
+use super::unknown_fields::note_unknown_fields;
 use crate::error::{Advice, Error, ErrorKind, Result, inert_line};
 use crate::format::Format;
 use crate::input::{Input, Item, Query, is_stdin};
 use crate::location::Location;
 use crate::records::Compression;
-use crate::remark::{Remark, RemarkKind};
+use crate::remark::{Remark, RemarkKind, Remarks};
 use crate::schema::MessageType;
-use crate::tf::checkpoint::Checkpoint;
-use crate::tf::model::{Model, ModelFolder};
+use crate::tf::checkpoint::{Checkpoint, join_v1_shards, whole_v1_checkpoint};
+use crate::tf::model::{Model, ModelFolder, WARMUP_FILE, check_warmup};
 
 /// What was found sound in one input, and what was not.
 ///
@@ -43,6 +44,7 @@ pub struct Verification {
 struct Findings {
     count: u64,
     missing_field: Option<Location>,
+    unknown_fields: Remarks,
     model: ModelFindings,
 }
 
@@ -55,10 +57,11 @@ struct ModelFindings {
 }
 
 impl Verification {
-    /// Reads all of one path, on all cores: every message, and of a model also its assets' names and its checkpoint.
+    /// Reads all of one path, on all cores: every message, and of a model also its assets' names, its warm-up
+    /// requests and its checkpoint.
     ///
     /// It does not fail: whatever goes wrong is among [`Verification::errors`]. A missing required field is only a
-    /// remark, and so is what a model lacks if TensorFlow would still load it.
+    /// remark, and so are the fields that the schema lacks, and what a model lacks if TensorFlow would still load it.
     pub fn of(path: impl AsRef<Path>, query: &Query) -> Self {
         let path = path.as_ref();
         let mut report = Verification {
@@ -73,6 +76,32 @@ impl Verification {
             report.errors.push(error.in_file(path));
         }
         report
+    }
+
+    /// Verifies each file of some paths and patterns in turn, as the iterator is advanced.
+    ///
+    /// Unlike [`Verification::of`] on each, it takes the shards of a V1 checkpoint as one, and an empty file among files
+    /// of records as a shard that got none.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`expand`](crate::input::expand) does.
+    pub fn of_each(patterns: &[impl AsRef<Path>], query: &Query) -> Result<impl Iterator<Item = Self>> {
+        let files = query.files();
+        let paths = join_v1_shards(files, query.options().expand(patterns)?);
+        let is_empty = |path: &Path| files.file_size(path) == Some(0);
+        let is_other = |path: &Path| {
+            files.is_file(path)
+                && !is_empty(path)
+                && query.options().open(path).is_ok_and(|input| !input.container().is_stream())
+        };
+        let are_shards =
+            paths.len() > 1 && paths.iter().any(|path| is_empty(path)) && !paths.iter().any(|path| is_other(path));
+        let as_shard = query.changing_options(|options| options.with_empty_as_stream(true));
+        Ok(paths.into_iter().map(move |path| {
+            let is_named_as_one = Format::for_path(&path).is_some_and(|format| format.framing().is_none());
+            Verification::of(&path, if are_shards && !is_named_as_one { &as_shard } else { query })
+        }))
     }
 
     /// The path as it was given.
@@ -118,10 +147,14 @@ impl Verification {
     }
 
     fn check(&mut self, path: &Path, query: &Query) -> Result<()> {
+        if path.ends_with(WARMUP_FILE) && query.files().is_file(path) && !self.is_partial {
+            self.ty = query.schema().message("tensorflow.serving.PredictionLog").ok();
+            check_warmup(query.files(), path, query.limits())?;
+        }
         let mut input = query.open(&[path])?;
         let file = input.path().to_owned();
         if input.container().format() == Format::Checkpoint {
-            return self.check_tensors(&file, query);
+            return self.check_tensors(&whole_v1_checkpoint(query.files(), &file).unwrap_or(file), query);
         }
         let is_uncompressed = input.container().compression() == Compression::None;
         if is_stdin(path) && is_uncompressed && input.is_known_empty() {
@@ -142,6 +175,9 @@ impl Verification {
             let loss = Error::not_found(format!("the asset {} is missing", asset.display()));
             self.note_loss(loss, query.files().is_folder(&file.with_file_name("assets")), query);
         }
+        if let Some(warmup) = folder.and_then(|folder| folder.warmup_file()) {
+            self.errors.extend(check_warmup(query.files(), &warmup, query.limits()).err());
+        }
         match checkpoint {
             Some(checkpoint) => self.check_tensors(&checkpoint, query),
             None => Ok(()),
@@ -156,6 +192,7 @@ impl Verification {
             |batch| {
                 all.count += batch.count;
                 all.missing_field = all.missing_field.take().or(batch.missing_field);
+                all.unknown_fields.append(batch.unknown_fields);
                 all.model = batch.model;
                 Ok(())
             },
@@ -165,7 +202,7 @@ impl Verification {
         self.errors.extend(outcome.err());
 
         let prefix = format!("{}: ", inert_line(&self.path.to_string_lossy()));
-        for remark in input.take_remarks() {
+        for remark in input.take_remarks().into_iter().chain(all.unknown_fields) {
             query.say(remark.prefixed(&prefix));
         }
         if let Some(place) = all.missing_field {
@@ -205,6 +242,9 @@ impl Findings {
         }
         if is_parsed && self.missing_field.is_none() {
             self.missing_field = item.view()?.missing_required().into_iter().next();
+        }
+        if is_parsed && item.document()?.is_unusual() {
+            note_unknown_fields(item.view()?, &mut self.unknown_fields);
         }
         Ok(())
     }

@@ -38,12 +38,14 @@ pub(crate) fn line_end(source: &[u8]) -> u8 {
 pub(super) struct TextCursor<'s> {
     pub(super) source: &'s [u8],
     pub(super) at: usize,
+    /// Where an escape began in the last string that had any, or 0.
+    pub(super) last_escape: usize,
     line_end: u8,
 }
 
 impl<'s> TextCursor<'s> {
     pub(super) fn new(source: &'s [u8]) -> Self {
-        TextCursor { source, at: 0, line_end: line_end(source) }
+        TextCursor { source, at: 0, last_escape: 0, line_end: line_end(source) }
     }
 
     pub(super) fn moved_to(self, at: usize) -> Self {

@@ -30,6 +30,7 @@ mod print;
 mod skip;
 mod string;
 mod unknown;
+mod windows_path;
 
 pub(crate) use cursor::{is_type_url, line_end};
 pub(crate) use encoding::{Encoding, to_utf8, without_bom};
@@ -38,3 +39,4 @@ pub use parse::ParseOptions;
 pub(crate) use parse::write_value;
 pub use print::PrintOptions;
 pub(crate) use string::read_string;
+pub(crate) use windows_path::note_escaped_path;

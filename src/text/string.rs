@@ -107,6 +107,7 @@ impl TextCursor<'_> {
 
     fn escape(&mut self, out: &mut Vec<u8>) -> Result<()> {
         let start = self.at;
+        self.last_escape = start;
         let letter = self.byte(self.at + 1);
         self.at += if matches!(letter, b'0'..=b'7') { 1 } else { 2 };
         let byte = match letter {

@@ -155,6 +155,11 @@ impl<'a> From<&'a Document> for View<'a> {
 }
 
 impl View<'_> {
+    /// The size of all the binary that this is a part of, which the expansion limit goes by.
+    pub(crate) fn document_size(&self) -> u64 {
+        self.backing.input().bytes.len() as u64
+    }
+
     /// A copy that borrows nothing, in canonical binary. It costs encoding and parsing.
     ///
     /// # Errors

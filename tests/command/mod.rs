@@ -1,7 +1,11 @@
 //! The conventions that hold across commands: outputs, JSON, exit status and messages.
 
+mod awkward;
 mod editing;
+#[cfg(unix)]
+mod files;
 mod json;
+mod logs;
 mod messages;
 mod outputs;
 mod status;

@@ -11,7 +11,7 @@ use crate::support::in_project;
 const LOCAL: [(&str, &str); 5] = [
     ("bin", "the command, whose files are local"),
     ("storage", "the door itself"),
-    ("atomic_file.rs", "it looks at the output that it replaces"),
+    ("atomic_file", "it looks at the output that it replaces"),
     ("output/guard.rs", "it looks for the output among the inputs, by the identity of local files"),
     ("schema/load", "`.proto` sources import each other by local paths; other schemas can be given as bytes"),
 ];

@@ -1,4 +1,4 @@
-//! Globs, held to the `glob` crate's own search of a local folder.
+//! Globs, held to TensorFlow's for the names, and to the `glob` crate's own search of a local folder.
 
 use std::fs;
 use std::path::PathBuf;
@@ -33,7 +33,15 @@ fn globs_match_what_the_glob_crate_finds_on_disk_and_in_memory() {
             continue;
         }
         let on_disk = format!("{root}/{pattern}");
-        let expected: Vec<PathBuf> = glob::glob_with(&on_disk, options).unwrap().map(Result::unwrap).collect();
+        let search = |glob: &str| glob::glob_with(glob, options).unwrap().map(Result::unwrap).collect::<Vec<_>>();
+        let mut expected = search(&on_disk);
+        if expected.is_empty() && on_disk.ends_with("**") {
+            expected = search(&format!("{}/*", on_disk.trim_end_matches("/**")));
+        }
+        // The crate finds no hidden folder by name after `**`.
+        if pattern.contains("**/.hidden") {
+            continue;
+        }
         assert_eq!(expand([on_disk]).unwrap_or_default(), expected, "{pattern}");
 
         let as_url = |path: &PathBuf| PathBuf::from("mem://top").join(path.strip_prefix(root).unwrap());
@@ -72,4 +80,35 @@ fn a_name_that_is_not_utf8_does_not_stop_a_glob() {
     fs::write(scratch.path().join(std::ffi::OsStr::from_bytes(b"caf\xe9.txt")), "").unwrap();
     fs::write(scratch.path().join("a.pb"), "").unwrap();
     assert_eq!(expand([scratch.path().join("*.pb")]).unwrap(), [scratch.path().join("a.pb")]);
+}
+
+#[test]
+#[cfg(unix)]
+fn names_match_as_in_tensorflow_but_for_hidden_files() {
+    let known = fs::read(crate::support::fixture("awkward/globs.json")).unwrap();
+    let known: serde_json::Value = serde_json::from_slice(&known).unwrap();
+    let memory = Memory::default();
+    for name in known["names"].as_array().unwrap() {
+        memory.put(&format!("mem://top/{}", name.as_str().unwrap()), "");
+    }
+    let options = OpenOptions::new().with_file_system(&memory.file_system());
+    let globs = known["globs"].as_object().unwrap();
+    assert!(globs.len() > 40);
+    for (glob, names) in globs {
+        let names = names.as_array().unwrap().iter().map(|name| name.as_str().unwrap());
+        let visible = names.filter(|name| !name.starts_with('.') || !glob.starts_with('*'));
+        let expected: Vec<PathBuf> = visible.map(|name| format!("mem://top/{name}").into()).collect();
+        assert_eq!(options.expand([format!("mem://top/{glob}")]).unwrap_or_default(), expected, "{glob}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn any_depth_passes_over_a_loop_of_links() {
+    let scratch = tempfile::tempdir().unwrap();
+    fs::create_dir(scratch.path().join("a")).unwrap();
+    fs::write(scratch.path().join("a/x.pb"), "").unwrap();
+    std::os::unix::fs::symlink("..", scratch.path().join("a/up")).unwrap();
+    std::os::unix::fs::symlink(".", scratch.path().join("a/here")).unwrap();
+    assert_eq!(expand([scratch.path().join("**/*.pb")]).unwrap(), [scratch.path().join("a/x.pb")]);
 }

@@ -3,6 +3,8 @@
 mod commands;
 mod context;
 mod flags;
+#[cfg(unix)]
+mod signals;
 mod term;
 
 use std::io::{self, Write};
@@ -141,11 +143,16 @@ fn with_parent_command(mut error: clap::Error) -> clap::Error {
 }
 
 fn main() -> ExitCode {
+    // Without a thread to spare, the work can still be done.
+    #[cfg(unix)]
+    let _ = signals::clean_up_on_signals();
     let progress = Progress::new();
     let result = run_with_enough_stack(
         Cli::try_parse().unwrap_or_else(|error| with_parent_command(error).exit()),
         progress.clone(),
     );
+    #[cfg(unix)]
+    signals::yield_to_signal();
     progress.make_way(|| match result {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Found) => ExitCode::from(1),

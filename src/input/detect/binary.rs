@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::evidence::{Evidence, EvidencePlace, worth};
 use super::known;
 use crate::schema::{FieldDef, Kind, MessageDef, Schema};
-use crate::wire::{Strictness, Token, Tokens, read_varint};
+use crate::wire::{Records, Strictness, Token, Tokens, read_varint};
 
 /// Bounds on one look, at records in all, records of one message, elements of one field, and depth.
 const BUDGET: u32 = 30_000;
@@ -146,8 +146,11 @@ fn string(def: &MessageDef, field: &FieldDef, text: &[u8], is_cut: bool) -> i32 
     // A submessage is often valid UTF-8, but its tags and lengths are control characters.
     let is_one_field =
         head[0] == b'\n' && read_varint(text, 1).is_some_and(|(length, at)| length == (text.len() - at) as u64);
-    if is_one_field || head.iter().any(|&byte| byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r')) {
-        return worth::UNKNOWN;
+    let controls = head.iter().filter(|&&byte| byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r')).count();
+    if is_one_field || controls > 0 {
+        // A name with a few of them in it is no submessage.
+        let is_odd_text = !is_cut && 2 * controls < text.len() && Records::new(text, 0).any(|record| record.is_err());
+        return if is_odd_text { worth::WEAK } else { worth::UNKNOWN };
     }
     known::text_is_typical(def, field, head).map_or(worth::FIT, mark)
 }

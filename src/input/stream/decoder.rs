@@ -55,7 +55,9 @@ impl Decoder {
         ty.schema().limits().check_size(source.len() as u64)?;
         let (parsed, more) = match format {
             Format::Hex => return document.reparse(hex::decode(source)?),
-            Format::Text => text::ParseOptions::new().with_lenient(self.is_lenient).parse(&ty, source)?,
+            Format::Text => {
+                text::ParseOptions::as_tensorflow_reads(&ty).with_lenient(self.is_lenient).parse(&ty, source)?
+            }
             _ => json::ParseOptions::new().with_lenient(self.is_lenient).parse(&ty, source)?,
         };
         *document = parsed;

@@ -273,7 +273,8 @@ impl Input {
 
     /// How its text format is parsed.
     pub(crate) fn text_options(&self) -> ParseOptions {
-        ParseOptions::new().with_lenient(self.feed.options.is_lenient)
+        let options = self.message_type().map(|ty| ParseOptions::as_tensorflow_reads(&ty)).unwrap_or_default();
+        options.with_lenient(self.feed.options.is_lenient)
     }
 
     /// The encoding that the text of [`Input::path`] was turned from, and what precedes its first message.
@@ -292,7 +293,10 @@ impl Input {
                 self.quota.limit = 0;
                 return Err(error);
             }
-            let Some(mut items) = self.feed.next(&decoder)? else { break };
+            let Some(mut items) = self.feed.next(&decoder).inspect_err(|_| self.quota.limit = 0)? else {
+                self.note_end();
+                break;
+            };
             if self.must_count_matches() {
                 self.failure = items.apply_filter().err();
             }
@@ -387,6 +391,9 @@ impl Input {
             let batches = std::iter::from_fn(|| self.next_items().transpose());
             parallel::in_order(batches, cores, limits, |items| items.map(run), |done| deliver(done?).map(|()| true))
         };
+        if outcome.is_ok() && self.quota.limit > 0 {
+            self.note_end();
+        }
         self.quota.limit = 0;
         self.remarks.append(remarks);
         outcome
@@ -421,8 +428,17 @@ impl Input {
         self.feed.returned = Some(items);
     }
 
+    /// For the sound end of the last file.
+    fn note_end(&mut self) {
+        if self.is_stream()
+            && let Some(remark) = self.quota.take_remark(self.filter.is_some())
+        {
+            self.remarks.push(remark);
+        }
+    }
+
     fn must_count_matches(&self) -> bool {
-        self.filter.is_some() && self.quota != Quota::ALL
+        self.filter.is_some() && !self.quota.is_all()
     }
 
     fn decoder(&mut self) -> Result<Arc<Decoder>> {

@@ -8,6 +8,6 @@ mod feed;
 pub(super) mod input;
 pub(super) mod items;
 pub(super) mod pieces;
-mod quota;
+pub(super) mod quota;
 pub(super) mod shard;
 mod spec;

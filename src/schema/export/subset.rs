@@ -7,7 +7,7 @@ use std::path::{Component, Path};
 use foldhash::HashSet;
 
 use super::print::{DeclaredNames, ProtoPrinter};
-use crate::atomic_file::AtomicFile;
+use crate::atomic_file::{AtomicFile, behind_links};
 use crate::error::{Error, Result};
 use crate::remark::Remarks;
 use crate::schema::Schema;
@@ -79,11 +79,12 @@ impl Schema {
                 .with_hint("export a descriptor set instead"));
         }
         let names = DeclaredNames::of(self.pool());
+        let folder = behind_links(folder.as_ref()).map_err(|error| Error::from(error).in_file(&folder))?;
         let mut remarks = Remarks::new();
         for file in self.pool().files() {
             let (source, more) = ProtoPrinter::new(&file, &names).print(&[]);
             remarks.append(more);
-            let path = folder.as_ref().join(file.name());
+            let path = folder.join(file.name());
             path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Error::from(error).in_file(&path))?;
             let mut out = AtomicFile::create(&path)?;
             out.write_all(source.as_bytes())?;

@@ -1,11 +1,10 @@
 //! The inputs of a conversion, which may be tables, and may have to be read twice.
 
-use std::io::{self, BufRead, Read, Seek};
+use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
 use crate::arrow::{TableFolder, TableReader, Tables};
+use crate::atomic_file::Temporary;
 use crate::error::{Error, Result};
 use crate::input::{Input, Query, is_stdin};
 use crate::path::FieldPath;
@@ -19,7 +18,7 @@ pub(super) struct ConversionInputs<'q> {
     tables: Option<Tables>,
     kept_paths: Vec<FieldPath>,
     /// What a pipe held, if it has to be read twice or from its end.
-    spool: Option<NamedTempFile>,
+    spool: Option<Temporary>,
 }
 
 impl<'q> ConversionInputs<'q> {
@@ -64,7 +63,9 @@ impl<'q> ConversionInputs<'q> {
     pub(super) fn open(&self) -> Result<Input> {
         let input = match (&self.tables, &self.spool) {
             (Some(tables), _) => self.open_rows(tables)?,
-            (None, Some(spool)) => self.query.options().open_reader(&self.paths[0], spool.reopen()?)?,
+            (None, Some(spool)) => {
+                self.query.options().open_reader(&self.paths[0], FileSystem::local().open(spool.path())?)?
+            }
             (None, None) => return self.query.open(&self.paths)?.with_kept_paths(&self.kept_paths),
         };
         self.query.select(input)?.with_kept_paths(&self.kept_paths)
@@ -111,10 +112,9 @@ impl<'q> ConversionInputs<'q> {
             let error = Error::unsupported("a pipe cannot be read twice beside other inputs");
             return Err(error.with_hint("give it alone").in_file(pipe));
         }
-        let mut spool = NamedTempFile::with_prefix("tfreflect-pipe-")?;
+        let (mut file, spool) = Temporary::spool()?;
         let mut source = self.query.open_bytes(pipe)?;
-        let copied = io::copy(&mut source, &mut spool).and_then(|_| spool.rewind());
-        copied.map_err(|error| Error::from(error).in_file(pipe))?;
+        io::copy(&mut source, &mut file).map_err(|error| Error::from(error).in_file(pipe))?;
         self.spool = Some(spool);
         Ok(())
     }

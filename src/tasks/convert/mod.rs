@@ -194,8 +194,9 @@ impl Conversion {
             return Err(error.with_advice(Advice::WriteOneTable));
         }
         let builder = options.reader(|| inputs.open())?.builder().fork();
+        let watch = query.watch_together(inputs.paths());
         let open_shard = |shard: &Path| {
-            let input = inputs.open_shard(shard, builder.message_type())?;
+            let input = watch(inputs.open_shard(shard, builder.message_type())?);
             Ok(if self.schema_only { input.with_limit(0) } else { input })
         };
         TableFolder::new(folder).with_threads(query.threads()).write(format, &builder, inputs.paths(), open_shard)

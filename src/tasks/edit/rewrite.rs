@@ -8,8 +8,9 @@ use super::bound::BoundScript;
 use super::report::EditReport;
 use super::script::Script;
 use super::text::{TextRewrite, keeps_text};
+use crate::atomic_file::{Stamp, descriptor_at};
 use crate::error::{Advice, Error, Result};
-use crate::input::{Input, Item, Query, WatchedPredicate, is_stdin, owned_paths};
+use crate::input::{Input, Item, Query, WatchedPredicate, is_stdin, owned_paths, skipped_all};
 use crate::output::guard::{Threatened, overwrites};
 use crate::output::{Destination, OutputOptions};
 use crate::records::Compression;
@@ -46,7 +47,8 @@ impl Script {
     /// # Errors
     ///
     /// Fails as [`copy`](crate::tasks::copy) and [`Script::apply`] do, and if a folder is to be compressed. In place,
-    /// it fails unless the input is one local file or folder, read whole and kept in its format. Files are then as they
+    /// it fails unless the input is one local file or folder, read whole and kept in its format, that no other
+    /// program is writing. Files are then as they
     /// were.
     pub fn rewrite(
         &self,
@@ -63,6 +65,7 @@ impl Script {
             // To count matches, the picker must see the records in order.
             everything = everything.changing_options(|options| options.with_threads(1));
         }
+        let replaced = if destination.is_in_place() { stamp_before_reading(paths, query)? } else { None };
         let mut input = everything.open(paths)?;
         let script = match input.message_type_if_any()? {
             Some(ty) => BoundScript::new(self, &ty)?,
@@ -78,8 +81,15 @@ impl Script {
             matches: AtomicU64::new(0),
             is_in_place: destination.is_in_place(),
             comments: DroppedComments::default(),
+            replaced,
         };
-        let written = rewrite.write(&mut input, destination)?;
+        let written = rewrite.write(&mut input, destination).map_err(|error| rewrite.explain(error))?;
+        if input.is_stream()
+            && let Some(remark) =
+                skipped_all(query.skip(), rewrite.matches.load(Ordering::Relaxed), query.has_predicate())
+        {
+            query.say(remark);
+        }
         if written.is_some() {
             rewrite.comments.tell(query);
         }
@@ -89,12 +99,21 @@ impl Script {
     }
 }
 
+/// Of the first file with messages.
+fn stamp_before_reading(paths: &[PathBuf], query: &Query) -> Result<Option<Stamp>> {
+    let Some(path) = query.options().expand(paths)?.into_iter().next() else { return Ok(None) };
+    let folder = ModelFolder::at_in(query.files(), &path).filter(|_| query.files().is_folder(&path));
+    Ok(Some(Stamp::of(&folder.and_then(|folder| folder.message_files().next()).unwrap_or(path))))
+}
+
 fn check_in_place(input: &Input, query: &Query, destination: &Destination<'_>) -> Result<()> {
     if input.paths().len() > 1 || is_stdin(input.path()) {
         return Err(Error::unsupported("an edit in place needs one input").with_advice(Advice::EditOneInput));
     }
     let reason = if !query.files().is_local() {
         "only local files can be edited in place"
+    } else if descriptor_at(input.path()).is_some() || !query.files().is_file(input.path()) {
+        "a pipe or an open file cannot be edited in place"
     } else if query.has_range() {
         "an edit in place would drop the records outside the byte range"
     } else if destination.sets_container() {
@@ -113,6 +132,8 @@ struct Rewrite<'r> {
     matches: AtomicU64,
     is_in_place: bool,
     comments: DroppedComments,
+    /// In place, the file as it was before it was read.
+    replaced: Option<Stamp>,
 }
 
 impl Rewrite<'_> {
@@ -141,7 +162,10 @@ impl Rewrite<'_> {
         if self.is_needless() {
             return Ok(None);
         }
-        out.finish()?;
+        if let Some(replaced) = self.replaced.as_ref().filter(|_| input.is_stream()) {
+            replaced.check_no_writer()?;
+        }
+        out.finish_if(|| self.check_unchanged())?;
         Ok(Some(remarks))
     }
 
@@ -154,6 +178,16 @@ impl Rewrite<'_> {
     ) -> Result<Remarks> {
         let picks = |message: View<'_>| self.picks(message);
         TextRewrite { script: self.script, picks: &picks, is_for_terminal }.write(input, options, out)
+    }
+
+    fn check_unchanged(&self) -> Result<()> {
+        self.replaced.as_ref().map_or(Ok(()), Stamp::check_unchanged)
+    }
+
+    /// A file that is being written looks cut off.
+    fn explain(&self, error: Error) -> Error {
+        let Some(replaced) = self.replaced.as_ref().filter(|_| error.is_damage()) else { return error };
+        replaced.check_unchanged().and_then(|()| replaced.check_no_writer()).err().unwrap_or(error)
     }
 
     fn write_folder(
@@ -182,6 +216,7 @@ impl Rewrite<'_> {
         if self.is_needless() {
             return Ok(None);
         }
+        self.check_unchanged()?;
         folder.write_with_text(&model, text.as_deref(), target).map(Some)
     }
 

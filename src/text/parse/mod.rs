@@ -7,8 +7,9 @@ mod unusual;
 use self::locate::place;
 use super::cursor::{TextCursor, is_word};
 use super::encoding::to_utf8;
+use super::windows_path::note_escaped_path;
 use crate::error::{Error, Result};
-use crate::remark::Remarks;
+use crate::remark::{Remark, RemarkKind, Remarks};
 use crate::schema::{Field, FieldDef, Kind, MessageDef, MessageType, Schema, Shape};
 use crate::view::Document;
 use crate::wire::{Open, Writer};
@@ -19,12 +20,19 @@ use crate::wire::{Open, Writer};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ParseOptions {
     lenient: bool,
+    /// Whether the last of two values for a singular field counts, where the default is an error.
+    merges: bool,
 }
 
 impl ParseOptions {
     /// The defaults.
     pub fn new() -> Self {
-        ParseOptions { lenient: false }
+        ParseOptions::default()
+    }
+
+    /// For a file of `ty`. TensorFlow merges a checkpoint's state file, so people add a line to go back to an older one.
+    pub(crate) fn as_tensorflow_reads(ty: &MessageType) -> Self {
+        ParseOptions { merges: ty.full_name() == "tensorflow.CheckpointState", ..ParseOptions::new() }
     }
 
     /// Skips the fields, enum values and `Any` types that the schema lacks, where the default is an error.
@@ -221,7 +229,17 @@ impl<'a> TextParser<'a> {
             let case = &mut self.counts[frame.counts + frame.def.fields.len() + oneof as usize];
             rival = std::mem::replace(case, field.index + 1);
         }
-        if rival == 0 { Ok(()) } else { Err(self.cursor.since(start, given_twice(frame.def, field, rival - 1))) }
+        if rival == 0 { Ok(()) } else { self.given_again(frame.def, field, rival - 1, start) }
+    }
+
+    #[cold]
+    fn given_again(&mut self, def: &MessageDef, field: &FieldDef, rival: u32, start: usize) -> Result<()> {
+        if !self.options.merges {
+            return Err(self.cursor.since(start, given_twice(def, field, rival)));
+        }
+        let text = format!("`{}` is given more than once; as in TensorFlow, the last counts", field.text_name());
+        self.remarks.push(Remark::new(RemarkKind::Skipped, text));
+        Ok(())
     }
 
     /// One value, or a list of them.
@@ -286,7 +304,7 @@ impl<'a> TextParser<'a> {
         if field.is_packed {
             frame.run.get_or_insert_with(|| out.open(field));
             out.bits(field.kind, bits);
-        } else if bits != 0 || field.shape != Shape::Implicit || frame.def.is_map_entry {
+        } else if bits != 0 || field.shape != Shape::Implicit || frame.def.is_map_entry || self.options.merges {
             out.bits_field(field, bits);
         }
         Ok(bits != 0 || field.shape != Shape::Implicit)
@@ -303,6 +321,9 @@ impl<'a> TextParser<'a> {
         if field.needs_utf8 && !bytes.is_ascii() && simdutf8::basic::from_utf8(bytes).is_err() {
             let error = Error::malformed("the string is not UTF-8");
             return Err(self.cursor.since(start, error.with_hint("check its escapes, and save the file as UTF-8")));
+        }
+        if self.cursor.last_escape > start && field.kind == Kind::String {
+            note_escaped_path(&field.name, bytes, &mut self.remarks);
         }
         let is_set = !bytes.is_empty() || field.shape != Shape::Implicit;
         out.close(record);

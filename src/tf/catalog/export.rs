@@ -6,13 +6,13 @@ use foldhash::HashSet;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use super::entry::Entry;
+use super::entry::{Entry, TensorPlace};
 use super::listing::Catalog;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::{Escapes, json_string};
 use crate::location::{Location, drives_terminals};
 use crate::remark::{RemarkKind, Remarks};
-use crate::tf::tensor::{DataType, shape};
+use crate::tf::tensor::{DataType, Tensor, shape};
 
 /// A zip member's name has a 16-bit length.
 const MAX_MEMBER_NAME: usize = 60_000;
@@ -37,9 +37,12 @@ impl Catalog<'_> {
     ///
     /// # Errors
     ///
-    /// As [`Entry::read`] for any tensor, `ErrorKind::Limit` if padding its strings expands it too much, and
+    /// As [`Entry::read`] for any tensor, `ErrorKind::Limit` if repeated values or padded strings expand the
+    /// tensors of messages too much in all, and
     /// `ErrorKind::Io` if writing fails. `out` then has a part of the archive.
     pub fn write_npz(&self, out: impl Write) -> Result<Remarks> {
+        self.check_repetition()?;
+        let mut padded_strings = 0_u64;
         let mut archive = ZipWriter::new_stream(out);
         let mut remarks = Remarks::new();
         let mut names = TakenNames::new(self.entries());
@@ -52,9 +55,14 @@ impl Catalog<'_> {
                 }
                 header => header.map_err(|error| error.about_tensor(entry.id()))?,
             };
+            if let TensorPlace::Proto { proto, .. } = entry.source
+                && entry.dtype() == DataType::String
+            {
+                padded_strings = padded_strings.saturating_add(tensor.npy_size());
+                self.limits().check_expansion(proto.document_size(), padded_strings, "as padded strings, in all")?;
+            }
             let is_large = tensor.npy_size() + header.len() as u64 >= u32::MAX.into();
-            let options =
-                SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(is_large);
+            let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored).large_file(is_large);
             let name = names.choose(entry, member_name(entry.id()), &mut remarks);
             archive.start_file(name + ".npy", options).map_err(io::Error::from)?;
             archive.write_all(&header)?;
@@ -73,8 +81,10 @@ impl Catalog<'_> {
     ///
     /// # Errors
     ///
-    /// As [`Entry::read`] for any tensor, and `ErrorKind::Io` if writing fails. `out` then has a part of the file.
+    /// As [`Entry::read`] for any tensor, `ErrorKind::Limit` if repeated values expand the tensors of messages too
+    /// much in all, and `ErrorKind::Io` if writing fails. `out` then has a part of the file.
     pub fn write_safetensors(&self, mut out: impl Write) -> Result<Remarks> {
+        self.check_repetition()?;
         let mut kept = Vec::new();
         let mut remarks = Remarks::new();
         for entry in self.entries() {
@@ -109,6 +119,20 @@ impl Catalog<'_> {
         }
         out.flush()?;
         Ok(remarks)
+    }
+
+    /// The expansion limit holds for all the tensors of a message together, or a kilobyte could fill a disk.
+    fn check_repetition(&self) -> Result<()> {
+        let mut total = 0_u64;
+        for entry in self.entries() {
+            if let TensorPlace::Proto { proto, .. } = entry.source {
+                total = total.saturating_add(Tensor::repeated_size(proto));
+                let how = "as tensors that repeat their last values";
+                let checked = proto.schema().limits().check_expansion(proto.document_size(), total, how);
+                checked.map_err(|error| error.about_tensor(entry.id()))?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 //! From any name for a checkpoint to its files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::file::CheckpointFile;
@@ -10,8 +10,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::schema::{MessageType, Schema};
 use crate::storage::{FileSystem, folder_of};
+use crate::text::ParseOptions;
 use crate::tf::fields::FieldsByName;
-use crate::view::Document;
 
 /// The text file in which TensorFlow notes the latest checkpoint of a folder.
 const STATE_FILE: &str = "checkpoint";
@@ -50,7 +50,12 @@ impl FileKind {
 /// The index of the bundle, or the V1 files, that `path` names.
 pub(super) fn tables(files: &FileSystem, path: &Path) -> Result<Vec<PathBuf>> {
     let found = if files.is_folder(path) {
-        in_folder(files, path)
+        // A prefix can end with a slash, or have the name of a folder beside its files.
+        match in_folder(files, path) {
+            Ok(None) => with_prefix(files, path),
+            Err(error) => with_prefix(files, path).and_then(|found| found.map(Some).ok_or(error)),
+            found => found,
+        }
     } else if path.file_name().is_some_and(|name| name == STATE_FILE) && FileKind::of(files, path).is_none() {
         with_prefix(files, path)
             .and_then(|found| found.map_or_else(|| latest(files, folder_of(path)), |found| Ok(Some(found))))
@@ -71,8 +76,8 @@ pub(super) fn path_for(files: &FileSystem, file: &Path, ty: &MessageType) -> Opt
             let folder = file.with_file_name("variables");
             files_in(files, &folder).next().map(|_| folder.join("variables"))
         }
-        "tensorflow.MetaGraphDef" if file.extension()? == "meta" => {
-            Some(file.with_extension("")).filter(|prefix| matches!(with_prefix(files, prefix), Ok(Some(_))))
+        "tensorflow.MetaGraphDef" => {
+            without_suffix(file, ".meta").filter(|prefix| matches!(with_prefix(files, prefix), Ok(Some(_))))
         }
         "tensorflow.CheckpointState" if file.ends_with(STATE_FILE) => Some(file.to_owned()),
         _ => None,
@@ -99,7 +104,11 @@ fn with_prefix(files: &FileSystem, path: &Path) -> Result<Option<Vec<PathBuf>>> 
     }
     // A state file names V1 shards by a pattern: `model-?????-of-00002`.
     let prefix = shard_of(path).map_or_else(|| path.to_owned(), |(prefix, _)| prefix);
-    let is_ours = |file: &PathBuf| shard_of(file).is_some_and(|(of, _)| of.file_name() == prefix.file_name());
+    let count = shard_of(path).map(|(_, count)| count);
+    let is_ours = |file: &PathBuf| {
+        shard_of(file)
+            .is_some_and(|(of, all)| of.file_name() == prefix.file_name() && count.is_none_or(|count| count == all))
+    };
     let shards: Vec<PathBuf> =
         files_in(files, folder_of(path)).filter(is_ours).filter(|file| is_v1(files, file)).collect();
     match shards.first().and_then(|first| shard_of(first)) {
@@ -119,11 +128,8 @@ fn in_folder(files: &FileSystem, folder: &Path) -> Result<Option<Vec<PathBuf>>> 
         return Ok(Some(found));
     }
     let prefix = |file: PathBuf| {
-        if is_index(&file) {
-            Some(file.with_extension(""))
-        } else {
-            is_v1(files, &file).then(|| shard_of(&file).map_or(file, |(prefix, _)| prefix))
-        }
+        without_suffix(&file, ".index")
+            .or_else(|| is_v1(files, &file).then(|| shard_of(&file).map_or(file, |(prefix, _)| prefix)))
     };
     let prefixes: Vec<PathBuf> =
         files_in(files, folder).filter_map(prefix).collect::<BTreeSet<_>>().into_iter().collect();
@@ -145,10 +151,11 @@ fn latest(files: &FileSystem, folder: &Path) -> Result<Option<Vec<PathBuf>>> {
         return Ok(None);
     }
     let ty = Schema::tensorflow().message("tensorflow.CheckpointState")?;
-    let state = Document::parse_text(&ty, files.read(&file)?).map_err(|error| error.in_file(&file))?;
+    let (state, _) =
+        ParseOptions::as_tensorflow_reads(&ty).parse(&ty, files.read(&file)?).map_err(|error| error.in_file(&file))?;
     let noted = String::from_utf8_lossy(state.view().bytes_named("model_checkpoint_path"));
     // The path is often absolute, on the machine that trained, so the folder's own copy comes first.
-    let name = noted.rsplit(['/', '\\']).next().unwrap_or_default();
+    let name = noted.rsplit(['/', '\\']).next().filter(|name| *name != ".").unwrap_or_default();
     let relative = Some(&*noted).filter(|noted| Path::new(noted).is_relative());
     for candidate in relative.into_iter().chain([name, &noted]) {
         if let Some(found) = with_prefix(files, &folder.join(candidate))? {
@@ -160,8 +167,51 @@ fn latest(files: &FileSystem, folder: &Path) -> Result<Option<Vec<PathBuf>>> {
         .in_file(file))
 }
 
-pub(super) fn is_index(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "index")
+fn is_index(path: &Path) -> bool {
+    without_suffix(path, ".index").is_some()
+}
+
+/// The prefix of a file whose name ends with `suffix`, a dot and one word. If that is all of its name, the prefix is its
+/// folder with a slash.
+pub(super) fn without_suffix(path: &Path, suffix: &str) -> Option<PathBuf> {
+    if path.file_name()? == suffix {
+        return Some(path.with_file_name(""));
+    }
+    (path.extension()? == suffix.trim_start_matches('.')).then(|| path.with_extension(""))
+}
+
+/// `paths`, with each whole set of V1 shards among them as the one name that `Saver.save` gives it.
+///
+/// A variable may have slices in several shards, so that none can be read alone.
+pub(crate) fn join_v1_shards(files: &FileSystem, paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let mut sets: BTreeMap<PathBuf, BTreeSet<&Path>> = BTreeMap::new();
+    for path in &paths {
+        if let Some(name) = name_of_set(path) {
+            sets.entry(name).or_default().insert(path);
+        }
+    }
+    let is_whole = |name: &Path, count| count > 1 && shard_of(name).is_some_and(|(_, all)| all == count);
+    sets.retain(|name, shards| is_whole(name, shards.len()) && shards.iter().all(|shard| is_v1(files, shard)));
+    let mut named = BTreeSet::new();
+    let mut joined = Vec::new();
+    for path in &paths {
+        match name_of_set(path).filter(|name| sets.contains_key(name)) {
+            Some(name) if named.insert(name.clone()) => joined.push(name),
+            Some(_) => {}
+            None => joined.push(path.clone()),
+        }
+    }
+    joined
+}
+
+/// The name of the whole checkpoint, if `path` is one of several V1 shards and the others are there.
+pub(crate) fn whole_v1_checkpoint(files: &FileSystem, path: &Path) -> Option<PathBuf> {
+    name_of_set(path).filter(|name| is_v1(files, path) && matches!(with_prefix(files, name), Ok(Some(_))))
+}
+
+fn name_of_set(shard: &Path) -> Option<PathBuf> {
+    let (prefix, count) = shard_of(shard)?;
+    Some(suffixed(&prefix, &format!("-?????-of-{count:05}")))
 }
 
 fn is_v1(files: &FileSystem, path: &Path) -> bool {

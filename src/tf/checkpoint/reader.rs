@@ -84,7 +84,7 @@ impl Checkpoint {
     pub fn open_in(files: &FileSystem, path: impl AsRef<Path>, limits: Limits) -> Result<Self> {
         let mut paths = locate::tables(files, path.as_ref())?;
         let first = paths.remove(0);
-        let prefix = if locate::is_index(&first) { first.with_extension("") } else { first.clone() };
+        let prefix = locate::without_suffix(&first, ".index").unwrap_or_else(|| first.clone());
         let stored = |path| CheckpointFile::Stored(files.clone(), path);
         let more_files = paths.into_iter().map(stored).collect();
         Checkpoint::new(stored(first), more_files, Shards::Prefix(files.clone(), prefix), limits)
@@ -183,20 +183,43 @@ impl Checkpoint {
 
     /// Reads the tensor under `key`, and no other.
     ///
+    /// If no tensor has that key, it may be a [variable's own name](Checkpoint::variable_names), such as `dense/kernel`
+    /// or `dense/kernel:0`. Finding that reads the object graph.
+    ///
     /// Each call reads and checks the bytes anew. The parts of a partitioned variable are copied into one tensor.
     ///
     /// # Errors
     ///
-    /// - `ErrorKind::NotFound` if no tensor has the key, or its data shard is missing.
+    /// - `ErrorKind::NotFound` if no tensor has the key or the name, or its data shard is missing, and
+    ///   `ErrorKind::Ambiguous` if several variables have the name.
     /// - `ErrorKind::Malformed` if its bytes fail their checksum or do not fit its shape, and `ErrorKind::Truncated` if
     ///   the shard ends before them.
     /// - `ErrorKind::Unsupported` for a resource, and for a variant in a big-endian bundle.
     /// - `ErrorKind::Io` if reading fails.
     pub fn read(&self, key: &str) -> Result<Tensor> {
-        self.read_entry(self.entry(key).ok_or_else(|| {
-            let error = Error::not_found(format!("no tensor has the key `{key}`"));
-            self.file.name(error.suggesting(key, self.entries.iter().map(Entry::key)))
-        })?)
+        match self.entry(key) {
+            Some(entry) => self.read_entry(entry),
+            None => self.read_entry(self.entry_of_variable(key).map_err(|error| self.file.name(error))?),
+        }
+    }
+
+    fn entry_of_variable(&self, name: &str) -> Result<&Entry> {
+        // TensorFlow shows a variable as its first output.
+        let bare = name.strip_suffix(":0").unwrap_or(name);
+        let names = self.variable_names().unwrap_or_default();
+        let is_meant = |entry: &&Entry| entry.key() == bare || names.get(entry.key()).is_some_and(|own| own == bare);
+        match self.entries.iter().filter(is_meant).collect::<Vec<_>>()[..] {
+            [entry] => Ok(entry),
+            [] => {
+                let known = self.entries.iter().map(Entry::key).chain(names.values().map(String::as_str));
+                Err(Error::not_found(format!("no tensor has the key `{name}`")).suggesting(name, known))
+            }
+            ref several @ [first, second, ..] => {
+                let reason = format!("{} variables are named `{name}`", several.len());
+                let hint = format!("give a key, such as `{}` or `{}`", first.key(), second.key());
+                Err(Error::new(ErrorKind::Ambiguous, reason).with_hint(hint))
+            }
+        }
     }
 
     pub(crate) fn read_entry(&self, entry: &Entry) -> Result<Tensor> {

@@ -58,6 +58,10 @@ impl Meaning for TensorFlow {
         view.def().full_name == "tensorflow.TensorProto"
     }
 
+    fn expansion(&self, view: View<'_>) -> u64 {
+        if view.def().full_name == "tensorflow.TensorProto" { Tensor::repeated_size(view) } else { 0 }
+    }
+
     fn set_key(&self, list: Field<'_>) -> Option<&'static str> {
         match list.child()?.full_name.strip_prefix("tensorflow.")? {
             "NodeDef" | "FunctionDef" | "OpDef" => Some("name"),

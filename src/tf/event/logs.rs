@@ -42,6 +42,8 @@ type LogBytes = Box<dyn Read + Send>;
 pub struct Logs {
     limits: Limits,
     roots: Vec<(FileSystem, PathBuf)>,
+    /// Whether runs are named by their whole paths even under a single root, since more roots may come.
+    has_whole_names: bool,
     logs: Vec<Log>,
     /// The files in `logs`, and the folders that were reported as unreadable.
     known: HashSet<PathBuf>,
@@ -51,7 +53,18 @@ pub struct Logs {
 struct Log {
     path: PathBuf,
     run: String,
+    /// `None` for a reader.
+    files: Option<FileSystem>,
     state: LogState,
+}
+
+impl Log {
+    /// Whether it is a file that is still too short to tell its compression from. Such a file holds no record.
+    fn has_barely_begun(&self) -> bool {
+        const RECORD_HEADER: u64 = 12;
+        let size = || self.files.as_ref()?.file_size(&self.path);
+        matches!(self.state, LogState::Unread(_)) && size().is_some_and(|size| size < RECORD_HEADER)
+    }
 }
 
 enum LogState {
@@ -90,14 +103,30 @@ impl Logs {
     pub fn with_path_in(mut self, files: &FileSystem, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         files.storage().metadata(path).map_err(|error| Error::from(error).in_file(path))?;
-        self.roots.push((files.clone(), path.to_owned()));
+        self.add_root(files, path);
         Ok(self)
+    }
+
+    pub(crate) fn add_root(&mut self, files: &FileSystem, path: &Path) {
+        self.roots.push((files.clone(), path.to_owned()));
+    }
+
+    pub(crate) fn with_whole_names(mut self, has_whole_names: bool) -> Self {
+        self.has_whole_names = has_whole_names;
+        self
+    }
+
+    /// The folders that were given, and under which nothing has been found so far.
+    pub(crate) fn empty_folders(&self) -> impl Iterator<Item = &Path> {
+        let parents: HashSet<&Path> = self.known.iter().flat_map(|path| path.ancestors()).collect();
+        self.roots.iter().map(|(_, root)| root.as_path()).filter(move |root| !parents.contains(root))
     }
 
     /// Adds a stream of events as the run `name`.
     #[must_use]
     pub fn with_reader(mut self, name: &str, source: impl Read + Send + 'static) -> Self {
-        self.logs.push(Log { path: name.into(), run: name.to_owned(), state: LogState::Unread(Box::new(source)) });
+        let state = LogState::Unread(Box::new(source));
+        self.logs.push(Log { path: name.into(), run: name.to_owned(), files: None, state });
         self
     }
 
@@ -127,11 +156,18 @@ impl Logs {
         self.advance(true, each)
     }
 
-    fn advance(&mut self, may_grow: bool, mut each: impl FnMut(Result<Scalar<'_>>) -> Result<()>) -> Result<Remarks> {
-        self.discover().into_iter().try_for_each(|error| each(Err(error)))?;
+    pub(crate) fn advance(
+        &mut self,
+        may_grow: bool,
+        mut each: impl FnMut(Result<Scalar<'_>>) -> Result<()>,
+    ) -> Result<Remarks> {
+        self.discover(may_grow).into_iter().try_for_each(|error| each(Err(error)))?;
         let mut event = Document::new(&Schema::tensorflow().with_limits(self.limits).message("tensorflow.Event")?);
         let mut remarks = Remarks::new();
         for log in &mut self.logs {
+            if may_grow && log.has_barely_begun() {
+                continue;
+            }
             let mut reader = match std::mem::replace(&mut log.state, LogState::Done) {
                 LogState::Unread(source) => Box::new(ReadOptions::new().with_limits(self.limits).reader(source)),
                 LogState::Open(reader) => reader,
@@ -162,19 +198,29 @@ impl Logs {
     }
 
     /// Adds the files that are new, and gives the folders that newly cannot be listed.
-    fn discover(&mut self) -> Vec<Error> {
+    fn discover(&mut self, may_grow: bool) -> Vec<Error> {
         let mut unreadable = Vec::new();
+        let names_from_root = self.roots.len() == 1 && !self.has_whole_names;
         for (files, root) in &self.roots {
             let is_folder = files.is_folder(root);
+            // A folder may be removed and made anew, and must not be taken for a file meanwhile.
+            if !is_folder && !files.exists(root) && may_grow {
+                continue;
+            }
             let (paths, errors) = if is_folder { event_files(files, root) } else { (vec![root.clone()], Vec::new()) };
             let is_new = |error: &Error| error.file().is_some_and(|folder| self.known.insert(folder.to_owned()));
             unreadable.extend(errors.into_iter().filter(is_new));
             for path in paths.into_iter().filter(|path| self.known.insert(path.clone())) {
                 let folder = path.parent().unwrap_or(root);
-                let folder = folder.strip_prefix(root).ok().filter(|_| self.roots.len() == 1).unwrap_or(folder);
+                let folder = folder.strip_prefix(root).ok().filter(|_| names_from_root).unwrap_or(folder);
                 let run = Some(folder.to_string_lossy()).filter(|run| !run.is_empty()).unwrap_or(".".into()).into();
                 let source = Reopening { files: files.clone(), path: path.clone(), file: None, offset: 0 };
-                self.logs.push(Log { path, run, state: LogState::Unread(Box::new(source)) });
+                self.logs.push(Log {
+                    path,
+                    run,
+                    files: Some(files.clone()),
+                    state: LogState::Unread(Box::new(source)),
+                });
             }
         }
         unreadable

@@ -17,10 +17,13 @@
 
 mod discover;
 mod logs;
+mod restart;
 mod run;
 mod series;
 
 pub use discover::is_log_name;
+pub(crate) use discover::is_sidecar;
 pub use logs::Logs;
+pub(crate) use restart::RestartWatch;
 pub use run::{Run, Scalar};
 pub use series::Series;

@@ -25,6 +25,7 @@ mod objects;
 mod resources;
 mod signature;
 mod tensor_type;
+mod warmup;
 mod wiring;
 mod write;
 
@@ -36,3 +37,4 @@ pub use objects::Callable;
 pub use resources::{Resource, ResourceKind};
 pub use signature::{Argument, Encoding, Port, Signature};
 pub use tensor_type::TensorType;
+pub(crate) use warmup::{WARMUP_FILE, check_warmup};

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::folder::{BINARY, FINGERPRINT, ModelFolder, TEXT};
-use crate::atomic_file::AtomicFile;
+use crate::atomic_file::{AtomicFile, Temporary, behind_links, inherit_folder};
 use crate::error::{Error, ErrorKind, Result};
 use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
@@ -59,7 +59,7 @@ impl ModelFolder {
                 .with_hint("remove it, or name a new folder")
                 .in_file(destination));
             }
-            Err(_) => writer.copy(destination)?,
+            Err(_) => writer.copy(&behind_links(destination).map_err(about(destination))?)?,
         }
         if had_fingerprint {
             writer.skip(format!("{FINGERPRINT} is left out, since its hashes are those of the old model"));
@@ -108,11 +108,12 @@ impl FolderWriter<'_> {
         // Listed before anything is made, since the destination may lie inside the source.
         let contents = self.list(destination)?;
         let parent = folder_of(destination);
-        let staging = tempfile::Builder::new().prefix(".tfreflect-").tempdir_in(parent).map_err(|error| {
+        let staging = Temporary::folder_in(parent).map_err(|error| {
             Error::new(ErrorKind::Io(error.kind()), format!("no folder can be made here: {}", error.kind()))
                 .with_source(error)
                 .in_file(parent)
         })?;
+        inherit_folder(destination, staging.path()).map_err(about(destination))?;
         for (path, is_folder) in contents {
             let from = self.source.join(&path);
             let to = staging.path().join(&path);
@@ -123,10 +124,10 @@ impl FolderWriter<'_> {
             self.write_message(name, BufWriter::new(file)).map_err(|error| error.in_file(destination.join(name)))?;
         }
         // Not every system renames onto an empty folder.
-        let _ = fs::remove_dir(destination);
-        fs::rename(staging.path(), destination).map_err(about(destination))?;
-        let _ = staging.keep();
-        Ok(())
+        if cfg!(not(unix)) {
+            let _ = fs::remove_dir(destination);
+        }
+        staging.rename(destination).map_err(about(destination))
     }
 
     /// What is to be copied, each folder before its contents, and whether it is a folder.

@@ -27,7 +27,8 @@ pub(crate) enum Fill {
 impl Tensor {
     /// The values of a `TensorProto`, from `tensor_content` or from its dtype's list.
     ///
-    /// As in TensorFlow, a short list repeats its last value, and an empty one means zeros. The numbers in a document's
+    /// As in TensorFlow, a short list repeats its last value, an empty one means zeros, and a shape with no
+    /// elements takes nothing from the list. The numbers in a document's
     /// `tensor_content` are shared with it, not copied.
     ///
     /// # Errors
@@ -50,6 +51,23 @@ impl Tensor {
         let shape = shape::read(proto.message_named("tensor_shape"));
         let shape = shape.map_err(|error| error.inside(Location::default().field("tensor_shape")))?;
         Ok((DataType::from_number(proto.int_named("dtype") as i32)?, shape))
+    }
+
+    /// The bytes that [`Tensor::from_proto`] would add by repeating the last value, without the cost of doing so.
+    pub(crate) fn repeated_size(proto: View<'_>) -> u64 {
+        let size = || {
+            let (dtype, shape) = Tensor::declared_by(proto).ok()?;
+            let count = shape::element_count(&shape).ok().filter(|_| proto.bytes_named("tensor_content").is_empty())?;
+            let (listed, each) = match (proto.raw(list_field(proto.def(), dtype).ok()?), dtype.width()) {
+                (Some(Raw::List(list)), Some(width)) => (list.len() / dtype.parts(), width),
+                (Some(Raw::List(list)), None) => {
+                    (list.len(), size_of::<Bytes>() + list.raw_iter().last().map_or(0, |last| last.bytes().len()))
+                }
+                (raw, width) => (raw.map_or(0, |raw| raw.bytes().len()), width.unwrap_or(size_of::<Bytes>())),
+            };
+            Some((count.saturating_sub(listed) as u64).saturating_mul(each as u64))
+        };
+        size().unwrap_or(0)
     }
 
     /// The values in `proto`, whatever dtype and shape it declares.
@@ -132,8 +150,11 @@ impl Stored<'_> {
     }
 
     fn read_list(&self) -> Result<Tensor> {
-        let raw = self.proto.raw(list_field(self.proto.def(), self.dtype)?);
-        if raw.is_none() {
+        let mut raw = self.proto.raw(list_field(self.proto.def(), self.dtype)?);
+        if self.count == 0 && self.fill == Fill::WithLast {
+            // `tf.zeros([0], tf.string)` lists the value that it would have repeated.
+            raw = None;
+        } else if raw.is_none() {
             self.check_other_lists()?;
         }
         if let Some(width) = self.dtype.width() {

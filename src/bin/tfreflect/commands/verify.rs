@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use tfreflect::Result;
 use tfreflect::output::inert_line;
 use tfreflect::tasks::Verification;
-use tfreflect::{Result, input};
 
 use crate::context::{Context, Outcome};
 use crate::flags::InputFlags;
@@ -28,8 +28,8 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let query = args.input.query(context)?;
     let mut out = context.verdict_stdout();
     let mut worst = Outcome::Done;
-    for path in input::expand(&args.inputs)? {
-        let report = Verification::of(&path, &query);
+    for report in Verification::of_each(&args.inputs, &query)? {
+        let path = report.path();
         let outcome = Outcome::from(report.soundness());
         match outcome {
             _ if args.json => ReportPrinter::default().write(&report, &mut out)?,

@@ -1,5 +1,7 @@
 //! The flags that say where output goes, and in what form.
 
+use std::fs;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -29,7 +31,7 @@ pub struct OutputPath {
 impl OutputPath {
     /// `None` for standard output.
     pub fn path(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|&path| path != "-")
+        self.output.as_deref().filter(|&path| path != "-" && !is_own_terminal(path))
     }
 
     pub fn destination(&self, context: &Context) -> Destination<'static> {
@@ -60,6 +62,13 @@ impl OutputPath {
         let format = self.format_among(has_flag.then_some(Format::Json.into()), &writable, advice)?;
         Ok(format.is_some_and(FileType::is_json))
     }
+}
+
+/// Whether `path` is another name, such as `/dev/stdout`, for the terminal that standard output goes to.
+fn is_own_terminal(path: &Path) -> bool {
+    let real = |path: &Path| fs::canonicalize(path).ok();
+    io::stdout().is_terminal()
+        && (path == "/dev/tty" || real(path).is_some() && real(path) == real("/dev/stdout".as_ref()))
 }
 
 /// The options of text format and JSON.

@@ -58,7 +58,11 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     if args.follow && args.logs.iter().any(|path| path == Path::new("-")) {
         return Err(Error::new(ErrorKind::Unsupported, "--follow needs files or folders"));
     }
-    let mut scan = ScalarScan::open(&args.logs, &context.query)?;
+    let mut scan = if args.follow {
+        ScalarScan::follow(&args.logs, &context.query)?
+    } else {
+        ScalarScan::open(&args.logs, &context.query)?
+    };
     if let Some(pattern) = args.tag.clone() {
         scan = scan.with_tags(move |tag| pattern.is_match(tag));
     }

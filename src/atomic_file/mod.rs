@@ -1,10 +1,17 @@
 //! Output files that appear whole or not at all.
 
+mod place;
+mod stamp;
+mod temporary;
+
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+pub(crate) use place::{behind_links, descriptor_at, inherit_folder};
+pub(crate) use stamp::Stamp;
+pub(crate) use temporary::Temporary;
+pub use temporary::{remove_temporary_files, stop_flag};
 
 use crate::error::{Error, Result};
 use crate::storage::folder_of;
@@ -12,7 +19,8 @@ use crate::storage::folder_of;
 /// A buffered file that takes its name only in [`AtomicFile::commit`].
 ///
 /// Until then, and if it is dropped or the process dies, whatever had that name stays whole. A file that it replaces
-/// passes on its permissions, a symbolic link is followed, and a device or a pipe is written to directly.
+/// passes on its permissions and, where that is allowed, its owner. A symbolic link is followed, even to a file that is
+/// yet to be. A device, a pipe, and an open file such as `/dev/stdout` are written to directly.
 ///
 /// ```
 /// use std::io::Write;
@@ -29,7 +37,7 @@ use crate::storage::folder_of;
 #[derive(Debug)]
 pub struct AtomicFile {
     file: BufWriter<File>,
-    temporary: Option<TempPath>,
+    temporary: Option<Temporary>,
     path: PathBuf,
 }
 
@@ -45,11 +53,14 @@ impl AtomicFile {
 
     fn open(path: &Path) -> io::Result<Self> {
         let buffered = |file| BufWriter::with_capacity(1 << 16, file);
-        let old = fs::metadata(path).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return Ok(AtomicFile { file: buffered(File::create(path)?), temporary: None, path: path.to_owned() });
+        let direct = |file| AtomicFile { file: buffered(file), temporary: None, path: path.to_owned() };
+        if let Some(number) = descriptor_at(path) {
+            return place::continue_descriptor(number, path).map(direct);
         }
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
+            return File::create(path).map(direct);
+        }
+        let path = fs::canonicalize(path).or_else(|_| behind_links(path))?;
         let folder = folder_of(&path);
         if !folder.try_exists()? {
             return Err(io::Error::new(
@@ -57,13 +68,13 @@ impl AtomicFile {
                 format!("the folder `{}` does not exist", folder.display()),
             ));
         }
-        // `File::create_new` gives the usual permissions, where tempfile's own are private.
-        let (file, temporary) =
-            tempfile::Builder::new().prefix(".tfreflect-").make_in(folder, |path| File::create_new(path))?.into_parts();
-        if let Some(old) = old {
-            file.set_permissions(old.permissions())?;
-        }
+        let (file, temporary) = Temporary::file_in(folder)?;
+        place::inherit(&path, &file)?;
         Ok(AtomicFile { file: buffered(file), temporary: Some(temporary), path })
+    }
+
+    pub(crate) fn is_terminal(&self) -> bool {
+        self.file.get_ref().is_terminal()
     }
 
     /// Flushes the file and gives it its name.
@@ -89,14 +100,22 @@ impl AtomicFile {
 
 /// A whole file that waits for its name. If it is dropped, it is removed.
 pub(crate) struct ClosedFile {
-    temporary: Option<TempPath>,
+    temporary: Option<Temporary>,
     path: PathBuf,
 }
 
 impl ClosedFile {
     pub(crate) fn commit(self) -> Result<()> {
-        let Some(temporary) = self.temporary else { return Ok(()) };
-        temporary.persist(&self.path).map_err(|failure| Error::from(failure.error).in_file(&self.path))
+        ClosedFile::commit_all(&[self])
+    }
+
+    /// Names them in order, and lets no signal end the program between two.
+    pub(crate) fn commit_all(files: &[ClosedFile]) -> Result<()> {
+        let moves: Vec<_> = files.iter().filter_map(|file| Some((file.temporary.as_ref()?, &*file.path))).collect();
+        if moves.is_empty() {
+            return Ok(());
+        }
+        Temporary::rename_all(&moves).map_err(|(at, error)| Error::from(error).in_file(moves[at].1))
     }
 }
 
