@@ -117,6 +117,20 @@ impl Limits {
     }
 }
 
+/// Makes room for exactly `more` bytes. Where memory has run out that is an error, and not the end of the process.
+pub(crate) fn reserve(bytes: &mut Vec<u8>, more: usize) -> Result<()> {
+    bytes.try_reserve_exact(more).map_err(|_| {
+        let reason = format!("out of memory: there is no room for {} bytes", bytes.len().saturating_add(more));
+        Error::new(ErrorKind::Io(std::io::ErrorKind::OutOfMemory), reason)
+    })
+}
+
+/// Fails if there is no room for `bytes`, before another crate asks for them and aborts. It touches no memory.
+#[cfg(feature = "arrow")]
+pub(crate) fn check_memory(bytes: u64) -> Result<()> {
+    reserve(std::hint::black_box(&mut Vec::new()), bytes.try_into().unwrap_or(usize::MAX))
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Limits::new()

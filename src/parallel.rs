@@ -1,7 +1,7 @@
 //! Work on all cores, with its results in order.
 
 use std::sync::mpsc::{Receiver, sync_channel};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -10,17 +10,21 @@ use crate::limits::Limits;
 
 /// Results that may wait besides two for each thread, so that a core that is held up does not stop the others.
 const SLACK: usize = 12;
+/// What the tasks that are under way may weigh, unless there are many threads or the tasks are larger still.
+const BACKLOG_BYTES: usize = 32 << 20;
+const BACKLOG_BYTES_PER_THREAD: usize = 4 << 20;
 /// A few times as long as pulling a task takes.
 const PATIENCE: Duration = Duration::from_millis(1);
 
 /// Gives `sink`, on this thread, the `work` of each of `tasks` in order, until it returns `false` or fails.
 ///
 /// The workers take turns to pull a task, so each works on what is still in its own cache. Only a few results can
-/// wait for the sink, which keeps memory constant.
+/// wait for the sink, and fewer the more bytes their tasks `weigh`, which keeps memory constant.
 pub(crate) fn in_order<T, U: Send>(
     mut tasks: impl Iterator<Item = T> + Send,
     threads: impl FnOnce() -> usize,
     limits: &Limits,
+    weigh: impl Fn(&T) -> usize + Sync,
     work: impl Fn(T) -> U + Sync,
     mut sink: impl FnMut(U) -> Result<bool>,
 ) -> Result<()> {
@@ -34,32 +38,37 @@ pub(crate) fn in_order<T, U: Send>(
     let threads = threads();
     let tasks = Mutex::new(tasks);
     let line = Mutex::new(());
+    let backlog = Backlog::new(BACKLOG_BYTES.max(threads.saturating_mul(BACKLOG_BYTES_PER_THREAD)));
     let is_done = threads > 1
         && thread::scope(|scope| -> Result<bool> {
-            let (queue, results) = sync_channel::<Receiver<U>>(2 * threads + SLACK);
+            let (queue, results) = sync_channel::<Receiver<(U, Share<'_>)>>(2 * threads + SLACK);
             let mut has_workers = false;
             for _ in 0..threads {
                 let queue = queue.clone();
                 let tasks = &tasks;
                 let line = &line;
                 let work = &work;
+                let weigh = &weigh;
+                let backlog = &backlog;
                 let next = move || {
                     let mut tasks = take_turn(tasks, line)?;
+                    backlog.wait_for_room();
                     let (sender, receiver) = sync_channel(1);
                     // The place in the queue comes first: once the sink has gone, nothing more is read.
                     queue.send(receiver).ok()?;
-                    Some((tasks.next()?, sender))
+                    let task = tasks.next()?;
+                    Some((backlog.add(weigh(&task)), task, sender))
                 };
                 let worker = move || {
-                    while let Some((task, sender)) = next() {
-                        let _ = sender.send(work(task));
+                    while let Some((share, task, sender)) = next() {
+                        let _ = sender.send((work(task), share));
                     }
                 };
                 has_workers |=
                     thread::Builder::new().stack_size(limits.stack_size()).spawn_scoped(scope, worker).is_ok();
             }
             drop(queue);
-            for result in results.iter().map_while(|receiver| receiver.recv().ok()) {
+            for (result, _share) in results.iter().map_while(|receiver| receiver.recv().ok()) {
                 if !sink(result)? {
                     break;
                 }
@@ -74,6 +83,57 @@ pub(crate) fn in_order<T, U: Send>(
         }
     }
     Ok(())
+}
+
+/// The tasks that have been pulled, and whose results the sink has not finished with.
+struct Backlog {
+    most_bytes: usize,
+    load: Mutex<Load>,
+    has_shrunk: Condvar,
+}
+
+#[derive(Default)]
+struct Load {
+    tasks: usize,
+    bytes: usize,
+}
+
+/// One task's part of a [`Backlog`]. It ends with the result, even one that never reaches the sink.
+struct Share<'a> {
+    backlog: &'a Backlog,
+    bytes: usize,
+}
+
+impl Backlog {
+    fn new(most_bytes: usize) -> Self {
+        Backlog { most_bytes, load: Mutex::default(), has_shrunk: Condvar::new() }
+    }
+
+    /// There is always room for a second task, so that work goes on while the sink has the first.
+    fn wait_for_room(&self) {
+        let is_full = |load: &mut Load| load.tasks >= 2 && load.bytes >= self.most_bytes;
+        drop(self.has_shrunk.wait_while(self.load(), is_full));
+    }
+
+    fn add(&self, bytes: usize) -> Share<'_> {
+        let mut load = self.load();
+        load.tasks += 1;
+        load.bytes += bytes;
+        Share { backlog: self, bytes }
+    }
+
+    fn load(&self) -> MutexGuard<'_, Load> {
+        self.load.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Share<'_> {
+    fn drop(&mut self) {
+        let mut load = self.backlog.load();
+        load.tasks -= 1;
+        load.bytes -= self.bytes;
+        self.backlog.has_shrunk.notify_one();
+    }
 }
 
 /// Locks `shared`. The first in `line` stays awake for a while, since waking a core can take longer than the wait.

@@ -55,6 +55,11 @@ impl BatchBuilder {
         BatchBuilder { ty, schema, filler, columns, rows: 0, max_rows, remarks: Remarks::new() }
     }
 
+    /// The bytes that a row takes even if all of it is null: an offset or a value in each column, at most.
+    pub(super) fn row_cost(&self) -> usize {
+        4 * self.columns.iter().map(Column::width).sum::<usize>()
+    }
+
     /// An empty builder of the same columns, for another thread.
     #[must_use]
     pub fn fork(&self) -> BatchBuilder {

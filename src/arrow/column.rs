@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type, UInt32Type, UInt64Type};
 use arrow_array::{
-    ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, ListArray, MapArray, NullArray, PrimitiveArray,
-    StringArray, StructArray,
+    ArrayRef, ArrowPrimitiveType, BinaryArray, BooleanArray, LargeBinaryArray, LargeListArray, ListArray, MapArray,
+    NullArray, PrimitiveArray, StringArray, StructArray,
 };
 use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, FieldRef};
@@ -43,8 +43,10 @@ impl Column {
             DataType::Boolean => ColumnData::Bool(Vec::new()),
             DataType::Int32 | DataType::UInt32 | DataType::Float32 => ColumnData::Narrow(Vec::new()),
             DataType::Int64 | DataType::UInt64 | DataType::Float64 => ColumnData::Wide(Vec::new()),
-            DataType::Binary | DataType::Utf8 => ColumnData::Bytes(vec![0], Vec::new()),
-            DataType::List(item) | DataType::Map(item, _) => ColumnData::List(vec![0], Box::new(Column::new(item))),
+            DataType::Binary | DataType::LargeBinary | DataType::Utf8 => ColumnData::Bytes(vec![0], Vec::new()),
+            DataType::List(item) | DataType::LargeList(item) | DataType::Map(item, _) => {
+                ColumnData::List(vec![0], Box::new(Column::new(item)))
+            }
             DataType::Struct(fields) => ColumnData::Struct(fields.iter().map(Column::new).collect()),
             _ => ColumnData::Null,
         };
@@ -258,6 +260,9 @@ impl Column {
                 let bytes = Buffer::from_vec(take(bytes));
                 match data_type {
                     DataType::Utf8 => Arc::new(StringArray::try_new(offsets, bytes, nulls).map_err(from_arrow)?),
+                    DataType::LargeBinary => {
+                        Arc::new(LargeBinaryArray::try_new(widened(&offsets), bytes, nulls).map_err(from_arrow)?)
+                    }
                     _ => Arc::new(BinaryArray::try_new(offsets, bytes, nulls).map_err(from_arrow)?),
                 }
             }
@@ -266,10 +271,16 @@ impl Column {
                 let entries = StructArray::from(items.finish(items.len())?.to_data());
                 Arc::new(MapArray::try_new(entry.clone(), offsets, entries, nulls, *is_sorted).map_err(from_arrow)?)
             }
-            (ColumnData::List(ends, items), _) => {
+            (ColumnData::List(ends, items), data_type) => {
                 let offsets = offsets(field, ends, items.len())?;
                 let values = items.finish(items.len())?;
-                Arc::new(ListArray::try_new(items.field.clone(), offsets, values, nulls).map_err(from_arrow)?)
+                let item = items.field.clone();
+                match data_type {
+                    DataType::LargeList(_) => {
+                        Arc::new(LargeListArray::try_new(item, widened(&offsets), values, nulls).map_err(from_arrow)?)
+                    }
+                    _ => Arc::new(ListArray::try_new(item, offsets, values, nulls).map_err(from_arrow)?),
+                }
             }
             (ColumnData::Struct(children), DataType::Struct(fields)) => {
                 let arrays = children.iter_mut().map(|child| child.finish(rows)).collect::<Result<_>>()?;
@@ -290,6 +301,10 @@ fn take<T>(values: &mut Vec<T>) -> Vec<T> {
 
 fn numbers<T: ArrowPrimitiveType>(bits: &mut Vec<impl ArrowNativeType>, nulls: Option<NullBuffer>) -> ArrayRef {
     Arc::new(PrimitiveArray::<T>::new(Buffer::from_vec(take(bits)).into(), nulls))
+}
+
+fn widened(offsets: &OffsetBuffer<i32>) -> OffsetBuffer<i64> {
+    OffsetBuffer::new(offsets.iter().map(|&offset| i64::from(offset)).collect())
 }
 
 /// The ends were narrowed to 32 bits unchecked. They are right if the last one is.

@@ -3,14 +3,13 @@
 use std::fmt;
 use std::ops::Range;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, RecordBatch};
-use arrow_buffer::NullBuffer;
+use arrow_array::RecordBatch;
 use arrow_schema::{DataType, SchemaRef};
 
-use super::cells::{Cell, Cells, Ranges, cells, lists};
-use super::features::sequences_in;
-use crate::error::{Advice, Error, Result};
+use super::cells::{Cell, Cells};
+use super::sources::{FeatureColumn, is_null, sources, unsupported};
+use crate::error::{Error, Result};
+use crate::limits::Limits;
 use crate::location::{Location, Quoted};
 use crate::remark::{RemarkKind, Remarks};
 use crate::schema::{FieldDef, Kind, MessageType, Schema};
@@ -24,6 +23,8 @@ use crate::wire::Writer;
 /// | integers of any width, booleans | `int64_list` |
 /// | floats of any width | `float_list`; a double that has to be rounded gets a remark |
 /// | strings and binary of any layout | `bytes_list` |
+/// | dates, times, timestamps, durations | `int64_list`, in the column's own unit, which a remark names |
+/// | a struct | a feature for each member, named `column/member` |
 /// | a dictionary or a list of one of those | the same |
 /// | a list of lists, or a column inside [`SEQUENCE_COLUMN`](super::SEQUENCE_COLUMN) | a feature list, which makes every row a `SequenceExample` |
 ///
@@ -46,6 +47,7 @@ pub struct ExampleEncoder {
     schema: SchemaRef,
     ty: MessageType,
     rows: u64,
+    limits: Limits,
     remarks: Remarks,
 }
 
@@ -64,13 +66,26 @@ impl ExampleEncoder {
         {
             return Err(unsupported(odd.name(), odd.data_type()));
         }
-        let is_sequence = sources(&RecordBatch::new_empty(schema.clone()))?.iter().any(|source| source.steps.is_some());
+        let mut is_sequence = false;
+        let mut remarks = Remarks::new();
+        for source in sources(&RecordBatch::new_empty(schema.clone()))? {
+            is_sequence |= source.steps.is_some();
+            if let Some(unit) = source.unit_of_time() {
+                let text = format!("the column {} becomes integers: {unit}", Quoted(source.name.as_bytes()));
+                remarks.note(RemarkKind::Lost, text, Location::default);
+            }
+        }
         let ty = Schema::tensorflow().message(if is_sequence {
             "tensorflow.SequenceExample"
         } else {
             "tensorflow.Example"
         })?;
-        Ok(ExampleEncoder { schema, ty, rows: 0, remarks: Remarks::new() })
+        Ok(ExampleEncoder { schema, ty, rows: 0, limits: Limits::new(), remarks })
+    }
+
+    pub(super) fn with_limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
     }
 
     /// `Example`, or `SequenceExample` if there are feature lists.
@@ -84,27 +99,45 @@ impl ExampleEncoder {
     ///
     /// [`Mismatch`](crate::ErrorKind::Mismatch) if the batch has other columns than the encoder's schema.
     /// [`Unsupported`](crate::ErrorKind::Unsupported) for a null among a feature's values, or an integer too large for
-    /// `int64`; the error counts rows from 0, over all batches.
+    /// `int64`, and [`Limit`](crate::ErrorKind::Limit) for a row past the default limits on size and expansion. The error
+    /// counts rows from 0, over all batches.
     pub fn encode(&mut self, batch: &RecordBatch) -> Result<Vec<Vec<u8>>> {
+        let mut examples = Vec::new();
+        self.encode_some(batch, usize::MAX, &mut examples)?;
+        Ok(examples)
+    }
+
+    /// Adds the first rows to `examples`, until they come to `enough` bytes or one fails.
+    pub(super) fn encode_some(
+        &mut self,
+        batch: &RecordBatch,
+        enough: usize,
+        examples: &mut Vec<Vec<u8>>,
+    ) -> Result<()> {
         if batch.schema_ref().fields() != self.schema.fields() {
             return Err(Error::mismatch("this batch has other columns than the encoder was made for"));
         }
         let sources = sources(batch)?;
         let (features, lists) = sources.split_at(sources.partition_point(|source| source.steps.is_none()));
-        let mut examples = Vec::new();
+        let stored = batch.get_array_memory_size() as u64;
         let mut size = 0;
+        let mut total = 0;
         for row in 0..batch.num_rows() {
-            let mut encoder = RowEncoder { out: Writer::with_capacity(size), remarks: &mut self.remarks, row };
+            if total >= enough {
+                break;
+            }
+            let out = Writer::with_capacity(size);
+            let mut encoder = RowEncoder { out, remarks: &mut self.remarks, row, limits: &self.limits, stored };
             for (holder, sources) in self.ty.def().fields.iter().zip([features, lists]) {
-                encoder
-                    .map(holder, sources)
-                    .map_err(|error| Error::new(error.kind(), format!("in row {}, {}", self.rows, error.reason())))?;
+                encoder.map(holder, sources).map_err(|error| error.prefixed(&format!("in row {}, ", self.rows)))?;
             }
             size = encoder.out.len();
-            examples.push(encoder.out.finish());
+            let example = encoder.out.finish();
+            total += example.capacity();
+            examples.push(example);
             self.rows += 1;
         }
-        Ok(examples)
+        Ok(())
     }
 
     /// What the features could not carry, since the last call.
@@ -119,78 +152,6 @@ impl fmt::Debug for ExampleEncoder {
     }
 }
 
-/// A column of a batch, as the levels of lists in it and the values at the bottom.
-struct FeatureColumn<'a> {
-    name: &'a str,
-    nulls: Option<NullBuffer>,
-    /// For a feature list: the steps of each row, and which steps are null.
-    steps: Option<(Ranges<'a>, Option<NullBuffer>)>,
-    /// `None` where a feature is one value.
-    ranges: Option<Ranges<'a>>,
-    value_nulls: Option<NullBuffer>,
-    /// `None` for the null type.
-    values: Option<(FeatureKind, Cells<'a>)>,
-}
-
-/// The features by name, then the feature lists by name.
-fn sources(batch: &RecordBatch) -> Result<Vec<FeatureColumn<'_>>> {
-    let mut sources = Vec::new();
-    for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
-        let Some(fields) = sequences_in(field) else {
-            let is_list_of_lists = lists(array).is_some_and(|(items, _)| lists(items).is_some());
-            sources.push(FeatureColumn::new(field.name(), array, is_list_of_lists)?);
-            continue;
-        };
-        for (field, list) in fields.iter().zip(array.as_struct().columns()) {
-            let source = FeatureColumn::new(field.name(), list, true)?;
-            sources.push(FeatureColumn { nulls: NullBuffer::union(source.nulls.as_ref(), array.nulls()), ..source });
-        }
-    }
-    sources.sort_by_key(FeatureColumn::order);
-    match sources.windows(2).find(|pair| pair[0].order() == pair[1].order()) {
-        Some(pair) => Err(Error::mismatch(format!("there are two columns named {}", Quoted(pair[0].name.as_bytes())))),
-        None => Ok(sources),
-    }
-}
-
-impl<'a> FeatureColumn<'a> {
-    fn new(name: &'a str, column: &'a dyn Array, has_steps: bool) -> Result<Self> {
-        let refusal = || unsupported(name, column.data_type());
-        let (features, steps) = if has_steps {
-            let (steps, ranges) = lists(column).ok_or_else(refusal)?;
-            (steps, Some((ranges, steps.logical_nulls())))
-        } else {
-            (column, None)
-        };
-        let (leaves, ranges) = lists(features).map_or((features, None), |(leaves, ranges)| (leaves, Some(ranges)));
-        let values = if leaves.data_type().is_null() { None } else { Some(cells(leaves).ok_or_else(refusal)?) };
-        Ok(FeatureColumn {
-            name,
-            nulls: column.logical_nulls(),
-            steps,
-            ranges,
-            value_nulls: leaves.logical_nulls(),
-            values,
-        })
-    }
-
-    fn order(&self) -> (bool, &'a str) {
-        (self.steps.is_some(), self.name)
-    }
-}
-
-fn unsupported(name: &str, data_type: &DataType) -> Error {
-    // A nested type can fill screens, so only its outermost name is given.
-    let data_type = data_type.to_string();
-    let outermost = if data_type.len() > 60 { data_type.split('(').next().unwrap_or_default() } else { &data_type };
-    Error::unsupported(format!("no feature can hold the column {}, which is {outermost}", Quoted(name.as_bytes())))
-        .with_advice(Advice::PickExampleColumns)
-}
-
-fn is_null(nulls: &Option<NullBuffer>, at: usize) -> bool {
-    nulls.as_ref().is_some_and(|nulls| nulls.is_null(at))
-}
-
 /// The fields of the messages that `field` holds.
 fn inside(field: &FieldDef) -> &'static [FieldDef] {
     &Schema::tensorflow().def(field.message.unwrap_or(field.owner)).fields
@@ -201,6 +162,9 @@ struct RowEncoder<'r> {
     out: Writer,
     remarks: &'r mut Remarks,
     row: usize,
+    limits: &'r Limits,
+    /// The bytes of the batch.
+    stored: u64,
 }
 
 impl RowEncoder<'_> {
@@ -210,7 +174,7 @@ impl RowEncoder<'_> {
         let key = &inside(map)[0];
         let value = &inside(map)[1];
         let whole = self.out.open(holder);
-        for source in sources.iter().filter(|source| !is_null(&source.nulls, row)) {
+        for source in sources.iter().filter(|source| !source.is_missing(row)) {
             let entry = self.out.open(map);
             self.out.bytes_field(key, source.name.as_bytes());
             match &source.steps {
@@ -243,13 +207,28 @@ impl RowEncoder<'_> {
         }
         let feature = self.out.open(field);
         if let (Some(range), Some((kind, cells))) = (range, &source.values) {
+            self.check_room(*kind, cells, range.clone())?;
             let case = &inside(field)[*kind as usize];
             let list = self.out.open(case);
-            self.values(&inside(case)[0], source.name, cells, range)?;
+            self.values(&inside(case)[0], &source.name, cells, range)?;
             self.out.close(list);
         }
         self.out.close(feature);
         Ok(())
+    }
+
+    /// A dictionary or a view lets a row name one large value any number of times.
+    fn check_room(&self, kind: FeatureKind, cells: &Cells<'_>, range: Range<usize>) -> Result<()> {
+        let mut size = (self.out.len() + range.len()) as u64;
+        if kind == FeatureKind::Bytes {
+            for cell in range.map(cells) {
+                if let Cell::Bytes(bytes) = cell {
+                    size += bytes.len() as u64;
+                }
+            }
+        }
+        self.limits.check_size(size)?;
+        self.limits.check_expansion(self.stored, size, "as an Example")
     }
 
     fn values(&mut self, field: &FieldDef, name: &str, cells: &Cells<'_>, range: Range<usize>) -> Result<()> {

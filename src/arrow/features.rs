@@ -138,11 +138,14 @@ impl Router {
 impl Routes {
     fn add(&mut self, column: usize, field: &ArrowField) -> Result<()> {
         fn item(field: &ArrowField) -> Option<&ArrowField> {
-            if let DataType::List(item) = field.data_type() { Some(item) } else { None }
+            if let DataType::List(item) | DataType::LargeList(item) = field.data_type() { Some(item) } else { None }
         }
         let feature = if self.are_lists { item(field) } else { Some(field) };
         let target = feature.filter(|feature| feature.is_nullable() && field.is_nullable()).and_then(|feature| {
-            let values = item(feature).unwrap_or(feature).data_type();
+            let values = match item(feature).unwrap_or(feature).data_type() {
+                DataType::LargeBinary => &DataType::Binary,
+                other => other,
+            };
             let kind = FeatureKind::ALL.into_iter().find(|&kind| data_type(kind) == *values);
             (kind.is_some() || feature.data_type().is_null()).then_some(ColumnTarget {
                 column,
@@ -153,7 +156,7 @@ impl Routes {
         let name = Quoted(field.name().as_bytes());
         let target = target.ok_or_else(|| {
             Error::unsupported(format!("no feature can fill the column {name}, which is {}", field.data_type()))
-                .with_hint("a feature's column is a nullable Int64, Float32 or Binary, or a List of one")
+                .with_hint("a feature's column is a nullable Int64, Float32, Binary or LargeBinary, or a List or LargeList of one")
         })?;
         if self.names.number(field.name().as_bytes()) != Some(self.targets.len()) {
             return Err(Error::mismatch(format!("there are two columns named {name}")));

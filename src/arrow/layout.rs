@@ -7,9 +7,13 @@ use arrow_schema::{Field as ArrowField, FieldRef, Fields, Schema, SchemaRef};
 use super::builder::{BatchBuilder, Filler};
 use super::features::{self, Router, sequences_in};
 use super::{SEQUENCE_COLUMN, messages};
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
+use crate::input::Input;
 use crate::schema::MessageType;
 use crate::tf::example::{Example, Spec};
+
+/// Each costs memory and time in every row, whether or not it has a value there.
+const MAX_INFERRED_COLUMNS: usize = 10_000;
 
 /// How messages become columns.
 ///
@@ -76,6 +80,30 @@ impl BatchOptions {
     /// Whether the columns for `ty` depend on the data, so that all of it must be read twice.
     pub fn infers(&self, ty: &MessageType) -> bool {
         self.schema.is_none() && self.spec.is_none() && Example::accepts(ty)
+    }
+
+    /// Reads all of `input` for its features. Memory is bounded, since too many end it at once.
+    pub(super) fn infer_spec(&self, input: &mut Input) -> Result<Spec> {
+        let picked: foldhash::HashSet<&str> = self.columns.iter().flatten().map(String::as_str).collect();
+        let wants_all_lists = picked.contains(SEQUENCE_COLUMN);
+        let mut most = MAX_INFERRED_COLUMNS;
+        if self.columns.is_some() {
+            most += MAX_INFERRED_COLUMNS + picked.len();
+        }
+        input.feature_spec_by(|spec, part| {
+            // While there is room, the other names are kept too, to suggest in place of a misspelt one.
+            if self.columns.is_none() || spec.width() + part.width() <= MAX_INFERRED_COLUMNS {
+                spec.merge(part);
+            } else {
+                spec.merge_some(part, |name| picked.contains(name), |name| wants_all_lists || picked.contains(name));
+            }
+            if spec.width() <= most {
+                return Ok(());
+            }
+            let reason =
+                format!("the records have more features than the limit of {MAX_INFERRED_COLUMNS} inferred columns");
+            Err(Error::unsupported(reason).with_advice(Advice::PickFewerColumns))
+        })
     }
 
     /// A builder of batches from messages of type `ty`. For examples, it needs a spec or a schema.

@@ -16,13 +16,19 @@ mod cells;
 mod column;
 mod encoder;
 mod features;
+mod guard;
+mod ipc_reader;
 mod layout;
 mod messages;
+mod page_header;
+mod parquet_reader;
+mod partitions;
 mod reader;
 mod rows;
 mod shards;
 #[cfg(test)]
 mod shortcut_tests;
+mod sources;
 mod table_file;
 mod table_reader;
 mod table_writer;
@@ -38,6 +44,7 @@ use parquet::errors::ParquetError;
 pub use reader::Reader;
 pub use rows::Tables;
 pub use shards::TableFolder;
+pub(crate) use table_reader::TableOptions;
 pub use table_reader::TableReader;
 pub use table_writer::{TableFormat, TableWriter};
 

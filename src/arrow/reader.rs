@@ -44,15 +44,16 @@ impl BatchOptions {
     /// # Errors
     ///
     /// Those of `open` and of [`BatchOptions::builder`], and [`Input::message_type`]'s if the type is not known. While
-    /// inferring, also any damage in the input, and [`Mismatch`](crate::ErrorKind::Mismatch) if a feature that has a
-    /// column changes kind.
+    /// inferring, also any damage in the input, [`Mismatch`](crate::ErrorKind::Mismatch) if a feature that has a
+    /// column changes kind, and [`Unsupported`](crate::ErrorKind::Unsupported) for more than 10,000 features, unless
+    /// the columns are picked.
     pub fn reader(&self, mut open: impl FnMut() -> Result<Input>) -> Result<Reader> {
         let mut input = open()?;
         let ty = input.message_type()?;
         if !self.infers(&ty) {
             return Ok(Reader::new(input, self.builder(&ty)?));
         }
-        let spec = input.feature_spec()?;
+        let spec = self.infer_spec(&mut input)?;
         let changes_kind = spec.features().chain(spec.feature_lists()).any(|feature| feature.kinds().len() > 1);
         let builder = self.clone().with_spec(spec).builder(&ty)?;
         if changes_kind {
@@ -67,7 +68,7 @@ impl Reader {
     /// Reads `input` into the columns of `builder`.
     pub fn new(input: Input, builder: BatchBuilder) -> Self {
         Reader {
-            input: input.with_parsing(true),
+            input: input.with_parsing(true).with_message_cost(builder.row_cost()),
             builder,
             ready: VecDeque::new(),
             has_ended: false,

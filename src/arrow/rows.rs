@@ -1,17 +1,20 @@
 //! Parquet and Arrow files as an input of examples.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow_array::RecordBatch;
 use bytes::Bytes;
 
 use super::encoder::ExampleEncoder;
-use super::table_reader::TableReader;
+use super::partitions::{Part, parts};
+use super::table_reader::{TableOptions, TableReader};
 use crate::error::{Error, Result};
 use crate::input::{Input, OpenOptions};
+use crate::limits::Limits;
 use crate::records::BATCH_RECORDS;
-use crate::remark::Remarks;
+use crate::remark::{Remark, Remarks};
 use crate::schema::MessageType;
 use crate::storage::FileSystem;
 
@@ -37,7 +40,10 @@ pub struct Tables {
 }
 
 impl Tables {
-    /// The files, in order. Their columns may differ.
+    /// The files and [folders](super::TableFolder::tables), in order. Their columns may differ.
+    ///
+    /// Each Hive partition inside a folder, such as `label=3`, adds its column to the tables below it. One that is named
+    /// itself, or lies around what is, gets a remark instead.
     pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         Tables { paths: paths.into_iter().map(Into::into).collect(), columns: None, remarks: Arc::default() }
     }
@@ -60,15 +66,17 @@ impl Tables {
     /// Otherwise those of [`TableReader::new`] and [`ExampleEncoder::new`] for the first table. The errors of later
     /// tables come from the input, as does [`Mismatch`](crate::ErrorKind::Mismatch) if only some have feature lists.
     pub fn open(&self, options: &OpenOptions) -> Result<Input> {
-        let first = self.paths.first().ok_or_else(|| Error::not_found("there is no table to open"))?;
-        let (table, encoder) = self.open_table(options.file_system(), first).map_err(|error| error.in_file(first))?;
-        let ty = encoder.message_type().clone();
-        let options =
-            options.clone().with_type(&ty.schema().with_limits(*options.schema().limits()).message(ty.full_name())?);
         let files = options.file_system().clone();
-        let mut rows =
-            Rows { files, tables: self.clone(), at: 0, table, encoder, ty, rest: None, ready: Vec::new().into_iter() };
-        let next = move || rows.next().map_err(|error| error.in_file(&rows.tables.paths[rows.at])).transpose();
+        let limits = *options.schema().limits();
+        let parts = parts(&files, &self.paths)?;
+        let keys = parts.iter().flat_map(Part::keys).map(str::to_owned).collect();
+        let dataset = Dataset { tables: self.clone(), files, limits, parts, keys };
+        let first = dataset.parts.first().ok_or_else(|| Error::not_found("there is no table to open"))?.path.clone();
+        let table = dataset.open(0).map_err(|error| error.in_file(&first))?;
+        let ty = table.encoder.message_type().clone();
+        let options = options.clone().with_type(&ty.schema().with_limits(limits).message(ty.full_name())?);
+        let mut rows = Rows { dataset, at: 0, table, ty, rest: None, ready: Vec::new().into_iter(), failure: None };
+        let next = move || rows.next().map_err(|error| error.in_file(&rows.dataset.parts[rows.at].path)).transpose();
         Ok(options.open_messages(first, std::iter::from_fn(next)))
     }
 
@@ -77,24 +85,55 @@ impl Tables {
         std::mem::take(&mut self.remarks.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    fn open_table(&self, files: &FileSystem, path: &Path) -> Result<(TableReader, ExampleEncoder)> {
-        let table = TableReader::picking(files.open(path)?, self.columns.as_deref())?;
-        let encoder = ExampleEncoder::new(table.schema().clone())?;
-        Ok((table, encoder))
+    fn say(&self, remarks: impl IntoIterator<Item = Remark>) {
+        let mut all = self.remarks.lock().unwrap_or_else(PoisonError::into_inner);
+        for remark in remarks {
+            all.push(remark);
+        }
+    }
+}
+
+/// The tables that the paths came to.
+struct Dataset {
+    tables: Tables,
+    files: FileSystem,
+    limits: Limits,
+    parts: Vec<Part>,
+    /// Of every partition.
+    keys: BTreeSet<String>,
+}
+
+struct OpenTable {
+    batches: TableReader,
+    encoder: ExampleEncoder,
+}
+
+impl Dataset {
+    fn open(&self, at: usize) -> Result<OpenTable> {
+        let part = &self.parts[at];
+        let columns = self.tables.columns.as_deref();
+        let keys: Vec<&str> = self.keys.iter().map(String::as_str).collect();
+        let options = TableOptions { columns, other_columns: &keys, limits: self.limits, shares_values: true };
+        let batches = TableReader::open(self.files.open(&part.path)?, &options)?;
+        let schema = part.complete_schema(batches.schema(), columns);
+        if columns.is_none() {
+            self.tables.say(part.lost_columns(&schema));
+        }
+        Ok(OpenTable { batches, encoder: ExampleEncoder::new(schema)?.with_limits(self.limits) })
     }
 }
 
 struct Rows {
-    files: FileSystem,
-    tables: Tables,
-    /// Which of the paths is open.
+    dataset: Dataset,
+    /// Which of the parts is open.
     at: usize,
-    table: TableReader,
-    encoder: ExampleEncoder,
+    table: OpenTable,
     ty: MessageType,
     /// The rows of a batch that have yet to be encoded.
     rest: Option<RecordBatch>,
     ready: std::vec::IntoIter<Vec<u8>>,
+    /// What follows the rows that are ready.
+    failure: Option<Error>,
 }
 
 impl Rows {
@@ -103,32 +142,39 @@ impl Rows {
             if let Some(example) = self.ready.next() {
                 return Ok(Some(example.into()));
             }
-            match self.rest.take().map(Ok).or_else(|| self.table.next()).transpose()? {
-                Some(batch) => {
-                    // Nulls and dictionaries let a few bytes stand for any number of rows.
-                    let rows = batch.num_rows().min(BATCH_RECORDS);
-                    self.rest = (rows < batch.num_rows()).then(|| batch.slice(rows, batch.num_rows() - rows));
-                    self.ready = self.encoder.encode(&batch.slice(0, rows))?.into_iter();
-                    self.tables
-                        .remarks
-                        .lock()
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .append(self.encoder.take_remarks());
-                }
-                None if self.at + 1 == self.tables.paths.len() => return Ok(None),
-                None => {
-                    self.at += 1;
-                    (self.table, self.encoder) = self.tables.open_table(&self.files, &self.tables.paths[self.at])?;
-                    if *self.encoder.message_type() != self.ty {
-                        let reason = format!(
-                            "this table holds {}, but the first holds {}",
-                            self.encoder.message_type(),
-                            self.ty
-                        );
-                        return Err(Error::mismatch(reason));
-                    }
-                }
+            if let Some(error) = self.failure.take() {
+                return Err(error);
+            }
+            match self.rest.take().map(Ok).or_else(|| self.table.batches.next()).transpose()? {
+                Some(batch) => self.encode_some(&batch)?,
+                None if self.at + 1 == self.dataset.parts.len() => return Ok(None),
+                None => self.open_next()?,
             }
         }
+    }
+
+    /// Nulls and dictionaries let a few bytes stand for any number of rows, of any size.
+    fn encode_some(&mut self, batch: &RecordBatch) -> Result<()> {
+        const ENOUGH_BYTES: usize = 8 << 20;
+        let tables = &self.dataset.tables;
+        let first = batch.slice(0, batch.num_rows().min(BATCH_RECORDS));
+        let first = self.dataset.parts[self.at].complete(&first, tables.columns.as_deref())?;
+        let mut examples = Vec::new();
+        self.failure = self.table.encoder.encode_some(&first, ENOUGH_BYTES, &mut examples).err();
+        tables.say(self.table.encoder.take_remarks());
+        let left = batch.num_rows() - examples.len();
+        self.rest = (left > 0).then(|| batch.slice(examples.len(), left));
+        self.ready = examples.into_iter();
+        Ok(())
+    }
+
+    fn open_next(&mut self) -> Result<()> {
+        self.at += 1;
+        self.table = self.dataset.open(self.at)?;
+        let ty = self.table.encoder.message_type();
+        if *ty != self.ty {
+            return Err(Error::mismatch(format!("this table holds {ty}, but the first holds {}", self.ty)));
+        }
+        Ok(())
     }
 }

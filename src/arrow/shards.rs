@@ -2,10 +2,13 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::builder::BatchBuilder;
+use super::partitions::partition_of;
 use super::reader::Reader;
+use super::table_reader::TableReader;
 use super::table_writer::TableFormat;
 use crate::atomic_file::{AtomicFile, ClosedFile, behind_links};
 use crate::error::{Error, Result};
@@ -49,7 +52,7 @@ impl TableFolder {
         self
     }
 
-    /// Its tables, in order of name.
+    /// Its tables, in order of name, and those in its Hive partitions: folders named `key=value`, at any depth.
     ///
     /// # Errors
     ///
@@ -65,11 +68,17 @@ impl TableFolder {
     ///
     /// If the folder cannot be listed, or holds a file that is no table.
     pub fn tables_in(&self, files: &FileSystem) -> Result<Vec<PathBuf>> {
-        let entries = self.entries(files)?;
-        match entries.iter().find(|path| !is_table(files, path)) {
-            Some(other) => Err(Error::mismatch("this is no table, but lies in a folder of them").in_file(other)),
-            None => Ok(entries),
+        let mut tables = Vec::new();
+        for path in self.entries(files)? {
+            if partition_of(&path).is_some() && files.is_folder(&path) {
+                tables.extend(TableFolder::new(path).tables_in(files)?);
+            } else if is_table(files, &path) || starts_as_table(files, &path) {
+                tables.push(path);
+            } else {
+                return Err(Error::mismatch("this is no table, but lies in a folder of them").in_file(path));
+            }
         }
+        Ok(tables)
     }
 
     /// Without the hidden files, and those such as `_SUCCESS` that Spark leaves.
@@ -77,7 +86,10 @@ impl TableFolder {
         let mut paths = files.list(&self.path)?;
         let is_hidden =
             |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(['.', '_']));
-        paths.retain(|path| is_table(files, path) || !is_hidden(path));
+        let is_partition = |path: &Path| partition_of(path).is_some() && files.is_folder(path);
+        // macOS keeps a file's attributes beside it under this prefix.
+        let is_sidecar = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("._"));
+        paths.retain(|path| !is_hidden(path) || is_table(files, path) && !is_sidecar(path) || is_partition(path));
         Ok(paths)
     }
 
@@ -127,7 +139,8 @@ impl TableFolder {
         let local = FileSystem::local();
         let inputs: HashSet<_> = shards.iter().filter_map(|shard| local.real_path(shard).ok()).collect();
         let targets: HashSet<_> = targets.iter().collect();
-        for table in self.entries(&local)?.into_iter().filter(|path| is_table(&local, path)) {
+        let is_part = |path: &PathBuf| is_table(&local, path) || partition_of(path).is_some() && local.is_folder(path);
+        for table in self.entries(&local)?.into_iter().filter(is_part) {
             let reason = if local.real_path(&table).is_ok_and(|table| inputs.contains(&table)) {
                 "this input lies among the output's tables"
             } else if !targets.contains(&table) {
@@ -145,10 +158,18 @@ fn is_table(files: &FileSystem, path: &Path) -> bool {
     TableFormat::for_path(path).is_some() && files.is_file(path)
 }
 
+/// Hive gives its tables no suffix.
+fn starts_as_table(files: &FileSystem, path: &Path) -> bool {
+    let mut head = Vec::new();
+    files.is_file(path)
+        && files.open(path).is_ok_and(|file| file.take(8).read_to_end(&mut head).is_ok())
+        && TableReader::recognizes(&head)
+}
+
 fn table_names(shards: &[PathBuf], format: TableFormat) -> Vec<PathBuf> {
     let name = |shard: &PathBuf| {
         let mut name = PathBuf::from(shard.file_name().filter(|name| *name != "-").unwrap_or("input".as_ref()));
-        for suffixes in [["gz", "zz"], ["tfrecord", "tfrecords"]] {
+        for suffixes in [&["gz", "zz", "snappy"][..], &["tfrecord", "tfrecords"]] {
             if name.extension().is_some_and(|found| suffixes.iter().any(|&suffix| found == suffix)) {
                 name.set_extension("");
             }

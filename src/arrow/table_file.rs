@@ -7,6 +7,8 @@ use bytes::Bytes;
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::reader::{ChunkReader, Length};
 
+use crate::error::{Error, Result};
+use crate::limits::reserve;
 use crate::storage::ReadSeek;
 
 /// Each clone has a position of its own.
@@ -25,6 +27,24 @@ impl TableFile {
 
     pub(super) fn size(&self) -> u64 {
         self.size
+    }
+
+    /// The `N` bytes at `position`, or `None` if the file ends before them.
+    pub(super) fn array_at<const N: usize>(&self, position: u64) -> Result<Option<[u8; N]>> {
+        if position.saturating_add(N as u64) > self.size {
+            return Ok(None);
+        }
+        let mut bytes = [0; N];
+        self.at(position).read_exact(&mut bytes)?;
+        Ok(Some(bytes))
+    }
+
+    /// Checks numbers from the table's metadata, on whose word a reader would allocate.
+    pub(super) fn check_span(&self, start: i64, length: i64) -> Result<()> {
+        match (u64::try_from(start), u64::try_from(length)) {
+            (Ok(start), Ok(length)) if start + length <= self.size => Ok(()),
+            _ => Err(Error::malformed("the table is damaged: a part of it lies outside the file")),
+        }
     }
 
     /// A reader that starts at `position`.
@@ -69,7 +89,8 @@ impl ChunkReader for TableFile {
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> ParquetResult<Bytes> {
-        let mut bytes = Vec::with_capacity(self.size.saturating_sub(start).min(length as u64) as usize);
+        let mut bytes = Vec::new();
+        reserve(&mut bytes, self.size.saturating_sub(start).min(length as u64) as usize).map_err(io::Error::from)?;
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(start))?;
         let count = file.by_ref().take(length as u64).read_to_end(&mut bytes)?;

@@ -9,7 +9,7 @@ use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::SchemaRef;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
 use super::{from_arrow, from_parquet};
 use crate::error::{Advice, Error, Result};
@@ -89,12 +89,11 @@ impl<W: Write + Send> TableWriter<W> {
                 return Err(Error::unsupported("a Parquet file needs a column, and no selected record has a feature")
                     .with_advice(Advice::GiveColumns));
             }
-            TableFormat::Parquet => {
-                let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-                FormatWriter::Parquet(
-                    ArrowWriter::try_new(out, schema.clone(), Some(properties)).map_err(from_parquet)?.into(),
-                )
-            }
+            TableFormat::Parquet => FormatWriter::Parquet(
+                ArrowWriter::try_new(out, schema.clone(), Some(parquet_properties(schema)))
+                    .map_err(from_parquet)?
+                    .into(),
+            ),
             TableFormat::ArrowStream => {
                 FormatWriter::Stream(StreamWriter::try_new(buffered(out), schema).map_err(from_arrow)?.into())
             }
@@ -142,6 +141,21 @@ impl<W: Write + Send> TableWriter<W> {
         };
         Ok(buffered.map_err(from_arrow)?.into_inner().map_err(|failure| failure.into_error())?)
     }
+}
+
+/// A column's dictionary takes some 70 KiB while it is still empty. In a wide table those alone would fill the row group,
+/// and every batch would become a group, each with metadata that stays in memory to the end. So would the index of pages.
+fn parquet_properties(schema: &SchemaRef) -> WriterProperties {
+    const MOST_DICTIONARIES: usize = 500;
+    let mut properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
+    let leaves = schema.flattened_fields().into_iter().filter(|field| !field.data_type().is_nested());
+    if leaves.count() > MOST_DICTIONARIES {
+        properties = properties
+            .set_dictionary_enabled(false)
+            .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_offset_index_disabled(true);
+    }
+    properties.build()
 }
 
 impl<W: Write + Send> fmt::Debug for TableWriter<W> {

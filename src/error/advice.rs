@@ -47,6 +47,8 @@ pub enum Advice {
     NameTypeAndSchema,
     /// Name a type to see where the bytes fail as one, or read them as length-delimited messages.
     NameTypeOrDelimited,
+    /// Name a type to see where the bytes fail as one.
+    NameTypeToSeeDamage,
     /// Name a type, as which an empty file is a message with no field set.
     NameTypeOfEmptyFile,
     /// Name the type with this full name, which fits better than the one that was given.
@@ -81,6 +83,8 @@ pub enum Advice {
     PickExampleColumns,
     /// Select records that have features, or give the columns as an Arrow schema.
     GiveColumns,
+    /// Pick some of the features as columns, since there are too many.
+    PickFewerColumns,
 
     /// Slice a list in a path, since there are no records to count.
     SliceList,
@@ -175,6 +179,7 @@ impl fmt::Display for Advice {
             Advice::NameTypeOrDelimited => {
                 "`OpenOptions::with_type` shows where it fails as one; length-delimited messages need `Format::Delimited`"
             }
+            Advice::NameTypeToSeeDamage => "`OpenOptions::with_type` shows where it fails as one",
             Advice::NameTypeOfEmptyFile => "with `OpenOptions::with_type` it reads as a message with no field set",
             Advice::TryType(name) => return write!(f, "this looks like {name}: give that to `OpenOptions::with_type`"),
             Advice::UseOneType => "give inputs of one type at a time, or force one with `OpenOptions::with_type`",
@@ -203,6 +208,7 @@ impl fmt::Display for Advice {
             Advice::PickExampleColumns => {
                 "rows come back only as Examples: pick columns of numbers, strings or lists of those with `with_columns`"
             }
+            Advice::PickFewerColumns => "pick the ones that are needed with `with_columns`",
             Advice::GiveColumns => "select other records, or give the columns with `with_arrow_schema`",
 
             Advice::SliceList => "a path can slice a list, as in [:2]",

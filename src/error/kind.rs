@@ -8,7 +8,7 @@ use std::io;
 pub enum ErrorKind {
     /// The data is not what its format requires: bad syntax, a failed checksum, invalid UTF-8.
     Malformed,
-    /// A stream ends inside a record. It may still be growing.
+    /// A stream ends inside a record, or a file inside its only message. It may still be growing.
     Truncated,
     /// A type, field, enum value, element or tensor of that name is not there.
     NotFound,

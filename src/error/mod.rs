@@ -194,6 +194,20 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    /// Names `original`, if the error is about a temporary `copy` of it.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn in_original(mut self, copy: &Path, original: &Path) -> Self {
+        if self.file() == Some(copy) {
+            self.0.file = Some(original.to_owned());
+        }
+        self
+    }
+
     pub(crate) fn without_advice(mut self) -> Self {
         self.0.hint = Hint::default();
         self

@@ -38,10 +38,14 @@ pub enum Format {
     Delimited,
     /// A checkpoint, which holds tensors rather than messages. It cannot be written.
     Checkpoint,
+    /// Messages in gRPC's frames, as the body of a call holds them.
+    Grpc,
+    /// Messages that each follow their length in 8 bytes, little-endian.
+    Length64,
 }
 
 impl Format {
-    /// The format that a file's name suggests, under any `.gz` or `.zz`.
+    /// The format that a file's name suggests, under any `.gz`, `.zz` or `.snappy`.
     pub fn for_path(path: impl AsRef<Path>) -> Option<Format> {
         let name = lowercase_name(path.as_ref());
         let name = COMPRESSED.iter().find_map(|(suffix, _)| name.strip_suffix(suffix)).unwrap_or(&name);
@@ -65,6 +69,8 @@ impl Format {
         match self {
             Format::TfRecord => Some(Framing::TfRecord),
             Format::Delimited => Some(Framing::Delimited),
+            Format::Grpc => Some(Framing::Grpc),
+            Format::Length64 => Some(Framing::Length64),
             _ => None,
         }
     }
@@ -86,6 +92,8 @@ impl fmt::Display for Format {
             Format::TfRecord => "tfrecord",
             Format::Delimited => "delimited",
             Format::Checkpoint => "checkpoint",
+            Format::Grpc => "grpc",
+            Format::Length64 => "length64",
         })
     }
 }
@@ -95,20 +103,22 @@ impl FromStr for Format {
 
     fn from_str(name: &str) -> Result<Self> {
         use Format::*;
-        named("format", name, [Binary, Text, Json, JsonLines, Hex, TfRecord, Delimited, Checkpoint])
+        named("format", name, [Binary, Text, Json, JsonLines, Hex, TfRecord, Delimited, Checkpoint, Grpc, Length64])
     }
 }
 
-const COMPRESSED: [(&str, Compression); 5] = [
+const COMPRESSED: [(&str, Compression); 6] = [
     (".gz", Compression::Gzip),
     (".gzip", Compression::Gzip),
     (".zz", Compression::Zlib),
     (".zlib", Compression::Zlib),
     (".deflate", Compression::Zlib),
+    (".snappy", Compression::HadoopSnappy),
 ];
 
 impl Compression {
-    /// The compression that a file's name suggests: `.gz`, `.zz` or `.zlib`, before or after a shard's number.
+    /// The compression that a file's name suggests: `.gz`, `.zz`, `.zlib` or Hadoop's `.snappy`, before or after a
+    /// shard's number.
     pub fn for_path(path: impl AsRef<Path>) -> Compression {
         let name = lowercase_name(path.as_ref());
         let found = COMPRESSED.iter().find(|(suffix, _)| without_shard_number(&name).ends_with(suffix));

@@ -4,12 +4,11 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::detect::Verdict;
 use super::options::OpenOptions;
 use super::paths::is_other_folder;
 use super::stream::shard::{Opener, Shard};
 use crate::error::{Error, Result};
-use crate::format::{Format, lowercase_name};
+use crate::format::Format;
 use crate::schema::MessageType;
 use crate::tf::checkpoint::FileKind;
 
@@ -58,7 +57,11 @@ impl Identity {
 
     fn untyped(container: impl ToString, why: &Error) -> Self {
         let note = why.reason().strip_prefix("this is ").unwrap_or(why.reason());
-        Identity { note: Some(note.to_owned()), ..Identity::typed(container, None) }
+        let note = match why.line_column() {
+            Some((line, column)) => format!("line {line}, column {column}: {note}"),
+            None => note.to_owned(),
+        };
+        Identity { note: Some(note), ..Identity::typed(container, None) }
     }
 }
 
@@ -78,8 +81,9 @@ impl OpenOptions {
         if shard.origin.container.format == Format::Checkpoint {
             return Ok(self.identify_checkpoint(path));
         }
+        let is_model = shard.origin.path.extension().is_some_and(|suffix| suffix != "cpb");
         let identity = self.identify_shard(shard);
-        Ok(if self.file_system().is_folder(path) {
+        Ok(if is_model && self.file_system().is_folder(path) {
             Identity { container: "saved-model".to_owned(), ..identity }
         } else {
             identity
@@ -106,10 +110,8 @@ impl OpenOptions {
             Ok(sample) => sample,
             Err(error) => return Identity::untyped(container, &error),
         };
-        let sample: Vec<&[u8]> = sample.iter().map(|bytes| &bytes[..]).collect();
-        let verdict = Verdict::on(self.schema(), container.format, &sample, &lowercase_name(&shard.origin.path));
-        let candidates = verdict.candidates.clone();
-        match verdict.into_type(container, &sample) {
+        let (candidates, ty) = sample.tell_type(self.schema(), &shard.origin);
+        match ty {
             Ok(ty) => Identity::typed(container, Some(ty)),
             Err(why) => Identity { candidates, ..Identity::untyped(container, &why) },
         }

@@ -88,7 +88,23 @@ fn missing(reason: String) -> Error {
 
 /// Whether `path` is a folder that is neither a SavedModel nor a checkpoint.
 pub(crate) fn is_other_folder(files: &FileSystem, path: &Path) -> bool {
-    files.is_folder(path) && ModelFolder::at_in(files, path).is_none() && !Checkpoint::is_at_in(files, path)
+    files.is_folder(path) && model_file(files, path).is_none() && !Checkpoint::is_at_in(files, path)
+}
+
+/// The file with the graph of the SavedModel in `folder`. A chunked one cannot be read, and opening it says so.
+fn model_file(files: &FileSystem, folder: &Path) -> Option<PathBuf> {
+    match ModelFolder::at_in(files, folder) {
+        Some(model) => model.message_files().next(),
+        None => Some(folder.join("saved_model.cpb")).filter(|chunked| files.is_file(chunked)),
+    }
+}
+
+/// Whether only its name says that `path` is a checkpoint's data shard: no index lies beside it.
+pub(super) fn is_lone_data_shard(files: &FileSystem, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let Some((prefix, _)) = name.rsplit_once(".data-") else { return false };
+    let index = path.with_file_name(format!("{prefix}.index"));
+    FileKind::of(files, path) == Some(FileKind::Data) && FileKind::of(files, &index).is_none()
 }
 
 /// The file with the messages that `path` leads to, or `None` if it is a checkpoint.
@@ -108,12 +124,12 @@ pub(super) fn message_file(files: &FileSystem, path: &Path) -> Result<Option<Pat
 }
 
 fn message_file_in_folder(files: &FileSystem, path: &Path) -> Result<Option<PathBuf>> {
-    let model = ModelFolder::at_in(files, path).and_then(|folder| folder.message_files().next());
+    let model = model_file(files, path);
     if model.is_some() || Checkpoint::is_at_in(files, path) {
         return Ok(model);
     }
     let versions = files.list(path)?;
-    let advice = match versions.iter().rfind(|folder| ModelFolder::at_in(files, folder).is_some()) {
+    let advice = match versions.iter().rfind(|folder| model_file(files, folder).is_some()) {
         Some(model) => Advice::Text(format!("try {}", model.display())),
         None => Advice::NameFilesIn(path.to_owned()),
     };

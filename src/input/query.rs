@@ -142,12 +142,8 @@ impl Query {
     }
 
     fn open_paths(&self, paths: &[PathBuf]) -> Result<Input> {
-        let mut options = self.options.clone();
         let has_stdin = paths.iter().any(|path| is_stdin(path));
-        // A filter that matched nothing pipes no bytes.
-        if options.ty.is_none() && has_stdin {
-            options = options.with_empty_as_stream(true);
-        }
+        let mut options = self.options_for(has_stdin);
         // A range may hold no record to tell the type from, but its file does.
         if let (Some(_), None, [path]) = (&options.range, &options.ty, paths)
             && self.files().is_file(path)
@@ -164,6 +160,19 @@ impl Query {
             _ => options.open_all(paths)?,
         };
         self.select(self.watch(input))
+    }
+
+    /// Like [`Query::open`], for standard input or a named pipe that is open already.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn open_pipe(&self, path: &Path, pipe: Box<dyn Read + Send>) -> Result<Input> {
+        let options = self.options_for(is_stdin(path));
+        self.select(self.watch(options.open_reader(path, pipe)?))
+    }
+
+    fn options_for(&self, has_stdin: bool) -> OpenOptions {
+        // A filter that matched nothing pipes no bytes.
+        let options = self.options.clone();
+        if options.ty.is_none() && has_stdin { options.with_empty_as_stream(true) } else { options }
     }
 
     fn type_of_whole_file(&self, path: &Path) -> Result<MessageType> {
@@ -222,7 +231,7 @@ impl Query {
     }
 
     /// The bytes of one file, or of standard input.
-    pub(crate) fn open_bytes(&self, path: &Path) -> Result<Box<dyn Read>> {
+    pub(crate) fn open_bytes(&self, path: &Path) -> Result<Box<dyn Read + Send>> {
         Ok(if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(self.files().open(path)?) })
     }
 

@@ -36,6 +36,19 @@ pub(super) struct Name<'a> {
     pub(super) span: Range<usize>,
 }
 
+/// The first mistake that no type would accept, and whether it is that the text ends.
+pub(crate) fn syntax_error(json: &[u8], limits: &Limits) -> Option<(Error, bool)> {
+    let mut lexer = match JsonLexer::new(crate::text::without_bom(json)) {
+        Ok(lexer) => lexer,
+        Err(error) => return Some((error, str::from_utf8(json).is_err_and(|error| error.error_len().is_none()))),
+    };
+    if let Err(error) = lexer.skip_value(limits) {
+        let is_at_end = lexer.peek().is_none() || lexer.at + lexer.word().len() == lexer.source.len();
+        return Some((error, is_at_end));
+    }
+    Some((lexer.end().err()?, false))
+}
+
 impl<'a> JsonLexer<'a> {
     pub(super) fn new(source: &'a [u8]) -> Result<Self> {
         match simdutf8::compat::from_utf8(source) {
@@ -182,7 +195,10 @@ impl<'a> JsonLexer<'a> {
             let run = &rest[..memchr::memchr2(b'"', b'\\', rest.as_bytes()).unwrap_or(rest.len())];
             // Without an early exit, this loop vectorises.
             if run.len() == rest.len() || run.bytes().fold(false, |any, byte| any | (byte < b' ')) {
-                return Err(self.bad_string(start, run));
+                let error = self.bad_string(start, run);
+                // To the end of the text, if that is what ends the string.
+                self.at += run.bytes().take_while(|&byte| byte >= b' ').count();
+                return Err(error);
             }
             self.at += run.len() + 1;
             if rest.as_bytes()[run.len()] == b'"' {

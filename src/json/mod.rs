@@ -58,6 +58,7 @@ mod well_known;
 
 use std::io;
 
+pub(crate) use lexer::syntax_error;
 pub(crate) use string::{Escapes, json_string};
 
 use crate::error::{Error, Result};

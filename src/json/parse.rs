@@ -25,7 +25,9 @@ static URL_SAFE: GeneralPurpose = GeneralPurpose::new(&alphabet::URL_SAFE, TOLER
 pub(super) fn to_binary(ty: &MessageType, source: &[u8], lenient: bool) -> Result<(Vec<u8>, Remarks)> {
     let lexer = JsonLexer::new(source)?;
     let out = Writer::with_capacity(source.len().min(1 << 20) / 2);
-    let mut parser = JsonParser { schema: ty.schema(), lexer, out, lenient, remarks: Remarks::new() };
+    let is_rest_reply = ty.full_name() == "tensorflow.serving.GetModelMetadataResponse";
+    let implied_url = is_rest_reply.then_some("type.googleapis.com/tensorflow.serving.SignatureDefMap");
+    let mut parser = JsonParser { schema: ty.schema(), lexer, out, implied_url, lenient, remarks: Remarks::new() };
     parser.message(ty.def(), 0)?;
     parser.lexer.end()?;
     Ok((parser.out.finish(), parser.remarks))
@@ -36,6 +38,8 @@ pub(super) struct JsonParser<'a> {
     pub(super) schema: &'a Schema,
     pub(super) lexer: JsonLexer<'a>,
     pub(super) out: Writer,
+    /// What an `Any` holds if it has a `signature_def` and no `@type`, as in TensorFlow Serving's REST reply.
+    pub(super) implied_url: Option<&'static str>,
     lenient: bool,
     remarks: Remarks,
 }

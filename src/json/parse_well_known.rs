@@ -100,17 +100,21 @@ impl<'a> JsonParser<'a> {
     fn look_into_any(&self) -> Result<(Option<Name<'a>>, bool)> {
         let mut ahead = self.lexer;
         let mut url = None;
+        let mut implied = None;
         let mut is_opaque = false;
         let mut brackets = ahead.open(b'{', || "an object for google.protobuf.Any".to_owned())?;
         while let Some(name) = ahead.next_name(&mut brackets)? {
             is_opaque |= name.text == "@value";
+            if matches!(&*name.text, "signature_def" | "signatureDef") {
+                implied = self.implied_url.map(|url| Name { text: url.into(), span: name.span.clone() });
+            }
             if name.text != "@type" {
                 ahead.skip_value(self.schema.limits())?;
             } else if url.replace(ahead.quoted("a type's URL")?).is_some() {
                 return Err(self.given_twice("`@type`".to_owned(), name.span));
             }
         }
-        Ok((url, is_opaque))
+        Ok((url.or(implied), is_opaque))
     }
 
     /// An `Any` that may have only the members in `names`. `read` takes the one that is not `@type`.

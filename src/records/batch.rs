@@ -107,6 +107,18 @@ impl Batch {
         self.first_number += kept.start as u64;
     }
 
+    /// Takes the first `count` records away, as a batch of their own.
+    pub(crate) fn split_to(&mut self, count: usize) -> Batch {
+        let first = Batch { chunk: self.chunk.clone(), spans: self.spans.drain(..count).collect(), ..*self };
+        self.first_number += count as u64;
+        first
+    }
+
+    /// The bytes of its records.
+    pub(crate) fn size(&self) -> usize {
+        self.spans.first().zip(self.spans.last()).map_or(0, |(first, last)| (last.end - first.start) as usize)
+    }
+
     #[inline]
     fn record(&self, index: usize) -> Record {
         let PayloadSpan { start, header, .. } = self.spans[index];

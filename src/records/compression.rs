@@ -1,4 +1,4 @@
-//! gzip and zlib.
+//! Compression around a whole file.
 
 use std::fmt;
 use std::io::{self, Read, Write};
@@ -8,6 +8,7 @@ use flate2::write::{GzEncoder, ZlibEncoder};
 use flate2::{Decompress, FlushDecompress, Status};
 
 use super::framing::{HEADER, announced_length};
+use super::snappy::{self, SnappyBlocks, SnappyWriter};
 use crate::error::{Error, ErrorKind, named};
 
 /// What a whole file is compressed with.
@@ -21,18 +22,23 @@ pub enum Compression {
     Gzip,
     /// zlib: TensorFlow's `ZLIB`.
     Zlib,
+    /// Snappy blocks as TensorFlow frames them: its `SNAPPY`, and the default of `Dataset.snapshot`.
+    Snappy,
+    /// Snappy blocks as Hadoop and Spark frame them, in files named `.snappy`.
+    HadoopSnappy,
 }
 
 impl FromStr for Compression {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        named("compression", name, [Compression::None, Compression::Gzip, Compression::Zlib])
+        use Compression::{Gzip, HadoopSnappy, Snappy, Zlib};
+        named("compression", name, [Compression::None, Gzip, Zlib, Snappy, HadoopSnappy])
     }
 }
 
 impl Compression {
-    /// What the first bytes of a file look like. A zlib header is two bytes, so other data can look like one.
+    /// What the first bytes of a file look like. Only gzip has a magic number: other data can look like the rest.
     pub(crate) fn suggested_by(head: &[u8]) -> Compression {
         match *head {
             // A record's length can spell either magic number.
@@ -43,8 +49,16 @@ impl Compression {
             {
                 Compression::Zlib
             }
-            _ => Compression::None,
+            _ => snappy::suggested_by(head).unwrap_or(Compression::None),
         }
+    }
+
+    pub(super) fn cut_off(self) -> Error {
+        Error::new(ErrorKind::Truncated, format!("the {self} stream is cut off"))
+    }
+
+    pub(super) fn corrupt(self) -> Error {
+        Error::malformed(format!("the {self} stream is corrupt"))
     }
 }
 
@@ -54,6 +68,8 @@ impl fmt::Display for Compression {
             Compression::None => "none",
             Compression::Gzip => "gzip",
             Compression::Zlib => "zlib",
+            Compression::Snappy => "snappy",
+            Compression::HadoopSnappy => "hadoop-snappy",
         })
     }
 }
@@ -67,6 +83,7 @@ pub(crate) struct Decompressor<R> {
     unread: std::ops::Range<usize>,
     /// `None` between members.
     member: Option<Decompress>,
+    snappy: Option<SnappyBlocks>,
     consumed: u64,
     is_damaged: bool,
 }
@@ -75,7 +92,16 @@ impl<R: Read> Decompressor<R> {
     const BUFFER: usize = 64 << 10;
 
     pub(crate) fn new(inner: R, compression: Option<Compression>) -> Self {
-        Decompressor { inner, compression, buffer: vec![], unread: 0..0, member: None, consumed: 0, is_damaged: false }
+        Decompressor {
+            inner,
+            compression,
+            buffer: vec![],
+            unread: 0..0,
+            member: None,
+            snappy: None,
+            consumed: 0,
+            is_damaged: false,
+        }
     }
 
     /// The compressed bytes used so far, unless there is no compression.
@@ -123,8 +149,7 @@ impl<R: Read> Decompressor<R> {
                 }
             }
             if is_at_end && !self.is_damaged {
-                let cut_off = || Error::new(ErrorKind::Truncated, format!("the {compression} stream is cut off"));
-                return if self.member.is_some() { Err(cut_off().into()) } else { Ok(0) };
+                return if self.member.is_some() { Err(compression.cut_off().into()) } else { Ok(0) };
             }
             if self.unread.is_empty() && !self.is_damaged {
                 self.buffer.resize(Self::BUFFER, 0);
@@ -132,7 +157,16 @@ impl<R: Read> Decompressor<R> {
                 is_at_end = self.unread.is_empty();
             }
         }
-        Err(Error::malformed(format!("the {compression} stream is corrupt")).into())
+        Err(compression.corrupt().into())
+    }
+
+    fn read_snappy(&mut self, compression: Compression, out: &mut [u8]) -> io::Result<usize> {
+        let blocks = self.snappy.get_or_insert_with(|| SnappyBlocks::new(compression));
+        let mut sniffed = &self.buffer[self.unread.clone()];
+        let count = blocks.read(&mut sniffed.by_ref().chain(&mut self.inner), out);
+        self.unread.start = self.unread.end - sniffed.len();
+        self.consumed = blocks.consumed();
+        Ok(count?)
     }
 }
 
@@ -151,7 +185,8 @@ impl<R: Read> Read for Decompressor<R> {
                 self.unread.start += count;
                 Ok(count)
             }
-            _ => self.inflate(compression, out),
+            Compression::Gzip | Compression::Zlib => self.inflate(compression, out),
+            Compression::Snappy | Compression::HadoopSnappy => self.read_snappy(compression, out),
         }
     }
 }
@@ -161,6 +196,7 @@ pub(crate) enum Compressor<W: Write> {
     None(W),
     Gzip(GzEncoder<W>),
     Zlib(ZlibEncoder<W>),
+    Snappy(Box<SnappyWriter<W>>),
 }
 
 impl<W: Write> Compressor<W> {
@@ -169,6 +205,9 @@ impl<W: Write> Compressor<W> {
             Compression::None => Compressor::None(inner),
             Compression::Gzip => Compressor::Gzip(GzEncoder::new(inner, flate2::Compression::default())),
             Compression::Zlib => Compressor::Zlib(ZlibEncoder::new(inner, flate2::Compression::default())),
+            Compression::Snappy | Compression::HadoopSnappy => {
+                Compressor::Snappy(Box::new(SnappyWriter::new(inner, compression)))
+            }
         }
     }
 
@@ -177,6 +216,7 @@ impl<W: Write> Compressor<W> {
             Compressor::None(inner) => inner,
             Compressor::Gzip(encoder) => encoder.finish()?,
             Compressor::Zlib(encoder) => encoder.finish()?,
+            Compressor::Snappy(encoder) => encoder.finish()?,
         };
         inner.flush()?;
         Ok(inner)
@@ -187,6 +227,7 @@ impl<W: Write> Compressor<W> {
             Compressor::None(inner) => inner,
             Compressor::Gzip(encoder) => encoder,
             Compressor::Zlib(encoder) => encoder,
+            Compressor::Snappy(encoder) => encoder,
         }
     }
 }

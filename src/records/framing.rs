@@ -6,6 +6,8 @@ use crate::wire::push_varint;
 pub(super) const HEADER: usize = 12;
 /// The checksum after a TFRecord's payload.
 pub(super) const FOOTER: usize = 4;
+/// A gRPC frame's flag and length.
+pub(crate) const GRPC_HEADER: usize = 5;
 
 /// How the records of a stream are told apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -16,6 +18,10 @@ pub enum Framing {
     TfRecord,
     /// Protobuf's: a varint length and the payload.
     Delimited,
+    /// gRPC's: a flag for compression, a big-endian 32-bit length and the payload. Payloads in gzip or deflate are read.
+    Grpc,
+    /// A little-endian 64-bit length and the payload: TensorFlow's without its checksums.
+    Length64,
 }
 
 impl Framing {
@@ -34,6 +40,11 @@ impl Framing {
                 out.extend_from_slice(&masked_crc(&length).to_le_bytes());
             }
             Framing::Delimited => push_varint(out, payload.len() as u64),
+            Framing::Grpc => {
+                out.push(0);
+                out.extend_from_slice(&(payload.len() as u32).to_be_bytes());
+            }
+            Framing::Length64 => out.extend_from_slice(&(payload.len() as u64).to_le_bytes()),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Streams of records: TFRecord and length-delimited framing, compression, byte ranges and rescue.
+//! Streams of records: TFRecord and other framings, compression, byte ranges and rescue.
 //!
 //! This layer knows nothing of what a record holds. To open a file of any kind and get messages, see
 //! [`input`](crate::input).
@@ -23,6 +23,7 @@ mod framing;
 mod range;
 mod reader;
 mod rescue;
+mod snappy;
 mod window;
 mod writer;
 
@@ -31,7 +32,7 @@ pub use batch::Record;
 pub use compression::Compression;
 pub(crate) use compression::{Compressor, Decompressor};
 pub use framing::Framing;
-pub(crate) use framing::{announced_length, find_header, masked_crc};
+pub(crate) use framing::{GRPC_HEADER, announced_length, find_header, masked_crc};
 pub(crate) use range::snap_to_records;
 pub(crate) use reader::BATCH_RECORDS;
 pub use reader::{ReadOptions, Reader};

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use super::batch::{Batch, PayloadSpan, Record};
 use super::compression::{Compression, Decompressor};
-use super::framing::{Framing, HEADER, announced_length, payload_holds};
+use super::framing::{Framing, GRPC_HEADER, HEADER, announced_length, payload_holds};
 use super::window::Window;
 use crate::error::{Advice, Error, ErrorKind, Result};
 use crate::limits::Limits;
@@ -44,7 +44,7 @@ impl ReadOptions {
         self
     }
 
-    /// Sets the compression. By default the first bytes of TFRecords tell, and delimited records have none.
+    /// Sets the compression. By default the first bytes of TFRecords tell, and other framings have none.
     #[must_use]
     pub fn with_compression(mut self, compression: Compression) -> Self {
         self.compression = Some(compression);
@@ -75,7 +75,7 @@ impl ReadOptions {
     }
 
     pub(super) fn window<R: Read>(&self, source: R, offset: u64) -> Window<R> {
-        let compression = self.compression.or((self.framing == Framing::Delimited).then_some(Compression::None));
+        let compression = self.compression.or((self.framing != Framing::TfRecord).then_some(Compression::None));
         Window::new(Decompressor::new(source, compression), offset, self.limits)
     }
 }
@@ -156,6 +156,12 @@ impl<R: Read> Reader<R> {
         let mut end = 0;
         while spans.len() < BATCH_RECORDS {
             match self.span_at(end) {
+                Ok(Some(span)) if self.options.framing == Framing::Grpc && self.window.bytes()[end] == 1 => {
+                    if spans.is_empty() {
+                        return self.compressed_frame(span).map(Some);
+                    }
+                    break;
+                }
                 Ok(Some(span)) => {
                     end = span.end as usize + self.options.framing.footer();
                     spans.push(span);
@@ -174,6 +180,33 @@ impl<R: Read> Reader<R> {
         Ok(Some(Batch { chunk: self.window.take(end), spans, first_number, offset }))
     }
 
+    /// The gRPC frame that starts the window, as a batch of its own. The algorithm was named in an HTTP header.
+    #[cold]
+    fn compressed_frame(&mut self, span: PayloadSpan) -> Result<Batch> {
+        let (header, payload) = self.window.bytes()[..span.end as usize].split_at(GRPC_HEADER);
+        let compression = Compression::suggested_by(payload);
+        if !matches!(compression, Compression::Gzip | Compression::Zlib) {
+            return Err(Error::unsupported("the gRPC frame is compressed, but not with gzip or deflate"));
+        }
+        let limits = self.options.limits;
+        let most = limits.max_size().min(limits.max_expansion(payload.len() as u64));
+        let mut chunk = header.to_vec();
+        let inflated = Decompressor::new(payload, Some(compression)).take(most + 1).read_to_end(&mut chunk);
+        // The frame is whole, so no more bytes could mend it.
+        let size = inflated.map_err(|error| match Error::from(error) {
+            error if error.is_damage() => compression.corrupt(),
+            error => error,
+        })?;
+        limits.check_size(size as u64)?;
+        limits.check_expansion(payload.len() as u64, size as u64, "by decompression")?;
+
+        let spans = vec![PayloadSpan { end: chunk.len() as u32, ..span }];
+        let batch = Batch { chunk: chunk.into(), spans, first_number: self.count, offset: self.window.offset() };
+        self.window.take(span.end as usize);
+        self.count += 1;
+        Ok(batch)
+    }
+
     /// The sizes of the header and the payload of the record that starts `bytes`, once its header is there.
     #[inline]
     fn header(&self, bytes: &[u8]) -> Result<Option<(usize, u64)>> {
@@ -188,6 +221,17 @@ impl<R: Read> Reader<R> {
                 Some((length, header)) => Ok(Some((header, length))),
                 None if bytes.len() < 10 => Ok(None),
                 None => Err(Error::malformed("the record's length is corrupt: it takes more than ten bytes")),
+            },
+            Framing::Grpc => match bytes.first_chunk::<GRPC_HEADER>() {
+                None => Ok(None),
+                Some(&[0 | 1, a, b, c, d]) => Ok(Some((GRPC_HEADER, u32::from_be_bytes([a, b, c, d]).into()))),
+                Some([0x80, ..]) => Err(Error::unsupported("this frame holds gRPC-Web's trailers, not a message")),
+                Some([flag, ..]) => Err(Error::malformed(format!("the gRPC frame is corrupt: its flag is {flag}"))),
+            },
+            Framing::Length64 => match bytes.first_chunk().map(|length| u64::from_le_bytes(*length)) {
+                None => Ok(None),
+                Some(length) if length >> 32 == 0 => Ok(Some((8, length))),
+                Some(length) => Err(Error::malformed(format!("the record's length is corrupt: it is {length}"))),
             },
         }
     }

@@ -8,7 +8,7 @@ use bytes::{Bytes, BytesMut};
 use super::compression::Decompressor;
 use super::framing::{FOOTER, HEADER};
 use crate::error::Result;
-use crate::limits::Limits;
+use crate::limits::{Limits, reserve};
 
 /// Grows only as bytes arrive, never on the word of a length.
 pub(crate) struct Window<R> {
@@ -27,6 +27,7 @@ pub(crate) struct Window<R> {
 impl<R: Read> Window<R> {
     /// A chunk becomes a batch of work, or of Arrow rows. A small file is spared the pages of a large one.
     const CHUNK: RangeInclusive<usize> = 64 << 10..=1 << 20;
+    const LARGE: usize = 8 << 20;
 
     /// `source` starts at byte `offset` of its stream.
     pub(crate) fn new(source: Decompressor<R>, offset: u64, limits: Limits) -> Self {
@@ -53,6 +54,9 @@ impl<R: Read> Window<R> {
         self.check_expansion(self.filled.saturating_sub(HEADER + FOOTER))?;
         if self.filled == self.buffer.len() {
             self.chunk = (2 * self.chunk).clamp(*Self::CHUNK.start(), *Self::CHUNK.end());
+            if self.filled >= Self::LARGE && self.filled + self.chunk > self.buffer.capacity() {
+                self.grow_large()?;
+            }
             self.buffer.resize(self.filled + self.chunk, 0);
         }
         loop {
@@ -65,6 +69,15 @@ impl<R: Read> Window<R> {
                 }
             }
         }
+    }
+
+    /// `BytesMut` would double, and abort if that failed. A `Vec` takes the same memory over, and gives it back.
+    #[cold]
+    fn grow_large(&mut self) -> Result<()> {
+        let mut bytes = Vec::from(std::mem::take(&mut self.buffer));
+        let outcome = reserve(&mut bytes, self.filled / 8);
+        self.buffer = Bytes::from(bytes).into();
+        outcome
     }
 
     /// Checks a record that has `size` bytes after decompression.

@@ -11,6 +11,7 @@ use crate::output::{Destination, Output};
 use crate::remark::{Remark, RemarkKind, Remarks};
 use crate::tf::catalog::{Catalog, Entry};
 use crate::tf::checkpoint::Checkpoint;
+use crate::tf::model::ModelFolder;
 use crate::view::Document;
 
 const TENSOR: &str = "tensorflow.TensorProto";
@@ -203,11 +204,10 @@ impl TensorSource {
 }
 
 fn open_unless_checkpoint(path: &Path, query: &Query) -> Result<Option<Input>> {
-    // A pattern of V1 shards would be taken for a glob, and a state file for a message.
-    if !is_stdin(path)
-        && !query.files().is_folder(path)
-        && query.given_type().is_none()
-        && Checkpoint::is_at_in(query.files(), path)
+    // A pattern of V1 shards would be taken for a glob, and a state file for a message. A chunked SavedModel's
+    // variables can be read, though its graph cannot.
+    let is_model_folder = query.files().is_folder(path) && ModelFolder::at_in(query.files(), path).is_some();
+    if !is_stdin(path) && !is_model_folder && query.given_type().is_none() && Checkpoint::is_at_in(query.files(), path)
     {
         return Ok(None);
     }

@@ -38,5 +38,6 @@ pub(crate) use outline::{Outline, Written, has_comments, runs_together};
 pub use parse::ParseOptions;
 pub(crate) use parse::write_value;
 pub use print::PrintOptions;
+pub(crate) use skip::syntax_error;
 pub(crate) use string::read_string;
 pub(crate) use windows_path::note_escaped_path;

@@ -1,8 +1,23 @@
-//! Passes over a field that the schema lacks, checking only its syntax.
+//! Passes over a field that the schema lacks, or a text of no known type, checking only its syntax.
 
 use super::cursor::{TextCursor, is_word};
-use crate::error::Result;
+use super::encoding::without_bom;
+use crate::error::{Error, Result};
 use crate::limits::Limits;
+
+/// The first mistake that no type would accept, and whether it is that the text ends.
+pub(crate) fn syntax_error(text: &[u8], limits: &Limits) -> Option<(Error, bool)> {
+    let mut cursor = TextCursor::new(without_bom(text));
+    loop {
+        cursor.peek();
+        if cursor.is_at_end() {
+            return None;
+        }
+        if let Err(error) = cursor.skip_name().and_then(|()| cursor.skip_field(0, limits)) {
+            return Some((error, cursor.is_at_end()));
+        }
+    }
+}
 
 impl TextCursor<'_> {
     /// All that follows the name of a field in a message at `depth`.
@@ -39,13 +54,20 @@ impl TextCursor<'_> {
         let closer = self.open_brace().unwrap_or(b'}');
         limits.check_depth(depth).map_err(|error| self.since(brace, error))?;
         while !self.eat(closer) {
-            match self.peek() {
-                b'[' => drop(self.bracketed_name()?),
-                byte if is_word(byte) => drop(self.word()),
-                _ if self.is_at_end() => return Err(self.never_closed(brace)),
-                _ => return Err(self.expected("the name of a field")),
+            if self.is_at_end() {
+                return Err(self.never_closed(brace));
             }
+            self.skip_name()?;
             self.skip_field(depth, limits)?;
+        }
+        Ok(())
+    }
+
+    fn skip_name(&mut self) -> Result<()> {
+        match self.peek() {
+            b'[' => drop(self.bracketed_name()?),
+            byte if is_word(byte) => drop(self.word()),
+            _ => return Err(self.expected("the name of a field")),
         }
         Ok(())
     }

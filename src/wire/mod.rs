@@ -11,7 +11,7 @@ mod writer;
 pub use kind::Kind;
 pub(crate) use packed::{Packed, are_whole_varints};
 pub(crate) use record::{Records, any_value, pack_range, read_tag, unpack_range};
-pub(crate) use token::{Strictness, Token, Tokens, damage};
+pub(crate) use token::{Strictness, Token, Tokens, damage, ends_inside_field};
 pub use unknown::{UnknownField, UnknownValue};
 pub(crate) use varint::{HIGH_BITS, push_varint, read_long_varint, read_varint, varint_len};
 pub(crate) use writer::{Mark, Open, Writer};

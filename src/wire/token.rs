@@ -87,6 +87,22 @@ impl WireDamage {
     }
 }
 
+/// Whether `bytes` are sound fields up to one that their end cuts short.
+pub(crate) fn ends_inside_field(bytes: &[u8]) -> bool {
+    let mut at = 0;
+    while at < bytes.len() {
+        let step = tag_at(bytes, at, Strictness::Exact)
+            .and_then(|(tag, value_at)| token_at(bytes, tag, at, value_at, Strictness::Exact));
+        match step {
+            Ok((_, end)) => at = end,
+            Err(WireDamage { fault: Fault::CutNumber, .. }) => return true,
+            Err(WireDamage { fault: Fault::PastEnd { length, .. }, .. }) => return length <= i32::MAX as u64,
+            Err(_) => return false,
+        }
+    }
+    false
+}
+
 /// Something read, and the offset after it.
 type Step<T> = Result<(T, usize), WireDamage>;
 

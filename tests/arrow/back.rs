@@ -3,8 +3,8 @@ use std::sync::Arc;
 
 use tfreflect::arrow::arrow_array::types::{Int8Type, Int64Type};
 use tfreflect::arrow::arrow_array::{
-    Array, ArrayRef, BooleanArray, DictionaryArray, FixedSizeListArray, LargeListArray, ListArray, NullArray,
-    RecordBatch, StringViewArray, UInt64Array,
+    Array, ArrayRef, BooleanArray, Decimal128Array, DictionaryArray, FixedSizeListArray, LargeListArray, ListArray,
+    NullArray, RecordBatch, StringViewArray, UInt64Array,
 };
 use tfreflect::arrow::{BatchOptions, ExampleEncoder, TableFormat, TableReader, TableWriter, Tables};
 use tfreflect::input::OpenOptions;
@@ -80,17 +80,17 @@ fn values_that_no_feature_holds_are_errors_that_name_the_column() {
     );
     let gap = last_row(ListArray::from_iter_primitive::<Int64Type, _, _>([Some([Some(1), None])])).unwrap_err();
     assert!(gap.reason().contains(r#""x" has a null inside a list"#));
+    let decimal = last_row(Decimal128Array::from(vec![1])).unwrap_err();
+    assert_eq!(decimal.reason(), r#"no feature can hold the column "x", which is Decimal128(38, 10)"#);
 }
 
 #[test]
 fn tables_from_pyarrow_are_read_with_a_word_on_rounding() {
     for name in ["arrow/sales.parquet", "arrow/sales.feather"] {
         let tables = Tables::new([fixture(name)]);
-        assert_eq!(
-            tables.open(&OpenOptions::new()).unwrap_err().reason(),
-            r#"no feature can hold the column "day", which is Date32"#
-        );
-        let tables = tables.with_columns(["price", "item"]);
+        let first = tables.open(&OpenOptions::new()).unwrap().next().unwrap().unwrap();
+        assert_eq!(first.view().get::<i64>("@day[0]").unwrap(), 19_860);
+        let tables = Tables::new([fixture(name)]).with_columns(["price", "item"]);
         let rows: Vec<_> = tables.open(&OpenOptions::new()).unwrap().map(Result::unwrap).collect();
         assert_eq!(
             rows[0].view(),

@@ -125,11 +125,7 @@ fn a_failure_leaves_no_file() {
     let changing = dataset(("padding", "float_list {}"));
     for (args, stdin, words) in [
         (["cat", "-", "-o", table.to_str().unwrap()], &changing[..], "record 399"),
-        (
-            ["cat", "tests/fixtures/arrow/sales.parquet", "-o", records.to_str().unwrap()],
-            b"",
-            r#""day", which is Date32"#,
-        ),
+        (["cat", "tests/fixtures/tables/repeated_in_list.parquet", "-o", records.to_str().unwrap()], b"", "in row 1"),
         (["cat", "-", "--flatten", "--to=arrow"], b"wall_time: 1.7e9 step: 3", "only features can be flattened"),
         (["cat", FILMS, "--flatten", "--json"], b"", "are for Parquet and Arrow"),
     ] {

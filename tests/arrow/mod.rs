@@ -7,6 +7,7 @@ mod features;
 mod messages;
 mod plain;
 mod reading;
+mod tables;
 
 use tfreflect::arrow::BatchOptions;
 use tfreflect::arrow::arrow_array::cast::AsArray;

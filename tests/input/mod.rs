@@ -1,7 +1,9 @@
 //! Records, opening and writing inputs, detection, and the commands that are little more than these.
 
+mod causes;
 #[cfg(feature = "cli")]
 mod commands;
+mod containers;
 mod detection;
 mod output;
 mod ranges;

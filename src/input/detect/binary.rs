@@ -109,6 +109,7 @@ impl BinaryWeigher<'_> {
         };
         let bytes = match token {
             Token::Bytes(run) | Token::CutBytes(run) if field.kind.is_numeric() && field.is_repeated() => {
+                self.evidence.hides_message |= looks_like_message(run);
                 return packed(field, run, is_cut);
             }
             _ if token.wire_type() != field.kind.wire_type() => return worth::WRONG,
@@ -128,9 +129,18 @@ impl BinaryWeigher<'_> {
                 }
             }
             None if field.kind == Kind::String => string(def, field, bytes, is_cut),
-            None => worth::WEAK,
+            None => {
+                self.evidence.hides_message |= looks_like_message(bytes);
+                worth::WEAK
+            }
         }
     }
+}
+
+/// Whether `bytes` start with sound fields, more of them than chance would give.
+fn looks_like_message(bytes: &[u8]) -> bool {
+    let mut tokens = Tokens::new(bytes, Strictness::Exact);
+    bytes.len() >= 8 && (0..16).all(|_| tokens.is_at_end() || tokens.next_outermost(16).is_some())
 }
 
 fn mark(is_typical: bool) -> i32 {

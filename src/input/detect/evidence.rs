@@ -50,6 +50,8 @@ pub(super) struct Evidence {
     pub(super) doubt: i32,
     /// Whether the outermost message has a field that its type lacks or cannot hold.
     pub(super) has_stray_root: bool,
+    /// Whether the type takes for mere bytes or numbers what looks like a message.
+    pub(super) hides_message: bool,
 }
 
 impl Evidence {

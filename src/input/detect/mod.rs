@@ -14,6 +14,7 @@ use evidence::Evidence;
 pub(super) use outline::TextOutline;
 
 use super::sniff::container::is_wire;
+use super::sniff::prefixed::could_be_delimited;
 use crate::error::{Advice, Error, ErrorKind, Result};
 use crate::format::{Container, Format, hex};
 use crate::schema::{MessageDef, MessageType, Schema};
@@ -27,6 +28,8 @@ const ENOUGH: i32 = 15;
 /// What being saved as files is worth, and how far the winner must be ahead after that.
 const HEAD_START: i32 = 3;
 const LEAD: i32 = 3;
+/// The score below which a message has shown no more than a name, or a string and a number or two.
+const PLAIN: i32 = 6;
 const MOST_CANDIDATES: usize = 8;
 
 /// Messages, made ready to be weighed against many types.
@@ -78,6 +81,7 @@ struct Candidate<'a> {
     /// Whether its doubt is small beside its credit.
     is_sound: bool,
     is_flawless: bool,
+    hides_message: bool,
     /// The parts of names that its files go by, if it is a saved type.
     file_names: Option<&'static [&'static str]>,
 }
@@ -85,6 +89,11 @@ struct Candidate<'a> {
 impl Candidate<'_> {
     fn rank(&self) -> i32 {
         self.score + if self.file_names.is_some() { HEAD_START } else { 0 }
+    }
+
+    /// Whether there is reason to offer it: much speaks for it, or it explains all of the little that is there.
+    fn has_evidence(&self) -> bool {
+        self.is_sound && self.score >= ENOUGH_IF_LIKELY || self.is_flawless && !self.hides_message
     }
 
     fn is_wider_than(&self, other: &Candidate<'_>) -> bool {
@@ -97,6 +106,8 @@ pub(super) struct Verdict {
     pub(super) ty: Option<MessageType>,
     /// Best first.
     pub(super) candidates: Vec<MessageType>,
+    /// Whether the messages are so plain that any list of the types that fit would be arbitrary.
+    fits_too_many: bool,
 }
 
 impl Verdict {
@@ -115,7 +126,11 @@ impl Verdict {
 
     fn on_all(schema: &Schema, format: Format, messages: &[&[u8]], file_name: &str) -> Verdict {
         let sample = Sample::new(format, messages);
-        let sure = |def: &MessageDef| Verdict { ty: Some(schema.message_type(def.id)), candidates: Vec::new() };
+        let sure = |def: &MessageDef| Verdict {
+            ty: Some(schema.message_type(def.id)),
+            candidates: Vec::new(),
+            fits_too_many: false,
+        };
         if let Some(declared) =
             messages.first().filter(|_| format == Format::Text).and_then(|text| declared(schema, text))
             && sample.weigh(schema, declared.def()).score() >= 0
@@ -143,6 +158,7 @@ impl Verdict {
                 score: evidence.score(),
                 is_sound,
                 is_flawless,
+                hides_message: evidence.hides_message,
                 file_names,
             })
         };
@@ -158,9 +174,14 @@ impl Verdict {
             Some(winner) => sure(winner.def),
             None => {
                 let floor = candidates.first().map_or(0, |best| best.score - HEAD_START - LEAD);
-                let likely = candidates.iter().filter(|candidate| candidate.is_sound && candidate.score >= floor);
-                let candidates = likely.take(MOST_CANDIDATES).map(|candidate| schema.message_type(candidate.def.id));
-                Verdict { ty: None, candidates: candidates.collect() }
+                candidates.retain(|candidate| candidate.has_evidence() && candidate.score >= floor);
+                let is_plain = candidates.iter().all(|candidate| candidate.score < PLAIN);
+                let fits_too_many = is_plain && candidates.len() > MOST_CANDIDATES;
+                // Being saved as files is then all that sets a type apart.
+                candidates.retain(|candidate| !fits_too_many || candidate.file_names.is_some());
+                candidates.truncate(MOST_CANDIDATES);
+                let candidates = candidates.iter().map(|candidate| schema.message_type(candidate.def.id));
+                Verdict { ty: None, candidates: candidates.collect(), fits_too_many }
             }
         }
     }
@@ -178,9 +199,16 @@ impl Verdict {
             (_, true) if !is_protobuf => {
                 Error::mismatch("the records are not protobuf messages").with_advice(Advice::ReadUntyped)
             }
+            _ if self.fits_too_many && is_protobuf => {
+                ambiguous("the type is ambiguous: many types fit so plain a message")
+            }
             ([], false) if !is_protobuf => {
-                Error::malformed("this is neither a sound protobuf message nor a known container")
-                    .with_advice(Advice::NameTypeOrDelimited)
+                let advice = if could_be_delimited(messages[0]) {
+                    Advice::NameTypeOrDelimited
+                } else {
+                    Advice::NameTypeToSeeDamage
+                };
+                Error::malformed("this is neither a sound protobuf message nor a known container").with_advice(advice)
             }
             ([], _)
                 if container.format == Format::Text

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::foreign::{self, Foreign};
+use super::prefixed;
 use crate::error::Error;
 use crate::error::{ErrorKind, Result};
 use crate::format::Format;
@@ -32,24 +33,56 @@ pub(in crate::input) enum FileLayout {
 }
 
 /// Finds the compression, and gives a reader of what is under it.
-pub(in crate::input) fn decompressed(mut source: InputBytes) -> Result<(Decompressor<InputBytes>, Compression)> {
-    const TRIAL: u64 = 4096;
+pub(in crate::input) fn decompressed(
+    mut source: InputBytes,
+    path: &Path,
+    asked: Option<Format>,
+) -> Result<(Decompressor<InputBytes>, Compression)> {
     let mut head = Vec::new();
     source.by_ref().take(12).read_to_end(&mut head)?;
-    let mut compression = Compression::suggested_by(&head);
-    if compression == Compression::Zlib {
-        // One message in 500 or so starts as zlib does.
-        source.by_ref().take(TRIAL).read_to_end(&mut head)?;
-        let mut inflated = Vec::new();
-        let trial = Decompressor::new(&head[..], Some(compression)).read_to_end(&mut inflated);
-        let is_zlib = match trial.map_err(|error| Error::from(error).kind()) {
-            Ok(_) => true,
-            Err(ErrorKind::Truncated) if !inflated.is_empty() && head[0] == 0x78 => true,
-            Err(_) => announced_length(&inflated).is_some(),
-        };
-        compression = if is_zlib { compression } else { Compression::None };
-    }
+    let compression = match Compression::suggested_by(&head) {
+        Compression::Zlib if !is_zlib(&mut source, &mut head)? => Compression::None,
+        snappy @ (Compression::Snappy | Compression::HadoopSnappy) => {
+            // Only messages after their lengths can start as these do, so anything else is a damaged block.
+            let is_snappy =
+                starts_with_block(&mut source, &mut head, snappy)? || !has_lengths(&mut source, &mut head, asked)?;
+            if is_snappy { snappy } else { Compression::None }
+        }
+        // Hadoop writes this for an empty part.
+        _ if head == [0; 4] && Compression::for_path(path) == Compression::HadoopSnappy => Compression::HadoopSnappy,
+        suggested => suggested,
+    };
     Ok((Decompressor::new(Box::new(io::Cursor::new(head).chain(source)), Some(compression)), compression))
+}
+
+/// One message in 500 or so starts as zlib does. What the trial reads is added to `head`.
+fn is_zlib(source: &mut InputBytes, head: &mut Vec<u8>) -> Result<bool> {
+    const TRIAL: u64 = 4096;
+    source.take(TRIAL).read_to_end(head)?;
+    let mut inflated = Vec::new();
+    let trial = Decompressor::new(&head[..], Some(Compression::Zlib)).read_to_end(&mut inflated);
+    Ok(match trial.map_err(|error| Error::from(error).kind()) {
+        Ok(_) => true,
+        Err(ErrorKind::Truncated) if !inflated.is_empty() && head[0] == 0x78 => true,
+        Err(_) => announced_length(&inflated).is_some(),
+    })
+}
+
+/// Whether the first Snappy block, which is below 16 MiB, is whole and sound. It is added to `head`.
+fn starts_with_block(source: &mut InputBytes, head: &mut Vec<u8>, compression: Compression) -> Result<bool> {
+    let at = if compression == Compression::HadoopSnappy { 4 } else { 0 };
+    let length = u32::from_be_bytes([head[at], head[at + 1], head[at + 2], head[at + 3]]);
+    let missing = (at + 4 + length as usize).saturating_sub(head.len());
+    source.take(missing as u64).read_to_end(head)?;
+    Ok(Decompressor::new(&head[..], Some(compression)).read(&mut [0]).is_ok())
+}
+
+fn has_lengths(source: &mut InputBytes, head: &mut Vec<u8>, asked: Option<Format>) -> Result<bool> {
+    if let Some(format) = asked {
+        return Ok(matches!(format, Format::Delimited | Format::Grpc | Format::Length64));
+    }
+    source.take(HEAD as u64).read_to_end(head)?;
+    Ok(prefixed::layout(head).is_some())
 }
 
 /// Reads until `is_enough`. Damage is left for whoever reads on, so that what precedes it is delivered.
@@ -71,7 +104,7 @@ pub(in crate::input) fn layout(
     asked: Option<Format>,
     most: usize,
 ) -> Result<FileLayout> {
-    if let Some(format @ (Format::TfRecord | Format::Delimited)) = asked {
+    if let Some(format) = asked.filter(|format| format.framing().is_some()) {
         return Ok(FileLayout::Records(format));
     }
     peek(window, |head| head.len() >= 12)?;
@@ -97,14 +130,14 @@ pub(in crate::input) fn layout(
     }
     peek(window, |head| head.len() >= HEAD)?;
     let head = &window.bytes()[..window.bytes().len().min(HEAD)];
-    Ok(match (Foreign::starting(head), Format::for_path(path)) {
+    Ok(match (Foreign::starting(head, path), Format::for_path(path)) {
         (Some(foreign), _) => FileLayout::Foreign(foreign),
         (_, Some(format @ (Format::TfRecord | Format::Delimited))) if head.is_empty() => FileLayout::Records(format),
         (_, Some(Format::JsonLines)) if head.is_empty() || head.starts_with(b"{") => {
             FileLayout::Pieces(Format::JsonLines, Cut::AfterLine, start)
         }
-        (_, named) if is_damaged_tfrecord(head, named) => FileLayout::Records(Format::TfRecord),
-        _ => FileLayout::Single,
+        _ if is_printable(head) || starts_as_wire(head) => FileLayout::Single,
+        (_, named) => damaged_or_prefixed(head, named),
     })
 }
 
@@ -146,17 +179,21 @@ fn first_marker(window: &mut Window<InputBytes>, mut at: usize) -> Result<Option
     Ok(None)
 }
 
-/// Whether this is a TFRecord file whose very first header is hurt.
-fn is_damaged_tfrecord(head: &[u8], named: Option<Format>) -> bool {
-    if is_printable(head) || starts_as_wire(head) {
-        return false;
-    }
+/// For bytes that are neither text nor a sound message. A TFRecord file's very first header may be hurt.
+fn damaged_or_prefixed(head: &[u8], named: Option<Format>) -> FileLayout {
     let only_payload_holds = head
         .get(12..)
         .and_then(<[u8]>::split_last_chunk)
         .is_some_and(|(payload, sum)| !payload.is_empty() && masked_crc(payload) == u32::from_le_bytes(*sum));
+    if only_payload_holds || find_header(head).is_some() {
+        return FileLayout::Records(Format::TfRecord);
+    }
     let has_length = matches!(head, [_, _, _, _, 0, 0, 0, 0, ..]) || head.len() < 8;
-    only_payload_holds || find_header(head).is_some() || named == Some(Format::TfRecord) && has_length
+    match prefixed::layout(head) {
+        Some(layout) => layout,
+        None if named == Some(Format::TfRecord) && has_length => FileLayout::Records(Format::TfRecord),
+        None => FileLayout::Single,
+    }
 }
 
 /// Whether `head` is sound wire records, of which the last may be cut off by the end of [`HEAD`].

@@ -1,6 +1,9 @@
 //! Files that people take for protobuf, and files that were spoilt on their way.
 
+use std::path::Path;
+
 use crate::error::{Advice, Error, ErrorKind};
+use crate::format::lowercase_name;
 use crate::text::without_bom;
 
 /// Something that cannot be opened, but can be named.
@@ -54,7 +57,33 @@ const ZIP: Foreign = other("zip", "a zip archive", UNPACK);
 const TAR: Foreign = other("tar", "a tar archive", UNPACK);
 const SAFETENSORS: Foreign = other("safetensors", "a safetensors file", "open it with the safetensors library");
 
-const BY_MAGIC: [(&[u8], Foreign); 16] = [
+pub(super) const LENGTH_PREFIXED: Foreign = other(
+    "length-prefixed",
+    "messages that each follow their length in 4 bytes, or in 8 big-endian bytes",
+    "only varints, gRPC's frames and 8 little-endian bytes are read",
+);
+
+/// How every Riegeli file starts: the hash of its first block's header.
+const RIEGELI_MAGIC: &[u8] = b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f";
+/// The field that holds 0x71930e704fdae05e, in the last block of an ArrayRecord file.
+const ARRAY_RECORD_MAGIC: &[u8] = b"\x10\xde\xc0\xeb\xfe\x84\xce\xc3\xc9\x71";
+const CHUNKED_MODEL: Foreign = other(
+    "chunked-saved-model",
+    "a chunked SavedModel, in Riegeli's format, which is not read",
+    "if it is below 2 GiB, save it without `experimental_image_format`",
+);
+const ARRAY_RECORD: Foreign = other(
+    "array-record",
+    "an ArrayRecord file, in Riegeli's format, which is not read",
+    "copy its records to a TFRecord file with the array_record library",
+);
+const RIEGELI: Foreign = other(
+    "riegeli",
+    "a Riegeli file, such as ArrayRecord or a chunked SavedModel, which is not read",
+    "copy its records to a TFRecord file with the riegeli library",
+);
+
+const BY_MAGIC: [(&[u8], Foreign); 18] = [
     (b"version https://git-lfs.", LFS),
     (b"\x89HDF\r\n\x1a\n", other("hdf5", "an HDF5 file, such as Keras's .h5, and not protobuf", EXPORT)),
     (b"PAR1\x15", table("parquet", "a Parquet file")),
@@ -67,6 +96,11 @@ const BY_MAGIC: [(&[u8], Foreign); 16] = [
     (b"\x7fELF", other("elf", "a program or a shared library", "check the path")),
     (b"\x28\xb5\x2f\xfd", other("zstd", "compressed with Zstandard", "pipe it in through `zstd -dc`")),
     (b"\xfd7zXZ\0", other("xz", "compressed with xz", "pipe it in through `xz -dc`")),
+    (b"\x04\x22\x4d\x18", other("lz4", "compressed with LZ4", "pipe it in through `lz4 -dc`")),
+    (
+        b"\xff\x06\0\0sNaPpY",
+        other("sz", "in Snappy's own frames, not TensorFlow's or Hadoop's", "pipe it in through `snzip -dc`"),
+    ),
     (b"BZh91AY&SY", other("bzip2", "compressed with bzip2", "pipe it in through `bzip2 -dc`")),
     (b"\x1f\x8b\x08", other("gzip", "compressed twice over", "pipe it in through `gzip -dc`")),
     (b"<?xml", other("xml", "an XML document, as a server sends when it refuses a download", "read what it says")),
@@ -74,12 +108,22 @@ const BY_MAGIC: [(&[u8], Foreign); 16] = [
 ];
 
 impl Foreign {
-    /// What a file that starts with `head` is, if that is plain.
-    pub(in crate::input) fn starting(head: &[u8]) -> Option<Foreign> {
+    /// What a file that starts with `head` is, if that is plain. Its name only tells kinds of Riegeli apart.
+    pub(in crate::input) fn starting(head: &[u8], path: &Path) -> Option<Foreign> {
         if let Some((_, foreign)) = BY_MAGIC.iter().find(|(magic, _)| head.starts_with(magic)) {
             return Some(*foreign);
         }
         let has = |part: &[u8]| memchr::memmem::find(head, part).is_some();
+        if head.starts_with(RIEGELI_MAGIC) {
+            let name = lowercase_name(path).replace(['_', '-'], "");
+            return Some(if has(ARRAY_RECORD_MAGIC) || name.contains("arrayrecord") {
+                ARRAY_RECORD
+            } else if name == "savedmodel.cpb" {
+                CHUNKED_MODEL
+            } else {
+                RIEGELI
+            });
+        }
         let text = without_bom(head).trim_ascii_start();
         let opens = |tag: &[u8]| text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag));
         Some(match head {

@@ -2,3 +2,4 @@
 
 pub(super) mod container;
 pub(super) mod foreign;
+pub(super) mod prefixed;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::syntax::truncated_if_cut;
 use crate::error::{Advice, Error, ErrorKind, Result};
-use crate::format::{Format, hex};
+use crate::format::{Container, Format, hex};
 use crate::input::detect::{self, Verdict};
 use crate::input::sniff::foreign;
 use crate::location::Location;
@@ -67,7 +68,8 @@ impl Decoder {
 
     /// Adds to a failure to parse what the bytes are instead, if that is plain.
     #[cold]
-    pub(super) fn explain(&self, format: Format, bytes: &[u8], error: Error) -> Error {
+    pub(super) fn explain(&self, container: Container, bytes: &[u8], error: Error) -> Error {
+        let format = container.format;
         let Ok(ty) = &self.ty else { return error };
         if matches!(error.kind(), ErrorKind::Limit(_)) {
             return error;
@@ -78,7 +80,7 @@ impl Decoder {
         match better_type(ty, format, bytes) {
             Some(better) if self.is_given => error.with_advice(Advice::TryType(better.to_string())),
             Some(better) => error.with_hint(format!("this looks like {better}, but the input starts with {ty}")),
-            None => error,
+            None => truncated_if_cut(container, bytes, ty.schema().limits(), error),
         }
     }
 

@@ -12,6 +12,9 @@ use crate::format::Format;
 use crate::input::options::OpenOptions;
 use crate::remark::Remarks;
 
+/// What the messages of one batch may cost together, apart from their own bytes.
+const BATCH_COST: usize = 16 << 20;
+
 /// The files' chunks in turn.
 pub(super) struct Feed {
     pub(super) options: OpenOptions,
@@ -20,6 +23,8 @@ pub(super) struct Feed {
     is_suspect: bool,
     /// A batch that was partly read, whose rest comes first.
     pub(super) returned: Option<Items>,
+    /// The bytes that the work makes of each message, however small that is.
+    pub(super) message_cost: usize,
     rest: std::vec::IntoIter<PathBuf>,
     bytes_read: Arc<AtomicU64>,
     pub(super) on_progress: Option<Box<dyn Fn(u64) + Send>>,
@@ -33,6 +38,7 @@ impl Feed {
             shard: Some(shard),
             is_suspect: opener.options.ty.is_some(),
             returned: None,
+            message_cost: 0,
             rest: Vec::from(rest).into_iter(),
             bytes_read: opener.progress.clone(),
             on_progress: None,
@@ -57,9 +63,10 @@ impl Feed {
             let wanted = items.unread..items.chunk.len();
             return Ok(Some(Items { decoder: decoder.clone(), wanted, matches: None, ..items }));
         }
+        let most = (BATCH_COST / self.message_cost.max(1)).max(1);
         loop {
             if let Some(shard) = &mut self.shard
-                && let Some(chunk) = shard.next_chunk()?
+                && let Some(chunk) = shard.next_chunk(most)?
             {
                 let origin = shard.origin.clone();
                 let decoder = decoder.clone();

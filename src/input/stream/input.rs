@@ -11,10 +11,10 @@ use super::decoder::{Decoder, Filter};
 use super::feed::{Feed, refuse_checkpoint};
 use super::items::{Item, Items, unparsed};
 use super::quota::Quota;
+use super::sample::Sample;
 use super::shard::{Opener, Origin, Shard};
 use crate::error::{Advice, Error, Result};
-use crate::format::{Container, lowercase_name};
-use crate::input::detect::Verdict;
+use crate::format::Container;
 use crate::limits::Limits;
 use crate::parallel;
 use crate::path::BoundPath;
@@ -49,7 +49,7 @@ pub struct Input {
     first: Arc<Origin>,
     paths: Vec<PathBuf>,
     /// What the type is told from, until it has been.
-    sample: Result<Vec<Bytes>>,
+    sample: Result<Sample>,
     ty: OnceCell<Result<MessageType>>,
     filter: Option<Filter>,
     kept_paths: Vec<BoundPath>,
@@ -67,7 +67,7 @@ impl Input {
         let is_given = opener.options.ty.is_some();
         Input {
             first: shard.origin.clone(),
-            sample: if is_given { Ok(Vec::new()) } else { shard.sample() },
+            sample: if is_given { Ok(Sample::default()) } else { shard.sample() },
             feed: Feed::new(opener, shard, &paths[paths.len() - unopened..]),
             paths,
             ty: OnceCell::new(),
@@ -143,6 +143,13 @@ impl Input {
         Ok(self)
     }
 
+    /// Says that the work makes `bytes` of each message, however small, so that batches get fewer of them.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn with_message_cost(mut self, bytes: usize) -> Self {
+        self.feed.message_cost = bytes;
+        self
+    }
+
     /// The file that the container and the type were told from: the first that is not empty.
     ///
     /// For a SavedModel folder it is the `saved_model.pb` inside, and for a checkpoint it is what
@@ -179,7 +186,7 @@ impl Input {
     ///
     /// - `ErrorKind::Ambiguous` if several types fit, which it lists, or there is no record to tell one from.
     /// - `ErrorKind::NotFound` if no type of the schema fits, and `ErrorKind::Mismatch` or `ErrorKind::Malformed` if
-    ///   the bytes are not protobuf.
+    ///   the bytes are not protobuf. A mistake in the syntax of text or JSON comes before either, with its line.
     /// - `ErrorKind::Unsupported` for a checkpoint.
     /// - What reading met, if that came before the first record.
     pub fn message_type(&self) -> Result<MessageType> {
@@ -188,11 +195,8 @@ impl Input {
             if let Some(ty) = &self.feed.options.ty {
                 return Ok(ty.clone());
             }
-            let sample: Vec<&[u8]> =
-                self.sample.as_ref().map_err(Error::clone)?.iter().map(|bytes| &bytes[..]).collect();
-            let container = self.container();
-            let name = lowercase_name(self.path());
-            Verdict::on(self.feed.options.schema(), container.format, &sample, &name).into_type(container, &sample)
+            let sample = self.sample.as_ref().map_err(Error::clone)?;
+            sample.tell_type(self.feed.options.schema(), &self.first).1
         };
         self.ty.get_or_init(|| detect().map_err(|error| error.in_file(self.path()))).clone()
     }
@@ -208,7 +212,8 @@ impl Input {
 
     /// Whether it is known to hold no message: every file is an empty stream.
     pub(crate) fn is_known_empty(&self) -> bool {
-        let has_no_sample = self.feed.options.ty.is_none() && self.sample.as_ref().is_ok_and(Vec::is_empty);
+        let has_no_sample =
+            self.feed.options.ty.is_none() && self.sample.as_ref().is_ok_and(|sample| sample.messages.is_empty());
         has_no_sample && self.first.container.is_stream
     }
 
@@ -312,7 +317,8 @@ impl Input {
     ///
     /// If `work` fails, `sink` still gets what its batch had come to.
     ///
-    /// A batch is about a megabyte of one file, and only a few are in memory at once. The first two run on this thread.
+    /// A batch is about a megabyte of one file, or one larger message. Some 32 MiB of them are in memory at once, or
+    /// 4 MiB for each thread, or two large messages. The first two batches run on this thread.
     ///
     /// ```
     /// let log = "# record 0\nwall_time: 1.7e9 step: 3\n# record 1\nwall_time: 1.7e9 step: 4\n";
@@ -361,6 +367,9 @@ impl Input {
         let is_pipe = !self.paths.iter().all(|path| options.file_system().is_file(path));
         let cores = || parallel::count(options.threads.map_or(0, usize::from));
         let limits = options.schema().limits();
+        let cost = self.feed.message_cost;
+        let weigh =
+            |items: &Result<Items>| items.as_ref().map_or(0, |items| items.chunk.size() + items.max_len() * cost);
         let mut remarks = Remarks::new();
         let mut deliver = |(result, more, outcome): (T, Remarks, Result<()>)| {
             remarks.append(more);
@@ -377,6 +386,7 @@ impl Input {
                 std::iter::from_fn(|| feed.next(&decoder).transpose()),
                 threads,
                 limits,
+                weigh,
                 filter,
                 |filtered| {
                     let (outcome, mut items) = filtered?;
@@ -389,7 +399,14 @@ impl Input {
             )
         } else {
             let batches = std::iter::from_fn(|| self.next_items().transpose());
-            parallel::in_order(batches, cores, limits, |items| items.map(run), |done| deliver(done?).map(|()| true))
+            parallel::in_order(
+                batches,
+                cores,
+                limits,
+                weigh,
+                |items| items.map(run),
+                |done| deliver(done?).map(|()| true),
+            )
         };
         if outcome.is_ok() && self.quota.limit > 0 {
             self.note_end();
@@ -452,8 +469,8 @@ impl Input {
         } else {
             let ty = self.message_type();
             // The sample would keep a large text in memory beside its binary.
-            for bytes in self.sample.iter_mut().flatten() {
-                *bytes = Bytes::new();
+            for piece in self.sample.iter_mut().flat_map(|sample| &mut sample.messages) {
+                piece.bytes = Bytes::new();
             }
             ty
         };

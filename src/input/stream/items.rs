@@ -258,7 +258,8 @@ impl Items {
         let Items { chunk, origin, decoder, remarks, .. } = self;
         let format = origin.container.format;
         if let Err(error) = decoder.decode(format, chunk.share(index), document, remarks) {
-            return Err(chunk.locate(index, origin, decoder.explain(format, chunk.payload(index), error)));
+            let error = decoder.explain(origin.container, chunk.payload(index), error);
+            return Err(chunk.locate(index, origin, error));
         }
         if std::mem::take(&mut self.is_suspect) {
             decoder.check_fit(format, chunk.payload(index), remarks).map_err(|error| error.in_file(&origin.path))?;

@@ -9,5 +9,7 @@ pub(super) mod input;
 pub(super) mod items;
 pub(super) mod pieces;
 pub(super) mod quota;
+mod sample;
 pub(super) mod shard;
 mod spec;
+mod syntax;

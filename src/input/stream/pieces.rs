@@ -5,7 +5,8 @@ use std::io::Read;
 use bytes::Bytes;
 use memchr::{memchr, memchr_iter, memmem};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::format::Container;
 use crate::format::marker::is_marker;
 use crate::records::{BATCH_RECORDS, Window};
 
@@ -15,6 +16,13 @@ pub(in crate::input) struct Piece {
     pub(in crate::input) bytes: Bytes,
     pub(in crate::input) number: u64,
     pub(in crate::input) lines_before: u64,
+}
+
+impl Piece {
+    /// Places an error about this message in its file.
+    pub(super) fn locate(&self, container: Container, error: Error) -> Error {
+        if container.is_stream { error.in_record(self.number, 0).after_lines(self.lines_before) } else { error }
+    }
 }
 
 /// Where one message ends and the next starts.

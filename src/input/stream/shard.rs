@@ -10,19 +10,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bytes::Bytes;
 
 use super::pieces::{Piece, Pieces};
+use super::sample::{SAMPLE_BYTES, SAMPLE_RECORDS, Sample};
 use crate::error::{Error, Result};
 use crate::format::{Container, Format};
 use crate::input::options::OpenOptions;
-use crate::input::paths::message_file;
+use crate::input::paths::{is_lone_data_shard, message_file};
 use crate::input::sniff::container::{self, FileLayout, InputBytes};
 use crate::input::sniff::foreign::{self, Foreign};
 use crate::records::{Batch, Compression, Decompressor, ReadOptions, Reader, Window, snap_to_records};
 use crate::storage::ReadSeek;
 use crate::text::{self, Encoding};
-
-/// How much of a single message its type is told from.
-const SAMPLE_BYTES: usize = 4 << 20;
-const SAMPLE_RECORDS: usize = 32;
 
 /// Where messages come from.
 #[derive(Clone)]
@@ -73,15 +70,34 @@ impl Chunk {
         }
     }
 
+    /// The bytes of its messages.
+    pub(in crate::input) fn size(&self) -> usize {
+        match self {
+            Chunk::Records(batch) => batch.size(),
+            Chunk::Pieces(pieces) => pieces.iter().map(|piece| piece.bytes.len()).sum(),
+        }
+    }
+
+    fn split_to(&mut self, count: usize) -> Chunk {
+        match self {
+            Chunk::Records(batch) => Chunk::Records(batch.split_to(count)),
+            Chunk::Pieces(pieces) => Chunk::Pieces(pieces.drain(..count).collect()),
+        }
+    }
+
+    fn piece(&self, index: usize) -> Piece {
+        match self {
+            Chunk::Records(batch) => Piece { bytes: batch.share(index), number: batch.number(index), lines_before: 0 },
+            Chunk::Pieces(pieces) => pieces[index].clone(),
+        }
+    }
+
     /// Places an error about the message at `index` in its file.
     #[cold]
     pub(in crate::input) fn locate(&self, index: usize, origin: &Origin, error: Error) -> Error {
         let error = match self {
             Chunk::Records(batch) => batch.locate(index, error),
-            Chunk::Pieces(pieces) if origin.container.is_stream => {
-                error.in_record(pieces[index].number, 0).after_lines(pieces[index].lines_before)
-            }
-            Chunk::Pieces(_) => error,
+            Chunk::Pieces(pieces) => pieces[index].locate(origin.container, error),
         };
         error.in_file(&origin.path)
     }
@@ -99,6 +115,8 @@ pub(in crate::input) struct Shard {
     pub(in crate::input) origin: Arc<Origin>,
     /// What it is instead, if it cannot be read.
     pub(in crate::input) foreign: Option<Foreign>,
+    /// Whether a glance has left a part of its single message unread.
+    is_partial: bool,
     ahead: VecDeque<Chunk>,
     body: Body,
 }
@@ -122,8 +140,19 @@ impl Opener<'_> {
         };
         match file {
             Some(path) => self.open_file(&path).map_err(|error| error.in_file(path)),
+            None if self.options.format.is_none() && is_lone_data_shard(files, path) && self.holds_messages(path) => {
+                self.open_file(path).map_err(|error| error.in_file(path))
+            }
             None => Ok(Shard::new(path, Format::Checkpoint, Compression::None, Body::Ended)),
         }
+    }
+
+    /// Whether the file starts with sound records, or with a message of a sure type.
+    fn holds_messages(&self, path: &Path) -> bool {
+        let glance = Opener { options: self.options, progress: &Arc::default(), is_glance: true };
+        let Ok(mut shard) = glance.open_file(path) else { return false };
+        let Ok(sample) = shard.sample() else { return false };
+        shard.origin.container.is_stream || sample.tell_type(self.options.schema(), &shard.origin).1.is_ok()
     }
 
     fn open_file(&self, path: &Path) -> Result<Shard> {
@@ -151,7 +180,7 @@ impl Opener<'_> {
     pub(in crate::input) fn read(&self, path: &Path, source: InputBytes, size: Option<u64>) -> Result<Shard> {
         let asked = self.options.format;
         let limits = *self.options.schema().limits();
-        let (source, compression) = container::decompressed(self.counted(source))?;
+        let (source, compression) = container::decompressed(self.counted(source), path, asked)?;
         let mut window = Window::new(source, 0, limits);
         let wanted = if self.is_glance { SAMPLE_BYTES } else { usize::MAX };
         let mut layout = container::layout(&mut window, path, asked, wanted)?;
@@ -204,6 +233,7 @@ impl Opener<'_> {
                     }
                     Ok(format) => Shard {
                         foreign: (bytes.is_empty() && asked.is_none()).then_some(foreign::EMPTY),
+                        is_partial: bytes.len() >= wanted,
                         ahead: [Chunk::Pieces(vec![Piece { bytes, number: 0, lines_before: 0 }])].into(),
                         ..shard(format, Body::Ended)
                     },
@@ -235,7 +265,7 @@ impl Shard {
     fn new(path: &Path, format: Format, compression: Compression, body: Body) -> Self {
         let container = Container { format, compression, is_stream: !matches!(body, Body::Ended) };
         let origin = Origin { path: path.to_owned(), container, encoding: Encoding::default(), preamble: Bytes::new() };
-        Shard { origin: Arc::new(origin), foreign: None, ahead: [].into(), body }
+        Shard { origin: Arc::new(origin), foreign: None, is_partial: false, ahead: [].into(), body }
     }
 
     fn with_text_start(mut self, encoding: Encoding, preamble: &Bytes) -> Self {
@@ -259,9 +289,13 @@ impl Shard {
         self.ahead.is_empty() && !self.read_ahead() && matches!(self.body, Body::Ended)
     }
 
-    pub(in crate::input) fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+    /// The next messages, no more than `most` of them.
+    pub(in crate::input) fn next_chunk(&mut self, most: usize) -> Result<Option<Chunk>> {
         if self.ahead.is_empty() {
             self.read_ahead();
+        }
+        if let Some(chunk) = self.ahead.front_mut().filter(|chunk| chunk.len() > most) {
+            return Ok(Some(chunk.split_to(most)));
         }
         match (self.ahead.pop_front(), &self.body) {
             (None, Body::Failed(error)) => Err(error.clone()),
@@ -270,27 +304,23 @@ impl Shard {
     }
 
     /// The first messages, which stay to be read. The same ones, however the reads fall.
-    pub(in crate::input) fn sample(&mut self) -> Result<Vec<Bytes>> {
-        let mut sample = Vec::new();
+    pub(in crate::input) fn sample(&mut self) -> Result<Sample> {
+        let mut sample = Sample { messages: Vec::new(), is_partial: self.is_partial };
         let mut size = 0;
         let mut chunks = 0;
         while chunks < self.ahead.len() || self.read_ahead() {
             let chunk = &self.ahead[chunks];
             for index in 0..chunk.len() {
-                let mut message = chunk.share(index);
-                if !self.origin.container.is_stream {
-                    message.truncate(SAMPLE_BYTES);
-                }
-                size += message.len();
-                sample.push(message);
-                if sample.len() == SAMPLE_RECORDS || size >= SAMPLE_BYTES {
+                size += chunk.payload(index).len();
+                sample.messages.push(chunk.piece(index));
+                if sample.messages.len() == SAMPLE_RECORDS || size >= SAMPLE_BYTES {
                     return Ok(sample);
                 }
             }
             chunks += 1;
         }
         match &self.body {
-            Body::Failed(error) if sample.is_empty() => Err(error.clone()),
+            Body::Failed(error) if sample.messages.is_empty() => Err(error.clone()),
             _ => Ok(sample),
         }
     }

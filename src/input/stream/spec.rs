@@ -23,6 +23,14 @@ impl Input {
     ///
     /// `ErrorKind::Mismatch` if the messages are of another type, and whatever ends [`Input::process`].
     pub fn feature_spec(&mut self) -> Result<Spec> {
+        self.feature_spec_by(|spec, part| {
+            spec.merge(part);
+            Ok(())
+        })
+    }
+
+    /// Like [`Input::feature_spec`], where `merge` adds what each batch came to, and may end the reading.
+    pub(crate) fn feature_spec_by(&mut self, mut merge: impl FnMut(&mut Spec, &Spec) -> Result<()>) -> Result<Spec> {
         self.parses_records = true;
         let plain = self.message_type_if_any()?.and_then(|ty| PlainExamples::of(&ty));
         let mut spec = Spec::new();
@@ -43,9 +51,8 @@ impl Input {
                 )
             },
             |(part, more)| {
-                spec.merge(&part);
                 remarks.append(more);
-                Ok(())
+                merge(&mut spec, &part)
             },
         );
         self.remarks.append(remarks);

@@ -1,7 +1,8 @@
 //! The inputs of a conversion, which may be tables, and may have to be read twice.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use crate::arrow::{TableFolder, TableReader, Tables};
 use crate::atomic_file::Temporary;
@@ -17,6 +18,9 @@ pub(super) struct ConversionInputs<'q> {
     paths: Vec<PathBuf>,
     tables: Option<Tables>,
     kept_paths: Vec<FieldPath>,
+    /// The only input, if it is a pipe that has yet to be read, and its first bytes.
+    pipe: Mutex<Option<Box<dyn Read + Send>>>,
+    pipe_head: Vec<u8>,
     /// What a pipe held, if it has to be read twice or from its end.
     spool: Option<Temporary>,
 }
@@ -24,14 +28,26 @@ pub(super) struct ConversionInputs<'q> {
 impl<'q> ConversionInputs<'q> {
     /// A folder of tables stands for its tables.
     pub(super) fn new(patterns: &[PathBuf], query: &'q Query, are_tables: bool, columns: &[String]) -> Result<Self> {
+        let named = query.options().expand(patterns)?;
         let mut paths = Vec::new();
-        for path in query.options().expand(patterns)? {
-            match TableFolder::new(&path).tables_in(query.files()) {
+        for path in &named {
+            match TableFolder::new(path).tables_in(query.files()) {
                 Ok(tables) if !tables.is_empty() => paths.extend(tables),
-                _ => paths.push(path),
+                _ => paths.push(path.clone()),
             }
         }
-        let mut inputs = ConversionInputs { query, paths, tables: None, kept_paths: Vec::new(), spool: None };
+        let mut inputs = ConversionInputs {
+            query,
+            paths,
+            tables: None,
+            kept_paths: Vec::new(),
+            pipe: Mutex::new(None),
+            pipe_head: Vec::new(),
+            spool: None,
+        };
+        if !are_tables && !query.has_format() && !query.has_range() {
+            inputs.look_into_pipe()?;
+        }
         if !are_tables && (query.has_format() || !inputs.all_start_as_tables()?) {
             return Ok(inputs);
         }
@@ -41,7 +57,7 @@ impl<'q> ConversionInputs<'q> {
         inputs.spool_pipe()?;
         let tables = match &inputs.spool {
             Some(spool) => Tables::new([spool.path()]),
-            None => Tables::new(&inputs.paths),
+            None => Tables::new(named),
         };
         inputs.tables = Some(if columns.is_empty() { tables } else { tables.with_columns(columns) });
         Ok(inputs)
@@ -63,10 +79,14 @@ impl<'q> ConversionInputs<'q> {
     pub(super) fn open(&self) -> Result<Input> {
         let input = match (&self.tables, &self.spool) {
             (Some(tables), _) => self.open_rows(tables)?,
-            (None, Some(spool)) => {
-                self.query.options().open_reader(&self.paths[0], FileSystem::local().open(spool.path())?)?
+            (None, Some(spool)) => self.query.options().open_reader(&self.paths[0], FileSystem::local().open(spool.path())?)?,
+            (None, None) => {
+                let input = match self.take_pipe() {
+                    Some(pipe) => self.query.open_pipe(&self.paths[0], pipe)?,
+                    None => self.query.open(&self.paths)?,
+                };
+                return input.with_kept_paths(&self.kept_paths);
             }
-            (None, None) => return self.query.open(&self.paths)?.with_kept_paths(&self.kept_paths),
         };
         self.query.select(input)?.with_kept_paths(&self.kept_paths)
     }
@@ -95,6 +115,11 @@ impl<'q> ConversionInputs<'q> {
         self.query.select(options.open(shard)?)?.with_kept_paths(&self.kept_paths)
     }
 
+    /// The temporary file that holds a pipe's table, and the pipe.
+    pub(super) fn spooled_table(&self) -> Option<(PathBuf, PathBuf)> {
+        Some((self.spool.as_ref()?.path().to_owned(), self.paths[0].clone()))
+    }
+
     /// What the rows of tables could not carry.
     pub(super) fn take_remarks(&self) -> Remarks {
         self.tables.as_ref().map(Tables::take_remarks).unwrap_or_default()
@@ -105,17 +130,34 @@ impl<'q> ConversionInputs<'q> {
         if self.spool.is_some() {
             return Ok(());
         }
-        let storage = self.query.files().storage();
-        let is_pipe = |path: &&PathBuf| is_stdin(path) || storage.metadata(path).ok() == Some(Metadata::stream());
-        let Some(pipe) = self.paths.iter().find(is_pipe) else { return Ok(()) };
+        let Some(pipe) = self.paths.iter().find(|path| self.is_pipe(path)) else { return Ok(()) };
         if self.paths.len() > 1 {
             let error = Error::unsupported("a pipe cannot be read twice beside other inputs");
             return Err(error.with_hint("give it alone").in_file(pipe));
         }
         let (mut file, spool) = Temporary::spool()?;
-        let mut source = self.query.open_bytes(pipe)?;
+        let mut source = self.take_pipe().map_or_else(|| self.query.open_bytes(pipe), Ok)?;
         io::copy(&mut source, &mut file).map_err(|error| Error::from(error).in_file(pipe))?;
         self.spool = Some(spool);
+        Ok(())
+    }
+
+    fn take_pipe(&self) -> Option<Box<dyn Read + Send>> {
+        self.pipe.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    fn is_pipe(&self, path: &Path) -> bool {
+        is_stdin(path) || self.query.files().storage().metadata(path).ok() == Some(Metadata::stream())
+    }
+
+    /// Takes the first bytes of a pipe that is the only input, and keeps them for whoever reads it.
+    fn look_into_pipe(&mut self) -> Result<()> {
+        let [path] = &self.paths[..] else { return Ok(()) };
+        if self.is_pipe(path) {
+            let mut pipe = self.query.open_bytes(path)?;
+            pipe.by_ref().take(8).read_to_end(&mut self.pipe_head).map_err(|error| Error::from(error).in_file(path))?;
+            self.pipe = Mutex::new(Some(Box::new(io::Cursor::new(self.pipe_head.clone()).chain(pipe))));
+        }
         Ok(())
     }
 
@@ -134,8 +176,9 @@ impl<'q> ConversionInputs<'q> {
     /// `None` if it cannot be read. It takes nothing away from a pipe.
     fn starts_as_table(&self, path: &Path) -> Option<bool> {
         let mut head = Vec::new();
-        if is_stdin(path) {
-            head.extend(io::stdin().lock().fill_buf().ok()?.iter().take(8));
+        if self.is_pipe(path) {
+            // Among other inputs it has not been looked into, and is taken to be as they are.
+            return (self.paths.len() == 1).then(|| TableReader::recognizes(&self.pipe_head));
         } else if self.query.files().is_file(path) {
             self.query.open_bytes(path).ok()?.take(8).read_to_end(&mut head).ok()?;
         } else if !self.query.files().exists(path) {

@@ -5,7 +5,7 @@ mod inputs;
 use std::path::{Path, PathBuf};
 
 use super::copy::copy_input;
-use crate::arrow::{BatchOptions, TableFolder, TableFormat, TableReader, TableWriter};
+use crate::arrow::{BatchOptions, TableFolder, TableFormat, TableOptions, TableReader, TableWriter};
 use crate::error::{Advice, Error, Result};
 use crate::format::FileType;
 use crate::input::{Query, owned_paths};
@@ -115,7 +115,15 @@ impl Conversion {
 
     fn run_paths(&self, paths: &[PathBuf], query: &Query, destination: Destination<'_>) -> Result<()> {
         let inputs = ConversionInputs::new(paths, query, self.reads_tables, &self.columns)?;
-        let inputs = inputs.with_kept_paths(self.kept_paths.clone());
+        let spooled = inputs.spooled_table();
+        let outcome = self.convert(inputs.with_kept_paths(self.kept_paths.clone()), query, destination);
+        outcome.map_err(|error| match &spooled {
+            Some((copy, pipe)) => error.in_original(copy, pipe),
+            None => error,
+        })
+    }
+
+    fn convert(&self, inputs: ConversionInputs<'_>, query: &Query, destination: Destination<'_>) -> Result<()> {
         if let Some(file_type) = destination.table_format()? {
             return self.write_tables(inputs, file_type, query, destination);
         }
@@ -145,7 +153,7 @@ impl Conversion {
             options = options.with_max_recursion(times);
         }
         if let Some(path) = &self.columns_from {
-            let table = query.files().open(path).and_then(|file| TableReader::picking(file, None));
+            let table = query.files().open(path).and_then(|file| TableReader::open(file, &TableOptions::default()));
             let table = table.map_err(|error| error.in_file(path))?;
             options = options.with_arrow_schema(table.schema().clone());
         }

@@ -129,10 +129,21 @@ impl Spec {
 
     /// Takes in the records of `later`, as if they came after these.
     pub fn merge(&mut self, later: &Spec) {
-        self.features.merge(&later.features, self.records);
-        self.feature_lists.merge(&later.feature_lists, self.records);
+        self.merge_some(later, |_| true, |_| true);
+    }
+
+    /// Like [`Spec::merge`], for the features and the feature lists whose names are wanted.
+    pub(crate) fn merge_some(&mut self, later: &Spec, wants: impl Fn(&str) -> bool, wants_list: impl Fn(&str) -> bool) {
+        self.features.merge(&later.features, self.records, wants);
+        self.feature_lists.merge(&later.feature_lists, self.records, wants_list);
         self.is_sequence |= later.is_sequence;
         self.records += later.records;
+    }
+
+    /// How many features and feature lists there are.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn width(&self) -> usize {
+        self.features.rows.len() + self.feature_lists.rows.len()
     }
 
     /// The number of records.
@@ -204,8 +215,8 @@ impl FeatureTable {
         });
     }
 
-    fn merge(&mut self, later: &FeatureTable, records_before: u64) {
-        for (name, later) in later.names.iter().zip(&later.rows) {
+    fn merge(&mut self, later: &FeatureTable, records_before: u64, wants: impl Fn(&str) -> bool) {
+        for (name, later) in later.names.iter().zip(&later.rows).filter(|(name, _)| wants(name)) {
             let mut tally = later.total();
             tally.first_of_kind = tally.first_of_kind.map(|first| first.saturating_add(records_before));
             if let Some(name) = self.names.number(name.as_bytes()) {

@@ -16,6 +16,8 @@ pub enum FormatName {
     Hex,
     Tfrecord,
     Delimited,
+    Grpc,
+    Length64,
     #[value(hide = true)]
     Parquet,
     #[value(hide = true)]
@@ -41,6 +43,8 @@ impl FormatName {
             FormatName::Hex => Format::Hex.into(),
             FormatName::Tfrecord => Format::TfRecord.into(),
             FormatName::Delimited => Format::Delimited.into(),
+            FormatName::Grpc => Format::Grpc.into(),
+            FormatName::Length64 => Format::Length64.into(),
             FormatName::Parquet => FileType::Parquet,
             FormatName::Arrow => FileType::Arrow,
         }

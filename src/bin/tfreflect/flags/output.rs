@@ -18,6 +18,8 @@ enum CompressionName {
     None,
     Gzip,
     Zlib,
+    Snappy,
+    HadoopSnappy,
 }
 
 /// `-o`.
@@ -113,7 +115,7 @@ pub struct OutputFlags {
     /// The same as --to json, which gives JSON Lines for records
     #[arg(long, conflicts_with = "to")]
     json: bool,
-    /// The output's compression [default: by the suffix of -o: .gz, .zz]
+    /// The output's compression [default: by the suffix of -o: .gz, .zz, .snappy]
     #[arg(long, value_name = "KIND")]
     compression: Option<CompressionName>,
     #[command(flatten)]
@@ -143,6 +145,8 @@ impl OutputFlags {
                 CompressionName::None => Compression::None,
                 CompressionName::Gzip => Compression::Gzip,
                 CompressionName::Zlib => Compression::Zlib,
+                CompressionName::Snappy => Compression::Snappy,
+                CompressionName::HadoopSnappy => Compression::HadoopSnappy,
             });
         }
         destination.with_text(self.print.text()).with_json(self.print.json())

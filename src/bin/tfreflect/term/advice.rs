@@ -96,6 +96,7 @@ fn wording(advice: &Advice) -> String {
         Advice::NameTypeOrDelimited => {
             "--type shows where it fails as one; length-delimited messages need --from delimited"
         }
+        Advice::NameTypeToSeeDamage => "--type shows where it fails as one",
         Advice::NameTypeOfEmptyFile => "with --type it reads as a message with no field set",
         Advice::TryType(name) => return format!("this looks like {name}: try --type {name}"),
         Advice::UseOneType => "give inputs of one type at a time, or force one with --type",
@@ -120,6 +121,7 @@ fn wording(advice: &Advice) -> String {
         Advice::PickExampleColumns => {
             "rows come back only as Examples: pick columns of numbers, strings or lists of those with --columns"
         }
+        Advice::PickFewerColumns => "pick the ones that are needed with --columns",
         Advice::GiveColumns => "select other records, or give the columns with --arrow-schema",
 
         Advice::NameFilesOrPickAll => "name the files in it, or leave out --where, --skip, --limit and --range",

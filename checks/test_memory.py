@@ -1,0 +1,146 @@
+"""Honest inputs that once took gigabytes, under a cap on the memory that the command may ask for."""
+
+import os
+import random
+import resource
+import struct
+import subprocess
+import time
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.feather
+import pyarrow.parquet as pq
+import pytest
+from test_limits import MIB, field, varint
+
+THREADS = ["--threads", "8"]
+
+
+def start(*args, mebibytes, **streams):
+    """The cap is on writable mappings, so it leaves out the address space that malloc only sets aside."""
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (mebibytes * MIB, mebibytes * MIB))
+
+    command = [os.environ["TFREFLECT_BIN"], *THREADS, *args]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=cap, **streams)
+
+
+def capped(*args, mebibytes=256, status=0, **streams):
+    """The size of standard output, and standard error."""
+    with start(*args, mebibytes=mebibytes, **streams) as process:
+        size = sum(len(part) for part in iter(lambda: process.stdout.read(MIB), b""))
+        error = process.stderr.read().decode()
+    assert process.returncode == status, error
+    return size, error
+
+
+def example(features):
+    return field(1, b"".join(field(1, field(1, name) + field(2, value)) for name, value in features.items()))
+
+
+def integer(value):
+    return field(3, field(1, varint(value)))
+
+
+def write_records(path, records):
+    """After 8-byte lengths, which need no checksums."""
+    with path.open("wb") as out:
+        for record in records:
+            out.write(struct.pack("<Q", len(record)) + record)
+    return path
+
+
+@pytest.mark.parametrize(("names", "rows"), [(2000, 40_000), (10_000, 8000)])
+def test_sparse_examples_become_parquet(names, rows, tmp_path):
+    pick = random.Random(1).sample
+    records = (example({b"f%d" % name: integer(row) for name in pick(range(names), 5)}) for row in range(rows))
+    capped("cat", write_records(tmp_path / "sparse", records), "-o", tmp_path / "sparse.parquet")
+    table = pq.read_table(tmp_path / "sparse.parquet")
+    assert sum(pc.sum(pc.list_flatten(column)).as_py() for column in table.columns) == 5 * sum(range(rows))
+    capped("cat", tmp_path / "sparse.parquet", "--limit", "10")
+
+
+def test_ever_new_names_are_refused_or_picked_among(tmp_path):
+    path = write_records(tmp_path / "wide", (example({b"f%d" % row: integer(row)}) for row in range(500_000)))
+    _, error = capped("cat", path, "-o", tmp_path / "wide.parquet", mebibytes=128, status=2)
+    assert "limit of 10000" in error
+    assert "--columns" in error
+    capped("cat", path, "--columns", "f499999", "--flatten", "-o", tmp_path / "wide.parquet", mebibytes=128)
+    assert pq.read_table(tmp_path / "wide.parquet")["f499999"].drop_null().to_pylist() == [499_999]
+
+
+def repeated(rows):
+    return pa.DictionaryArray.from_arrays(pa.array([0] * rows, pa.int32()), pa.array([b"x" * 2_000_000]))
+
+
+def write_dictionary(path):
+    pq.write_table(pa.table({"x": repeated(300)}), path, store_schema=False)
+
+
+def write_prefixes(path):
+    table = pa.table({"x": pa.chunked_array([pa.array([b"x" * 2_000_000] * 20)] * 15)})
+    options = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY", "data_page_size": 8 * MIB}
+    pq.write_table(table, path, **options)
+
+
+def write_large_rows_after_small(path):
+    column = pa.chunked_array([pa.array([b""] * 50_000), *[pa.array([b"x" * 2_000_000])] * 300])
+    pq.write_table(pa.table({"x": column}), path, use_dictionary=False, write_batch_size=1, compression="zstd")
+
+
+def write_feather(path):
+    pyarrow.feather.write_feather(pa.table({"x": repeated(300)}), path)
+
+
+@pytest.mark.parametrize("write", [write_dictionary, write_prefixes, write_large_rows_after_small, write_feather])
+def test_a_small_table_of_large_rows_streams(write, tmp_path):
+    write(tmp_path / "table")
+    size, _ = capped("cat", tmp_path / "table", "--to", "delimited")
+    assert size > 300 * 2_000_000
+
+
+def test_a_row_or_a_page_past_the_limit_is_refused_by_name(tmp_path):
+    one_list = pa.ListArray.from_arrays([0, 2000], repeated(2000))
+    pq.write_table(pa.table({"x": one_list}), tmp_path / "row", store_schema=False)
+    zeros = pa.table({"x": pa.array([bytes(300 * MIB)])})
+    pq.write_table(zeros, tmp_path / "page", compression="zstd", use_dictionary=False, write_statistics=False)
+    pyarrow.feather.write_feather(zeros, tmp_path / "buffer", compression="zstd")
+    for name in ("row", "page", "buffer"):
+        _, error = capped("cat", tmp_path / name, "--to", "tfrecord", status=2)
+        assert " limit of " in error
+
+
+def test_large_records_wait_for_a_slow_reader(tmp_path):
+    video = example({b"v": field(1, field(1, bytes(10 * MIB)))})
+    with start("cat", write_records(tmp_path / "video", [video] * 24), "--json", mebibytes=256) as process:
+        # The threads start at the third record. Then they have time to run ahead.
+        lines = [len(process.stdout.readline()) for _ in range(3)]
+        time.sleep(2)
+        lines += [len(line) for line in process.stdout]
+        error = process.stderr.read()
+    assert (process.returncode, len(lines)) == (0, 24), error
+
+
+@pytest.fixture(scope="module")
+def graph_of_150_mib(tmp_path_factory):
+    shape = field(2, field(2, b"\x08" + varint(5 * MIB // 4)))
+    value = field(1, b"value") + field(2, field(8, b"\x08\x01" + shape + field(4, bytes(5 * MIB))))
+    path = tmp_path_factory.mktemp("big") / "big.pb"
+    with path.open("wb") as out:
+        for number in range(30):
+            out.write(field(1, field(1, b"c%d" % number) + field(2, b"Const") + field(5, value)))
+    yield path
+    path.unlink()
+
+
+def test_a_large_message_takes_little_more_than_its_size(graph_of_150_mib):
+    capped("verify", graph_of_150_mib, mebibytes=200)
+    with graph_of_150_mib.open("rb") as pipe:
+        capped("verify", "-", mebibytes=200, stdin=pipe)
+
+
+def test_memory_that_runs_out_is_an_error(graph_of_150_mib):
+    _, error = capped("verify", graph_of_150_mib, mebibytes=100, status=2)
+    assert "out of memory" in error
