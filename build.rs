@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
+    let secondary = fs::read_to_string("proto/SECONDARY")?;
     let mut sources = Vec::new();
     for entry in WalkDir::new("proto").follow_links(true) {
         let entry = entry?;
@@ -15,8 +16,11 @@ fn main() -> Result<(), Box<dyn Error>> {
             sources.push(entry.into_path());
         }
     }
-    // The same order, and so the same bytes, on every system.
-    sources.sort_by_cached_key(|path| path.to_string_lossy().replace('\\', "/"));
+    // The same order, and so the same bytes, on every system. The library counts on the secondary files being last.
+    sources.sort_by_cached_key(|path| {
+        let name = path.to_string_lossy().replace('\\', "/");
+        (secondary.lines().any(|line| name.strip_prefix("proto/") == Some(line)), name)
+    });
     let set = protox::Compiler::new(["proto"])?.include_imports(true).open_files(sources)?.encode_file_descriptor_set();
     Ok(fs::write(Path::new(&env::var_os("OUT_DIR").ok_or("cargo sets OUT_DIR")?).join("tensorflow.binpb"), set)?)
 }

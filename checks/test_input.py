@@ -55,6 +55,9 @@ def example(index):
 @pytest.mark.needs_data
 def test_the_corpus_is_identified_without_its_names(tmp_path):
     rows = manifest()
+    # The manifest names only TensorFlow's own types.
+    [stats] = [row for row in rows if row["path"].endswith("iris/_stats.pb")]
+    stats["type"] = "tensorflow.metadata.v0.DatasetFeatureStatisticsList"
     paths = [shutil.copy(CORPUS / row["path"], tmp_path / f"f{index}") for index, row in enumerate(rows)]
     found = [json.loads(line) for line in tfreflect("identify", "--json", *paths).stdout.splitlines()]
     typed, named = 0, 0

@@ -1,16 +1,18 @@
 """The schema and its exports, against protoc and protobuf for Python."""
 
+import importlib
 import json
 from pathlib import Path
 
 import jsonschema
 import pytest
-from google.protobuf import descriptor_pool
-from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from google.protobuf import descriptor_pb2, descriptor_pool
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 from support import CORPUS, PROJECT, REFERENCE_SCHEMA, WORKLOADS, manifest, protoc, tfreflect
 
 FIXTURES = PROJECT / "tests" / "fixtures" / "schema"
 KITCHEN = FIXTURES / "kitchen"
+SECONDARY = (PROJECT / "proto" / "SECONDARY").read_text().split()
 
 
 def files_of(path):
@@ -74,7 +76,7 @@ def behaviour(path, names):
 def test_proto_folder_is_the_reference_set(tmp_path):
     ours = compiled(PROJECT / "proto", tmp_path / "set", "--include_imports")
     reference = files_of(REFERENCE_SCHEMA)
-    assert sorted(ours) == sorted(reference)
+    assert sorted(ours) == sorted([*reference, *SECONDARY])
     editions = [name for name, file in reference.items() if file.syntax == "editions"]
     plain = [name for name in reference if name not in editions and not name.startswith("google/")]
     assert (len(plain), len(editions)) == (263, 4)
@@ -86,7 +88,9 @@ def test_proto_folder_is_the_reference_set(tmp_path):
 def test_protoc_agrees_with_the_build(tmp_path):
     ours = files_of(PROJECT / "descriptors" / REFERENCE_SCHEMA.name)
     theirs = compiled(PROJECT / "proto", tmp_path / "set")
-    assert_same({name: file for name, file in ours.items() if not name.startswith("google/")}, theirs)
+    assert_same(
+        {name: file for name, file in ours.items() if name in SECONDARY or not name.startswith("google/")}, theirs
+    )
 
 
 def assert_export_compiles_back(tmp_path, *args):
@@ -135,6 +139,32 @@ def test_custom_options_groups_and_comments_survive_export(tmp_path, given):
     assert "[kitchen.options.ratio]: 0.1" in as_text(again)
 
 
+def test_protoc_compiles_an_exported_edition_to_the_same_descriptors(tmp_path):
+    given = FIXTURES / "editions-mixed.binpb"
+    tfreflect("schema", "export", "--schema", given, "mixed.proto", "--to", "proto", "-o", tmp_path / "sources")
+    tfreflect("schema", "export", "--schema", given, "mixed.proto", "--to", "binpb", "-o", tmp_path / "ours")
+    original = normal(files_of(given)["mixed.proto"])
+    assert normal(compiled(tmp_path / "sources", tmp_path / "theirs")["mixed.proto"]) == original
+    assert normal(files_of(tmp_path / "ours")["mixed.proto"]) == original
+
+
+def test_an_installed_package_gives_what_python_imports(tmp_path):
+    modules = [importlib.import_module(f"tensorboard.compat.proto.{name}_pb2") for name in ("event", "meta_graph")]
+    folder = Path(modules[0].__file__).parent
+    done = tfreflect("schema", "export", "--schema", folder, "--to", "binpb", "-o", tmp_path / "ours")
+    assert b"left out" not in done.stderr
+    ours = files_of(tmp_path / "ours")
+    for module in modules:
+        assert normal(ours[module.DESCRIPTOR.name]) == normal(
+            FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb)
+        )
+
+
+def test_the_built_in_descriptor_proto_is_protobufs():
+    ours = files_of(PROJECT / "descriptors" / REFERENCE_SCHEMA.name)[descriptor_pb2.DESCRIPTOR.name]
+    assert normal(ours) == normal(FileDescriptorProto.FromString(descriptor_pb2.DESCRIPTOR.serialized_pb))
+
+
 def test_lowered_editions_behave_as_the_originals(tmp_path):
     names = ["open.proto", "closed.proto"]
     protoc(f"-I{FIXTURES / 'editions'}", f"--descriptor_set_out={tmp_path / 'set'}", *names)
@@ -145,7 +175,9 @@ def test_lowered_editions_behave_as_the_originals(tmp_path):
 
 @pytest.mark.needs_data
 def test_the_reference_set_loads_as_it_is():
-    assert tfreflect("schema", "diff", REFERENCE_SCHEMA, "2.22").stdout == b""
+    changes = tfreflect("schema", "diff", REFERENCE_SCHEMA, "2.22", status=1).stdout.decode().splitlines()
+    assert {line.split()[0] for line in changes} == {"added"}
+    assert not [line for line in changes if line.split()[1] not in ("message", "enum")]
     joined = tfreflect("schema", "list", "--schema", REFERENCE_SCHEMA)
     assert (joined.stdout, joined.stderr) == (tfreflect("schema", "list").stdout, b"")
 

@@ -1,7 +1,7 @@
 //! Answers the requests of protobuf's conformance runner on standard input and output.
 //!
-//! `conformance_testee document|message [FOLDER FILE.proto...]` converts through a `Document` or through a `Message`.
-//! The types are those of the given sources, or else TensorFlow's. `.ci/conformance` and the checks against protobuf
+//! `conformance_testee document|message [SCHEMA]` converts through a `Document` or through a `Message`.
+//! The types are those of the given descriptor set or sources, or else TensorFlow's. `.ci/conformance` and the checks against protobuf
 //! for Python run it.
 
 use std::error::Error;
@@ -98,22 +98,14 @@ impl Request {
     }
 }
 
-fn compile(folder: &str, files: &[String]) -> Result<Schema, Box<dyn Error>> {
-    let mut compiler = protox::Compiler::new([folder])?;
-    Ok(Schema::from_descriptor_set(compiler.include_imports(true).open_files(files)?.encode_file_descriptor_set())?)
-}
-
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let (through_message, sources) = match args.split_first() {
         Some((tier, sources)) if tier == "document" || tier == "message" => (tier == "message", sources),
-        _ => return Err("usage: conformance_testee document|message [FOLDER FILE.proto...]".into()),
+        _ => return Err("usage: conformance_testee document|message [SCHEMA]".into()),
     };
-    let schema = match sources.split_first() {
-        Some((folder, files)) => compile(folder, files)?,
-        None => Schema::tensorflow().clone(),
-    };
-    let fieldless = compile(".", &["google/protobuf/empty.proto".to_owned()])?.message("Empty")?;
+    let schema = if sources.is_empty() { Schema::tensorflow().clone() } else { Schema::from_paths(sources)? };
+    let fieldless = Schema::tensorflow().message("google.protobuf.Empty")?;
 
     let (mut input, mut output, mut length) = (io::stdin().lock(), io::stdout().lock(), [0; 4]);
     while input.read_exact(&mut length).is_ok() {

@@ -124,21 +124,43 @@ def tfreflect(*args: str | Path, statuses: tuple[int, ...] = (0,)) -> None:
         sys.exit(f"`tfreflect {args[0]} {args[1]}` failed")
 
 
+def secondary_files() -> list[str]:
+    """The files of proto/ that come from elsewhere than a release's wheels."""
+    return (PROJECT / "proto" / "SECONDARY").read_text().split()
+
+
+def published_set() -> Path:
+    return PROJECT / "descriptors" / f"tensorflow-{(PROJECT / 'proto' / 'RELEASE').read_text().strip()}.binpb"
+
+
+def publish() -> None:
+    tfreflect("schema", "export", "--to", "binpb", "-o", published_set())
+
+
 def update(release: str, files: dict[str, bytes], scratch: Path) -> None:
     proto, rendered, extracted = PROJECT / "proto", scratch / "proto", scratch / "extracted.binpb"
     extracted.write_bytes(b"".join(b"\n" + write_varint(len(file)) + file for file in files.values()))
     tfreflect("schema", "export", "--schema", extracted, "--to", "proto", "-o", rendered, *files)
     shutil.rmtree(rendered / "google", ignore_errors=True)
+    for source in rendered.rglob("*.proto"):
+        if source.read_text().startswith("edition"):
+            sys.exit(f"{source.relative_to(rendered)} uses editions and has no exact form in proto2 or proto3")
     (rendered / "RELEASE").write_text(f"{release}\n")
 
-    old_set = PROJECT / "descriptors" / f"tensorflow-{(proto / 'RELEASE').read_text().strip()}.binpb"
+    secondary = [name for name in secondary_files() if name not in files]
+    (rendered / "SECONDARY").write_text("".join(f"{name}\n" for name in secondary))
+    for name in secondary:
+        (rendered / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(proto / name, rendered / name)
+
+    old_set = published_set()
     kept_set = shutil.copy(old_set, scratch / "old.binpb")
     shutil.rmtree(proto)
     # Fresh modification times are what makes cargo compile it again.
     shutil.copytree(rendered, proto, copy_function=shutil.copy)
-    new_set = PROJECT / "descriptors" / f"tensorflow-{release}.binpb"
-    tfreflect("schema", "export", "--to", "binpb", "-o", new_set)
-    if old_set != new_set and old_set.name not in (PROJECT / "src/schema/releases.rs").read_text():
+    publish()
+    new_set = published_set()
+    if old_set != new_set and old_set.name not in (PROJECT / "src/schema/load/releases.rs").read_text():
         old_set.unlink()
     tfreflect("schema", "diff", kept_set, new_set, statuses=(0, 1))
 

@@ -70,8 +70,9 @@ impl<'a> JsonParser<'a> {
         let mut given: SmallVec<[bool; 64]> = smallvec![false; def.fields.len() + def.oneofs.len()];
         let mut next = 0;
         while let Some(name) = self.lexer.next_name(&mut brackets)? {
-            let Some(field) = find_field(def, &name.text, next) else {
-                if !handled.contains(&&*name.text) {
+            let is_handled = handled.contains(&&*name.text);
+            let Some(field) = find_field(def, &name.text, next).filter(|_| !is_handled) else {
+                if !is_handled {
                     self.unknown_field(def, name)?;
                 }
                 self.lexer.skip_value(self.schema.limits())?;

@@ -30,7 +30,7 @@ pub(super) fn write(value: Value<'_>, style: Style, sink: &mut dyn io::Write) ->
 /// In its methods, `depth` is that of the message being written, or of the one that holds the field.
 pub(super) struct JsonPrinter<'w> {
     pub(super) out: JsonOutput<'w>,
-    style: Style,
+    pub(super) style: Style,
     remarks: Remarks,
 }
 

@@ -55,7 +55,12 @@ impl JsonPrinter<'_> {
             }
             Some(Ok(contents)) => {
                 self.note_unknown_fields(contents.view());
+                // Parsers take a field's `.proto` name too, and that cannot be mistaken for the Any's own members.
+                let has_our_name = |field: &FieldDef| matches!(&*field.json_name, "@type" | "@value");
+                let outer = self.style.proto_names;
+                self.style.proto_names |= contents.view().def().fields.iter().any(has_our_name);
                 self.members(contents.view(), depth + 1, false)?;
+                self.style.proto_names = outer;
             }
             Some(Err(error)) if matches!(error.kind(), ErrorKind::Limit(_)) => return Err(error),
             Some(Err(_)) => self.opaque(url, bytes, "does not hold a valid")?,

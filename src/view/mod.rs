@@ -4,6 +4,7 @@
 
 mod backing;
 mod caches;
+mod declared;
 mod document;
 mod encode;
 mod fields;

@@ -28,7 +28,7 @@ fn samples(seeds: u64) -> impl Iterator<Item = Message> {
 #[test]
 fn every_type_survives_every_format_through_both_forms() -> Result<()> {
     let types: Vec<_> = Schema::tensorflow().messages().collect();
-    assert_eq!(types.iter().filter(|ty| !ty.file_name().starts_with("google/protobuf/")).count(), 1370);
+    assert_eq!(types.iter().filter(|ty| !ty.file_name().starts_with("google/protobuf/")).count(), 1506);
     let mut bytes_seen = 0;
     for (ty, seed) in
         types.iter().chain([&super::old()]).zip(0..).flat_map(|(ty, n)| (0..3).map(move |i| (ty, 3 * n + i)))

@@ -5,6 +5,8 @@
 mod filter_examples;
 #[path = "../../examples/functions.rs"]
 mod functions;
+#[path = "../../examples/markdown_reference.rs"]
+mod markdown_reference;
 #[path = "../../examples/resource_handles.rs"]
 mod resource_handles;
 #[path = "../../examples/rewrite_functions.rs"]
@@ -47,6 +49,27 @@ fn functions() {
     let library = printed(functions::run, &[&fixture("messages/function_library.pb")]);
     assert_eq!(library, "\"square\" takes [\"x\"]\n  returns \"y\" from \"mul:z:0\"\n");
     assert!(printed(functions::run, &[&fixture("models/tiny")]).contains("  calls \"__inference_dense_"));
+}
+
+#[test]
+#[cfg(feature = "compiler")]
+fn markdown_reference() {
+    let page = printed(markdown_reference::run, &[&fixture("schema/kitchen"), "sink.proto"]);
+    for line in [
+        "- Imports kitchen/options.proto, publicly",
+        "| Sink | stream of [kitchen.Sink](#kitchen.Sink) | stream of [kitchen.Sink.After](#kitchen.Sink.After) | Options: ",
+        "| id | 1 | required int32 | -7 | Trailing. |",
+        "| valves | 6 | map of sint64 to [kitchen.Valve](#kitchen.Valve) |  |  |",
+        "| far | 4 | double | -inf | A case of choice. Options: \\[kitchen.options.scale\\]: 1e-30 |",
+        "| drop | 3 | list of [kitchen.Sink.Drop](#kitchen.Sink.Drop) |  | **Deprecated.** ",
+        "Reserved: 20, 30 to 39, gone.",
+        "| WARM | 1 |  |",
+    ] {
+        assert!(page.lines().any(|found| found.starts_with(line)), "{line}\n{page}");
+    }
+    let whole = printed(markdown_reference::run, &["2.22"]);
+    assert_eq!(whole.matches("\n## Message ").count(), tfreflect::Schema::tensorflow().messages().count());
+    assert!(!include_str!("../../examples/markdown_reference.rs").contains("prost"));
 }
 
 #[test]

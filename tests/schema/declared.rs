@@ -138,3 +138,44 @@ fn every_built_in_declaration_is_as_prost_reflect_has_it() {
         assert_eq!(method.is_server_streaming(), theirs.is_server_streaming());
     }
 }
+
+#[test]
+fn defaults_are_values() {
+    let schema = kitchen();
+    let default = |ty: &str, name: &str| {
+        let ty = schema.message(ty).unwrap();
+        ty.field(name).unwrap().default_value().map(|value| value.to_string())
+    };
+    for (ty, name, expected) in [
+        ("Sink", "id", "-7"),
+        ("Sink", "far", "-inf"),
+        ("Drop", "raw", r#""\000\\\"\377x""#),
+        ("Extra", "tap", "COLD"),
+        ("After", "outer", "HOT"),
+        ("Rule", "text", "\"\""),
+    ] {
+        assert_eq!(default(ty, name).as_deref(), Some(expected));
+    }
+    assert_eq!([default("Sink", "packed"), default("Sink", "valves"), default("Sink", "pick")], [None, None, None]);
+}
+
+#[test]
+fn every_kind_of_declaration_has_its_custom_options() {
+    let schema = kitchen();
+    let sink = schema.message("Sink").unwrap();
+    let tap = schema.enum_type("Tap").unwrap();
+    let plumber = schema.service("Plumber").unwrap();
+    for (options, path, expected) in [
+        (sink.file().options(), "(kitchen.options.owner)", "\"a \\\"cook\\\"\\n\""),
+        (sink.options(), "(kitchen.options.rule).level", "HIGH"),
+        (sink.field("packed").unwrap().options(), "(kitchen.options.tags)[1]", "\"b\""),
+        (sink.oneof("choice").unwrap().options(), "(kitchen.options.exclusive)", "true"),
+        (sink.extension_ranges().next().unwrap().options(), "(kitchen.options.keeper)", "\"me\""),
+        (tap.options(), "(kitchen.options.mask)", "18446744073709551615"),
+        (tap.constants().next().unwrap().options(), "(kitchen.options.level)", "HIGH"),
+        (plumber.options(), "(kitchen.options.port)", "-1"),
+        (plumber.method("Sink").unwrap().options(), "idempotency_level", "IDEMPOTENT"),
+    ] {
+        assert_eq!(options.unwrap().view().get::<tfreflect::Value>(path).unwrap().to_string(), expected, "{path}");
+    }
+}

@@ -20,7 +20,7 @@ fn from_the_oldest_release_to_the_newest() {
     use tfreflect::schema::{ChangeKind, SymbolKind};
     let changes = Schema::release("2.3").unwrap().diff(Schema::release("2.22").unwrap());
     let messages = |kind| changes.iter().filter(|c| (c.kind(), c.subject()) == (kind, SymbolKind::Message)).count();
-    assert_eq!((messages(ChangeKind::Removed), messages(ChangeKind::Added)), (79, 793));
+    assert_eq!((messages(ChangeKind::Removed), messages(ChangeKind::Added)), (79, 929));
     let of = |name| changes.iter().find(|change| change.name() == name).unwrap();
     assert_eq!(of("tensorflow.FunctionDefLibrary.registered_gradients").kind(), ChangeKind::Added);
     assert_eq!(of("xla.LayoutProto.format").kind(), ChangeKind::Removed);

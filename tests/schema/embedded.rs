@@ -16,7 +16,7 @@ fn count(schema: &Schema, kind: SymbolKind) -> usize {
 #[test]
 fn each_release_has_what_its_wheels_have() {
     for (version, expected) in
-        [("2.3", [117, 656, 65, 6]), ("2.12", [170, 872, 109, 8]), ("2.22", [267, 1370, 208, 12])]
+        [("2.3", [117, 656, 65, 6]), ("2.12", [170, 872, 109, 8]), ("2.22", [283, 1506, 223, 12])]
     {
         if Schema::releases().any(|release| release == version) {
             let kinds = [SymbolKind::File, SymbolKind::Message, SymbolKind::Enum, SymbolKind::Service];
@@ -72,6 +72,78 @@ fn packed_descriptors_keep_custom_options() {
     let text = |name, bytes| tfreflect::Document::parse(&schema.message(name).unwrap(), bytes).unwrap().to_string();
     assert!(text("DescriptorProto", sink.packed_descriptor()).contains("[kitchen.options.tags]: \"b\""));
     assert!(text("FileDescriptorProto", sink.packed_file_descriptor()).contains("[kitchen.options.owner]: "));
+}
+
+#[test]
+fn the_secondary_files_take_no_short_name() {
+    let schema = Schema::tensorflow();
+    let secondary = fs::read_to_string(in_project("proto/SECONDARY")).unwrap();
+    let files = Vec::from_iter(schema.files().map(|file| file.name().to_owned()));
+    let (primary, last) = files.split_at(files.len() - secondary.lines().count());
+    assert!(last.iter().all(|name| secondary.lines().any(|line| line == name)), "{last:?}");
+
+    // Only a name that something secondary answers to could have changed its meaning.
+    let before = schema.subset(primary.iter().map(String::as_str)).unwrap();
+    let old_names = Vec::from_iter(before.messages().map(|ty| ty.name().to_owned()));
+    let mut kept = 0;
+    for ty in schema.messages().filter(|ty| last.iter().any(|name| name == ty.file_name())) {
+        if old_names.iter().any(|name| name == ty.name())
+            && let Ok(old) = before.message(ty.name())
+        {
+            assert_eq!(schema.message(ty.name()).unwrap(), old);
+            kept += 1;
+        }
+    }
+    assert!(kept >= 5, "{kept}");
+    assert_eq!(schema.symbol("feature.proto").unwrap().full_name(), "tensorflow/core/example/feature.proto");
+    assert_eq!(ty("FieldMask").full_name(), "google.protobuf.FieldMask");
+    assert_eq!(ty("v0.Feature").full_name(), "tensorflow.metadata.v0.Feature");
+}
+
+#[test]
+#[cfg(feature = "compiler")]
+fn a_users_short_name_goes_before_a_secondary_one() {
+    assert_eq!(ty("Anomalies").full_name(), "tensorflow.metadata.v0.Anomalies");
+    let mine = super::folder(&[("mine.proto", "package mine; message Anomalies {}")]);
+    let (schema, _) = Schema::tensorflow().join_paths([mine]).unwrap();
+    assert_eq!(schema.message("Anomalies").unwrap().full_name(), "mine.Anomalies");
+}
+
+#[test]
+fn the_usual_files_of_the_secondary_types_are_told_by_their_content() {
+    let cases = [
+        ("max_batch_size { value: 16 } num_batch_threads { value: 2 }", "serving.BatchingParameters"),
+        ("prometheus_config { enable: true path: '/m' }", "serving.MonitoringConfig"),
+        ("server_key: 'k' server_cert: 'c' client_verify: false", "serving.SSLConfig"),
+        ("session_overrides { disable_meta_optimizer: true } critical: true", "serving.SavedModelConfig"),
+        (
+            "platform_configs { key: 'tensorflow' value { source_adapter_config {
+               [type.googleapis.com/tensorflow.serving.SavedModelBundleSourceAdapterConfig] {
+                 legacy_config { session_config { allow_soft_placement: true } } } } } }",
+            "serving.PlatformConfigMap",
+        ),
+        ("feature { name: 'x' type: INT presence { min_count: 1 } }", "metadata.v0.Schema"),
+        ("datasets { num_examples: 9 features { num_stats { mean: 1.5 } } }", "v0.DatasetFeatureStatisticsList"),
+        ("anomaly_info { key: 'x' value { severity: ERROR short_description: 's' } }", "metadata.v0.Anomalies"),
+        (
+            r#"{"name": "mnist", "splits": [{"name": "test", "shardLengths": ["9"]}]}"#,
+            "tensorflow_datasets.DatasetInfo",
+        ),
+        (r#"{"pythonClassName": "x", "featuresDict": {"features": {}}}"#, "tensorflow_datasets.Feature"),
+    ];
+    for (text, expected) in cases {
+        let folder = super::folder(&[("file", text)]);
+        let document = tfreflect::input::open(folder.path().join("file")).unwrap().read_document().unwrap();
+        assert_eq!(document.message_type(), ty(expected));
+    }
+}
+
+#[test]
+fn a_text_of_a_namesake_says_so() {
+    let folder = super::folder(&[("file", "name: 'x'")]);
+    let opened = tfreflect::input::OpenOptions::new().with_type(&ty("Feature")).open(folder.path().join("file"));
+    let error = opened.and_then(|mut input| input.read_document()).err().unwrap();
+    assert!(error.hint().unwrap().contains("looks like tensorflow.metadata.v0.Feature"), "{error}");
 }
 
 #[test]

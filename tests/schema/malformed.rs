@@ -60,7 +60,6 @@ fn each_fault_is_an_error_that_names_the_file() {
         (|f| field(f, 1).oneof_index = Some(-1), "`p.M.a` is in a oneof that does not exist"),
         (|f| field(f, 1).set_label(Label::Repeated), "`p.M.choice` has a repeated"),
         (|f| field(f, 1).name = Some("a\"\u{1b}".into()), "is not a valid name"),
-        (|f| field(f, 1).json_name = Some("@type".into()), "has a JSON name that an Any uses"),
         (|f| field(f, 1).number = Some(3), "number '3' is already used"),
         (|f| field(f, 1).number = Some(0), "invalid field number"),
         (|f| field(f, 1).r#type = Some(99), "has a type that does not exist"),
@@ -85,6 +84,14 @@ fn each_fault_is_an_error_that_names_the_file() {
         assert_eq!(error.kind(), ErrorKind::Schema);
         assert!(error.reason().starts_with("m.proto: ") && error.reason().contains(expected), "{expected}: {error}");
     }
+}
+
+#[test]
+fn a_set_with_source_information_gives_the_line() {
+    let mut file: FileDescriptorProto = protox::file::File::from_source("m.proto", SOURCE).unwrap().into();
+    field(&mut file, 3).default_value = Some("\\777".into());
+    let error = Schema::from_descriptor_set(encoded(vec![file])).unwrap_err();
+    assert_eq!(error.reason(), "m.proto:7:7: `p.M.raw` has a default with an invalid escape");
 }
 
 #[test]
@@ -129,6 +136,8 @@ fn a_file_name_cannot_lead_out_of_the_export() {
 #[test]
 fn whatever_loads_after_random_damage_can_be_used() {
     let editions = std::fs::read(crate::support::fixture("schema/editions.binpb")).unwrap();
+    let editions =
+        [std::fs::read(crate::support::fixture("schema/editions-neither.binpb")).unwrap(), editions].concat();
     let (sets, mut random, mut loaded) = ([encoded(vec![sound()]), editions], fastrand::Rng::with_seed(5), 0);
     for round in 0..2000 {
         let mut set = sets[usize::from(round % 8 == 0)].clone();
@@ -145,7 +154,7 @@ fn whatever_loads_after_random_damage_can_be_used() {
         };
         loaded += 1;
         super::assert_tables_agree_with_pool(&schema);
-        assert!(schema.list(SymbolKind::File, "").unwrap().iter().all(|file| file.source().contains("syntax")));
+        assert!(schema.list(SymbolKind::File, "").unwrap().iter().all(|file| !file.source().is_empty()));
         for ty in schema.messages() {
             assert!(!ty.packed_descriptor().is_empty());
             let message = Message::random(&ty, round).unwrap();

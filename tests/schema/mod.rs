@@ -9,12 +9,14 @@ mod diff;
 mod editions;
 mod embedded;
 mod explore;
+#[cfg(feature = "compiler")]
+mod json_names;
 mod malformed;
+mod packages;
 #[cfg(feature = "compiler")]
 mod sources;
 
 /// A folder that holds these files.
-#[cfg(feature = "compiler")]
 fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
@@ -37,11 +39,15 @@ fn assert_tables_agree_with_pool(schema: &tfreflect::Schema) {
     for theirs in schema.pool().all_messages() {
         let ours = schema.message(&format!(".{}", theirs.full_name())).unwrap();
         assert_eq!(ours.fields_by_tag().len(), theirs.fields().len() + theirs.extensions().len(), "{ours}");
+        // The pool may have only a likeness of a file of an edition.
+        let is_edition = ours.file().syntax().to_string().starts_with("edition");
         for field in theirs.fields() {
             let own = ours.field_by_tag(field.number()).unwrap();
+            assert!(own.has_presence() == field.supports_presence() || is_edition, "{own}");
+            assert_eq!(own.kind() == tfreflect::Kind::Group, field.is_group(), "{own}");
             assert_eq!(
-                (own.json_name(), own.has_presence(), own.is_list(), own.is_map(), own.is_packed()),
-                (field.json_name(), field.supports_presence(), field.is_list(), field.is_map(), field.is_packed()),
+                (own.json_name(), own.is_list(), own.is_map(), own.is_packed()),
+                (field.json_name(), field.is_list(), field.is_map(), field.is_packed()),
                 "{own}"
             );
             let oneof = field.containing_oneof().filter(|oneof| !oneof.is_synthetic());

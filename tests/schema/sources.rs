@@ -36,7 +36,10 @@ fn a_set_may_lack_tensorflows_files_only_if_it_joins() {
     let set = prost::Message::encode_to_vec(&prost_types::FileDescriptorSet { file });
     assert!(Schema::tensorflow().join_descriptor_set(&set).unwrap().0.message("Run").is_ok());
     let error = Schema::from_descriptor_set(&set).unwrap_err();
-    assert_eq!(error.reason(), "acme/run.proto: it imports tensorflow/core/framework/tensor.proto, which is missing");
+    assert_eq!(
+        error.reason(),
+        "acme/run.proto:5:1: it imports tensorflow/core/framework/tensor.proto, which is missing"
+    );
 }
 
 #[test]
@@ -101,9 +104,9 @@ fn errors_name_the_file_and_the_place() {
     for (source, reason, place) in [
         ("syntax = 'proto3';\nmessage M { int32 a = ; }", "expected", Some((2, 23))),
         ("syntax = 'proto3';\nmessage M {\n  Absent a = 1;\n}", "Absent", Some((3, 3))),
-        ("syntax = 'proto3'; import 'absent.proto';", "imports absent.proto, which is missing", None),
-        ("syntax = 'proto3'; message M { message E { option map_entry = true; } }", "is a map entry", None),
-        ("// {\nedition = '2023';", "editions", None),
+        ("syntax = 'proto3'; import 'absent.proto';", "imports absent.proto, which is missing", Some((1, 20))),
+        ("syntax = 'proto3'; message M { message E { option map_entry = true; } }", "is a map entry", Some((1, 32))),
+        ("// {\nedition = '2023';", "editions", Some((2, 1))),
         (&deep, "nests more than 64 deep", Some((1, 715))),
         (&deep_option, "nests more than 64 deep", Some((1, 270))),
     ] {

@@ -25,7 +25,7 @@ use term::{InFlags, Progress};
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Another schema: a release, a descriptor set, or .proto files or folders
+    /// Another schema: a release, a descriptor set, .proto files or folders, or a Python wheel or package
     #[arg(long, global = true, value_name = "SCHEMA", help_heading = GLOBAL)]
     schema: Vec<String>,
     /// How deep messages may nest [default: 100]

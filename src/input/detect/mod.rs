@@ -75,6 +75,19 @@ pub(super) fn fits(ty: &MessageType, format: Format, message: &[u8]) -> bool {
     !evidence.has_stray_root && evidence.doubt * 4 <= evidence.credit
 }
 
+/// The other type of the same short name that a text fits best, if it fits one without fault and `ty` does not.
+pub(super) fn fitting_namesake(ty: &MessageType, format: Format, message: &[u8]) -> Option<MessageType> {
+    let schema = ty.schema();
+    let sample = Sample::new(format, &[message]);
+    if matches!(sample, Sample::Binary(_)) || sample.weigh(schema, ty.def()).doubt == 0 {
+        return None;
+    }
+    let namesakes = schema.tables().messages.iter().filter(|def| def.name() == ty.name());
+    let weighed = namesakes.map(|def| (def, sample.weigh(schema, def)));
+    let fitting = weighed.filter(|(_, evidence)| evidence.doubt == 0 && evidence.credit > 0);
+    fitting.min_by_key(|(_, evidence)| Reverse(evidence.credit)).map(|(def, _)| schema.message_type(def.id))
+}
+
 struct Candidate<'a> {
     def: &'a MessageDef,
     score: i32,

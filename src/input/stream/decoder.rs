@@ -77,7 +77,8 @@ impl Decoder {
         if format.is_binary() && foreign::is_mangled(bytes) {
             return error.with_hint(foreign::MANGLED.error().to_string());
         }
-        match better_type(ty, format, bytes) {
+        let namesake = || detect::fitting_namesake(ty, format, bytes);
+        match better_type(ty, format, bytes).or_else(namesake) {
             Some(better) if self.is_given => error.with_advice(Advice::TryType(better.to_string())),
             Some(better) => error.with_hint(format!("this looks like {better}, but the input starts with {ty}")),
             None => truncated_if_cut(container, bytes, ty.schema().limits(), error),

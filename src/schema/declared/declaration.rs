@@ -90,6 +90,11 @@ impl Declaration {
         RawDescriptor(&self.node().options()).integer(option) != 0
     }
 
+    /// The name of its options' type, and their bytes.
+    pub(crate) fn encoded_options(&self) -> (&'static str, bytes::Bytes) {
+        (self.node().part.options().type_name, self.node().options())
+    }
+
     /// What it is.
     pub fn kind(&self) -> SymbolKind {
         match self.node().part {

@@ -8,6 +8,7 @@ use super::{Declaration, Service, SourceLocation};
 use crate::error::Result;
 use crate::schema::load::encoded::{Encoded, tag};
 use crate::schema::model::lookup;
+use crate::schema::tables::raw::RawDescriptor;
 use crate::schema::{EnumType, Field, MessageType, Schema};
 
 /// A `.proto` file of a [`Schema`]. Its lists hold what stands at its top level, in declared order.
@@ -21,7 +22,7 @@ use crate::schema::{EnumType, Field, MessageType, Schema};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ProtoFile(pub(super) Declaration);
 
-/// The rules that a file is written under. It displays as `proto2`, `proto3`, `edition 2023` or `edition 2024`.
+/// The rules that a file is written under. It displays as `proto2`, `proto3`, `edition 2023` and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each is what .proto source calls by that name")]
@@ -30,6 +31,20 @@ pub enum Syntax {
     Proto3,
     Edition2023,
     Edition2024,
+    /// The edition in which protobuf tries out new features. It is read by the rules of 2024.
+    EditionUnstable,
+}
+
+impl Syntax {
+    /// Of a file that uses editions. The numbers are those of `google.protobuf.Edition`.
+    pub(in crate::schema) fn of_edition(file: RawDescriptor<'_>) -> Option<Syntax> {
+        match file.integer(tag::FILE_EDITION) {
+            1000 => Some(Syntax::Edition2023),
+            1001 => Some(Syntax::Edition2024),
+            9999 => Some(Syntax::EditionUnstable),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for Syntax {
@@ -39,6 +54,7 @@ impl fmt::Display for Syntax {
             Syntax::Proto3 => "proto3",
             Syntax::Edition2023 => "edition 2023",
             Syntax::Edition2024 => "edition 2024",
+            Syntax::EditionUnstable => "edition UNSTABLE",
         })
     }
 }
@@ -117,10 +133,9 @@ impl ProtoFile {
 
     /// Its syntax or edition.
     pub fn syntax(&self) -> Syntax {
-        match (self.0.raw().string(tag::FILE_SYNTAX), self.0.raw().integer(tag::FILE_EDITION)) {
-            ("editions", tag::EDITION_2023) => Syntax::Edition2023,
-            ("editions", _) => Syntax::Edition2024,
-            ("proto3", _) => Syntax::Proto3,
+        match self.0.raw().string(tag::FILE_SYNTAX) {
+            "editions" => Syntax::of_edition(self.0.raw()).expect("the loader refuses other editions"),
+            "proto3" => Syntax::Proto3,
             _ => Syntax::Proto2,
         }
     }

@@ -81,12 +81,20 @@ impl Schema {
 
     fn find_symbol(&self, name: &str) -> Result<Symbol<'_>> {
         let all = self.symbols();
-        if let Some(file) = all.iter().find(|symbol| symbol.kind == SymbolKind::File && symbol.full_name == name) {
+        lookup::primary_first(&self.tables, |counts| {
+            let candidates: Vec<&Symbol> =
+                all.iter().filter(|symbol| self.tables.file_index(symbol.file_name()).is_some_and(counts)).collect();
+            self.find_symbol_among(name, &candidates)
+        })
+    }
+
+    fn find_symbol_among<'a>(&'a self, name: &str, all: &[&Symbol<'a>]) -> Result<Symbol<'a>> {
+        if let Some(&file) = all.iter().find(|symbol| symbol.kind == SymbolKind::File && symbol.full_name == name) {
             return Ok(file.clone());
         }
         let among = |what, kinds: &[SymbolKind]| {
             let candidates = all.iter().filter(|symbol| kinds.contains(&symbol.kind));
-            lookup::resolve(what, name, candidates.map(|symbol| (symbol.full_name(), symbol))).cloned()
+            lookup::resolve(what, name, candidates.map(|&symbol| (symbol.full_name(), symbol))).cloned()
         };
         let is_absent = |found: &Result<Symbol>| found.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
         let ty = among("type, field or file", &[SymbolKind::Message, SymbolKind::Enum, SymbolKind::Service]);
@@ -99,7 +107,7 @@ impl Schema {
         }
         if name.ends_with(".proto") {
             let file = lookup::file(&self.tables, name)?;
-            return self.find_symbol(file);
+            return all.iter().find(|symbol| symbol.full_name == file).map_or(member, |&file| Ok(file.clone()));
         }
         match (lookup::message(&self.tables, scope_of(name)), lookup::enum_type(&self.tables, scope_of(name))) {
             (Ok(id), _) => Ok(Symbol::of_field(Field::new(self, self.def(id).field(last_part(name))?))),
@@ -210,7 +218,7 @@ impl<'a> Symbol<'a> {
     ///
     /// Each call gathers all names of the schema, to print those of types as briefly as is safe.
     pub fn source(&self) -> String {
-        ProtoPrinter::new(&self.file, &DeclaredNames::of(self.schema.pool())).print(&self.path).0
+        ProtoPrinter::new(self.schema, &self.file, &DeclaredNames::of(self.schema.pool())).print(&self.path).0
     }
 
     /// Its [source](Symbol::source), in which each line that has no comment ends with its
@@ -234,7 +242,7 @@ impl<'a> Symbol<'a> {
             }
         }
         let names = DeclaredNames::of(self.schema.pool());
-        ProtoPrinter::new(&self.file, &names).with_notes(notes).print(&self.path).0
+        ProtoPrinter::new(self.schema, &self.file, &names).with_notes(notes).print(&self.path).0
     }
 
     /// What it means, as from [`Declaration::description`].

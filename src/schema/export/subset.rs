@@ -82,7 +82,7 @@ impl Schema {
         let folder = behind_links(folder.as_ref()).map_err(|error| Error::from(error).in_file(&folder))?;
         let mut remarks = Remarks::new();
         for file in self.pool().files() {
-            let (source, more) = ProtoPrinter::new(&file, &names).print(&[]);
+            let (source, more) = ProtoPrinter::new(self, &file, &names).print(&[]);
             remarks.append(more);
             let path = folder.join(file.name());
             path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Error::from(error).in_file(&path))?;

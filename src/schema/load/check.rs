@@ -8,13 +8,18 @@ use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorProto};
 
 use super::file::Contents;
 use crate::location::drives_terminals;
-use crate::schema::tables::{last_part, scope_of};
+use crate::schema::tables::{last_part, qualified, scope_of};
 
-/// `Err` says which rule is broken, and where.
-pub(super) type Verdict = Result<(), String>;
+/// A broken rule: the full name of what breaks it, and the rest of a sentence about that.
+pub(super) struct Fault {
+    pub(super) name: String,
+    pub(super) reason: &'static str,
+}
 
-pub(super) fn require(holds: bool, name: &str, otherwise: &str) -> Verdict {
-    if holds { Ok(()) } else { Err(format!("`{name}` {otherwise}")) }
+pub(super) type Verdict = Result<(), Fault>;
+
+pub(super) fn require(holds: bool, name: &str, otherwise: &'static str) -> Verdict {
+    if holds { Ok(()) } else { Err(Fault { name: name.to_owned(), reason: otherwise }) }
 }
 
 pub(super) fn is_map_entry(message: &DescriptorProto) -> bool {
@@ -23,14 +28,18 @@ pub(super) fn is_map_entry(message: &DescriptorProto) -> bool {
 
 pub(super) fn check(file: &FileDescriptorProto) -> Verdict {
     let syntax = file.syntax.as_deref().unwrap_or("proto2");
-    require(matches!(syntax, "proto2" | "proto3"), syntax, "is not a known syntax: proto2, proto3 or editions")?;
+    require(
+        matches!(syntax, "proto2" | "proto3" | "editions"),
+        syntax,
+        "is not a known syntax: proto2, proto3 or editions",
+    )?;
     require(!file.name().contains(drives_terminals), file.name(), "is not a valid file name")?;
     let contents = Contents::of(file);
     check_names(file, &contents)?;
     for (name, message) in &contents.messages {
         check_ranges(name, message)?;
         check_oneofs(name, message)?;
-        require(syntax == "proto2" || message.extension_range.is_empty(), name, "has extension ranges in proto3")?;
+        require(syntax != "proto3" || message.extension_range.is_empty(), name, "has extension ranges in proto3")?;
         if is_map_entry(message) {
             require(scope_of(name) != file.package(), name, "is a map entry outside any message")?;
             check_map_entry(name, message)?;
@@ -48,8 +57,46 @@ pub(super) fn check(file: &FileDescriptorProto) -> Verdict {
         require(field.oneof_index.is_none(), name, "is an extension in a oneof")?;
         require(field.label() != Label::Required, name, "is a required extension")?;
     }
+    if syntax == "editions" {
+        check_edition(file, &contents)?;
+    }
+    if syntax == "proto3" {
+        for (name, ty) in &contents.enums {
+            let starts_at_zero = ty.value.first().is_none_or(|value| value.number() == 0);
+            require(starts_at_zero, name, "is an open enum whose first value is not 0")?;
+        }
+    }
     let mut fields = contents.fields.iter().chain(&contents.extensions);
     fields.try_for_each(|(name, field)| check_field(name, field, syntax == "proto3"))
+}
+
+/// A file of an edition is kept as it comes, so it must be as protoc writes one.
+fn check_edition(file: &FileDescriptorProto, contents: &Contents) -> Verdict {
+    const UNRESOLVED: &str = "does not give its types by their full names, as a compiled file does";
+    let is_resolved = |name: &str| name.is_empty() || name.starts_with('.') && !name.starts_with("..");
+    for (name, field) in contents.fields.iter().chain(&contents.extensions) {
+        let has_old_form = field.label() == Label::Required
+            || field.r#type() == Type::Group
+            || field.proto3_optional()
+            || field.options.as_ref().is_some_and(|options| options.packed.is_some());
+        require(
+            !has_old_form,
+            name,
+            "is `required`, `optional`, `packed` or a group, for which editions have features",
+        )?;
+        require(
+            field.r#type.is_some() && is_resolved(field.type_name()) && is_resolved(field.extendee()),
+            name,
+            UNRESOLVED,
+        )?;
+    }
+    for service in &file.service {
+        for method in &service.method {
+            let name = qualified(&qualified(file.package(), service.name()), method.name());
+            require(is_resolved(method.input_type()) && is_resolved(method.output_type()), &name, UNRESOLVED)?;
+        }
+    }
+    Ok(())
 }
 
 fn check_names(file: &FileDescriptorProto, contents: &Contents) -> Verdict {
@@ -88,7 +135,8 @@ fn check_oneofs(name: &str, message: &DescriptorProto) -> Verdict {
     for (at, field) in message.field.iter().enumerate() {
         if let Some(index) = field.oneof_index {
             let oneof = usize::try_from(index).ok().and_then(|index| members.get_mut(index));
-            oneof.ok_or_else(|| format!("`{name}.{}` is in a oneof that does not exist", field.name()))?.push(at);
+            let reason = "is in a oneof that does not exist";
+            oneof.ok_or_else(|| Fault { name: qualified(name, field.name()), reason })?.push(at);
         }
     }
     let mut follows_optional = false;
@@ -134,8 +182,6 @@ fn check_field(name: &str, field: &FieldDescriptorProto, is_proto3: bool) -> Ver
     let is_named = field.r#type.is_none() || matches!(field.r#type(), Type::Message | Type::Group | Type::Enum);
     require(!is_named || !field.type_name().is_empty(), name, "has no type")?;
     require(is_named || field.type_name().is_empty(), name, "has both a scalar type and a named one")?;
-    let is_of_any = ["@type", "@value"].contains(&field.json_name());
-    require(!is_of_any, name, "has a JSON name that an Any uses for itself")?;
     if is_proto3 {
         require(field.label() != Label::Required, name, "is required, which proto3 does not allow")?;
         require(field.r#type() != Type::Group, name, "is a group, which proto3 does not allow")?;

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use prost::Message as _;
 use prost_types::FileDescriptorProto;
-use walkdir::WalkDir;
 
 use super::file::{File, invalid, point_at};
+use super::folder::{canonical, find_files};
 use crate::error::{Error, Result};
 use crate::schema::Schema;
 use crate::schema::export::subset::stays_inside_folder;
@@ -33,13 +33,10 @@ pub(super) fn read_sources(paths: &[PathBuf], loaded: &[File], base: &Schema) ->
     for path in paths {
         let found = if path.is_dir() {
             folders.push(canonical(path)?);
-            find_protos(path)?
+            find_files(path, ".proto")?
         } else {
             vec![path.clone()]
         };
-        if found.is_empty() {
-            return Err(invalid("the folder holds no .proto files").in_file(path));
-        }
         for path in found {
             position_of(&path, &mut sources)?;
         }
@@ -71,7 +68,7 @@ pub(super) fn read_sources(paths: &[PathBuf], loaded: &[File], base: &Schema) ->
     roots.extend(folders);
     let files = sources.into_iter().map(|ProtoSource { shown, canonical, text, mut proto, imported_as }| {
         proto.name = imported_as.or_else(|| Some(default_name(&canonical, &roots, base)));
-        File { encoded: proto.encode_to_vec().into(), proto, origin: Some(shown), source: Some(text) }
+        File { origin: Some(shown), source: Some(text), ..File::new(proto.encode_to_vec().into(), proto) }
     });
     Ok(files.collect())
 }
@@ -84,49 +81,6 @@ fn default_name(path: &Path, roots: &[PathBuf], base: &Schema) -> String {
             roots.iter().map(PathBuf::as_path).chain(path.parent()).find_map(|root| path.strip_prefix(root).ok());
         relative.unwrap_or(path).iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
     })
-}
-
-/// With its folder resolved. A link to a file keeps its own name and place.
-fn canonical(path: &Path) -> Result<PathBuf> {
-    let resolved = match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) if !path.is_dir() => {
-            fs::canonicalize(Path::new(".").join(folder)).map(|f| f.join(name))
-        }
-        _ => fs::canonicalize(path),
-    };
-    resolved.map_err(|error| Error::from(error).in_file(path))
-}
-
-/// The sources under `folder`, in order of name, without hidden ones. Links are followed, into each folder once.
-fn find_protos(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_proto = |path: &Path| path.extension().is_some_and(|suffix| suffix == "proto");
-    let is_hidden =
-        |path: &Path| path != folder && path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let mut found = Vec::new();
-    let mut entered = HashSet::default();
-    let mut walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    while let Some(entry) = walk.next() {
-        match entry {
-            Ok(entry) if entry.file_type().is_dir() => {
-                if is_hidden(entry.path()) || !entered.insert(canonical(entry.path())?) {
-                    walk.skip_current_dir();
-                }
-            }
-            Ok(entry) if is_proto(entry.path()) && !is_hidden(entry.path()) => found.push(entry.into_path()),
-            Ok(_) => {}
-            Err(error) => {
-                let path = error.path().unwrap_or(folder).to_owned();
-                // A link to a folder above has no I/O error, and a dangling link matters only as a source.
-                if let Some(error) = error.into_io_error()
-                    && !is_hidden(&path)
-                    && (path.is_dir() || is_proto(&path))
-                {
-                    return Err(Error::from(error).in_file(path));
-                }
-            }
-        }
-    }
-    Ok(found)
 }
 
 /// Reads the file unless it is among `sources` already.
@@ -173,8 +127,9 @@ fn parse(text: &str, is_utf8: bool) -> Result<FileDescriptorProto> {
             _ => {}
         }
     }
-    if tokens(text).next().is_some_and(|(at, _)| text[at..].starts_with("edition")) {
-        return Err(invalid("sources that use editions cannot be compiled here").with_hint(
+    if let Some((at, _)) = tokens(text).next().filter(|&(at, _)| text[at..].starts_with("edition")) {
+        let error = invalid("sources that use editions cannot be compiled here");
+        return Err(error.at_text(text.as_bytes(), at..at + "edition".len()).with_hint(
             "give the output of `protoc --include_imports --include_source_info --descriptor_set_out=FILE`",
         ));
     }

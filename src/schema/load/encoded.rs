@@ -29,6 +29,7 @@ pub(in crate::schema) mod tag {
     pub const MESSAGE_ONEOF: u32 = 8;
     pub const MESSAGE_RESERVED_RANGE: u32 = 9;
     pub const MESSAGE_RESERVED_NAME: u32 = 10;
+    pub const MESSAGE_VISIBILITY: u32 = 11;
     pub const RANGE_START: u32 = 1;
     pub const RANGE_END: u32 = 2;
     pub const FIELD_EXTENDEE: u32 = 2;
@@ -44,6 +45,7 @@ pub(in crate::schema) mod tag {
     pub const ENUM_VALUE: u32 = 2;
     pub const ENUM_RESERVED_RANGE: u32 = 4;
     pub const ENUM_RESERVED_NAME: u32 = 5;
+    pub const ENUM_VISIBILITY: u32 = 6;
     pub const VALUE_NUMBER: u32 = 2;
     pub const SERVICE_METHOD: u32 = 2;
     pub const METHOD_INPUT: u32 = 2;
@@ -54,9 +56,6 @@ pub(in crate::schema) mod tag {
     pub const OPTION_MAP_ENTRY: u32 = 7;
     pub const OPTION_WEAK: u32 = 10;
     pub const OPTION_UNINTERPRETED: u32 = 999;
-
-    /// A value of the enum `Edition`.
-    pub const EDITION_2023: i32 = 1000;
 }
 
 /// A `FileDescriptorSet` of these files.
@@ -215,6 +214,13 @@ impl Encoded {
     pub(in crate::schema) fn set_messages(&mut self, number: u32, messages: impl IntoIterator<Item = Encoded>) {
         self.remove(number);
         messages.into_iter().for_each(|message| self.push(number, message.to_bytes()));
+    }
+
+    /// Changes each element of a repeated message field, which `edit` gets with its index.
+    pub(in crate::schema) fn edit_messages(&mut self, number: u32, mut edit: impl FnMut(usize, &mut Encoded)) {
+        let mut messages: Vec<Encoded> = self.messages(number).collect();
+        messages.iter_mut().enumerate().for_each(|(index, message)| edit(index, message));
+        self.set_messages(number, messages);
     }
 
     pub(in crate::schema) fn to_bytes(&self) -> Bytes {

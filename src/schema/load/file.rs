@@ -7,8 +7,11 @@ use bytes::Bytes;
 use prost::Message as _;
 use prost_types::{DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto, FileDescriptorSet};
 
+use super::check::Fault;
 use super::encoded::{Encoded, tag};
 use crate::error::{Error, ErrorKind, Result};
+use crate::schema::tables::forms::FileForms;
+use crate::schema::tables::outline::FileOutline;
 use crate::schema::tables::qualified;
 
 pub(super) struct File {
@@ -18,12 +21,40 @@ pub(super) struct File {
     /// The set or the source that it was read from.
     pub(super) origin: Option<PathBuf>,
     pub(super) source: Option<String>,
+    /// Whether it was found in a Python package, and so was not asked for by name.
+    pub(super) is_from_package: bool,
+    /// For a file of the base schema, what that keeps of it.
+    pub(super) in_base: Option<FileForms>,
 }
 
 impl File {
+    pub(super) fn new(encoded: Bytes, proto: FileDescriptorProto) -> File {
+        File { proto, encoded, origin: None, source: None, is_from_package: false, in_base: None }
+    }
+
     pub(super) fn decode(encoded: Bytes) -> Result<File> {
         let proto = FileDescriptorProto::decode(encoded.clone()).map_err(|error| invalid(error.to_string()))?;
-        Ok(File { proto, encoded, origin: None, source: None })
+        Ok(File::new(encoded, proto))
+    }
+
+    pub(super) fn of_base(forms: FileForms) -> Result<File> {
+        Ok(File { in_base: Some(forms.clone()), ..File::decode(forms.declared)? })
+    }
+
+    /// From a descriptor that a compiler is said to have written.
+    pub(super) fn compiled(encoded: Bytes, origin: Option<&Path>) -> Result<File> {
+        let file = File::decode(encoded).map_err(|error| in_origin(error, origin))?;
+        File { origin: origin.map(Path::to_owned), ..file }.if_compiled()
+    }
+
+    fn if_compiled(self) -> Result<File> {
+        if self.name().is_empty() {
+            return Err(in_origin(invalid("the descriptor of a file has no name"), self.origin.as_deref()));
+        }
+        let mut is_compiled = true;
+        Encoded::new(self.encoded.clone())
+            .for_each_options(&mut |_, _, options| is_compiled &= options.list(tag::OPTION_UNINTERPRETED).count() == 0);
+        if is_compiled { Ok(self) } else { Err(self.error("it has options that were parsed, but never compiled")) }
     }
 
     pub(super) fn name(&self) -> &str {
@@ -32,16 +63,42 @@ impl File {
 
     /// An error that names this file, and the set that holds it.
     pub(super) fn error(&self, reason: impl Display) -> Error {
-        let reason = if self.source.is_some() { reason.to_string() } else { format!("{}: {reason}", self.name()) };
-        in_origin(invalid(reason), self.origin.as_deref())
+        self.error_at(reason, None)
     }
 
-    /// Like [`File::error`], pointing into the source if there is one. Lines and columns count from 0.
+    /// Like [`File::error`], with a line and a column, which count from 0.
     pub(super) fn error_at(&self, reason: impl Display, place: Option<(usize, usize)>) -> Error {
-        match (&self.source, place) {
-            (Some(source), Some((line, column))) => point_at(self.error(reason), source, line, column),
-            _ => self.error(reason),
-        }
+        let error = match (&self.source, place) {
+            (Some(source), Some((line, column))) => point_at(invalid(reason.to_string()), source, line, column),
+            (Some(_), None) => invalid(reason.to_string()),
+            (None, Some((line, column))) => {
+                invalid(format!("{}:{}:{}: {reason}", self.name(), line.saturating_add(1), column.saturating_add(1)))
+            }
+            (None, None) => invalid(format!("{}: {reason}", self.name())),
+        };
+        in_origin(error, self.origin.as_deref())
+    }
+
+    /// Like [`File::error`], at the declaration that is at fault.
+    pub(super) fn error_of(&self, fault: Fault) -> Error {
+        let outline = FileOutline::of(self.encoded.clone());
+        // A map's entry has no place of its own, so the nearest declaration around it will do.
+        let mut around = std::iter::successors(outline.named(&fault.name), |&node| outline.nodes[node].parent);
+        let place = around.find_map(|node| self.place_of(&outline.nodes[node].path));
+        self.error_at(format_args!("`{}` {}", fault.name, fault.reason), place)
+    }
+
+    /// Like [`File::error`], at the line that imports `import`.
+    pub(super) fn error_of_import(&self, import: &str, why: impl Display) -> Error {
+        let index = self.proto.dependency.iter().position(|name| name == import);
+        let place = index.and_then(|index| self.place_of(&[tag::FILE_IMPORT as i32, index as i32]));
+        self.error_at(format_args!("it imports {import}, which {why}"), place)
+    }
+
+    fn place_of(&self, path: &[i32]) -> Option<(usize, usize)> {
+        let location = self.proto.source_code_info.as_ref()?.location.iter().find(|location| location.path == path)?;
+        let [line, column, ..] = location.span[..] else { return None };
+        usize::try_from(line).ok().zip(usize::try_from(column).ok())
     }
 }
 
@@ -76,11 +133,7 @@ pub(super) fn read_set(set: Bytes, origin: Option<&Path>) -> Result<Vec<File>> {
         if proto.name().is_empty() {
             return Err(refuse(&"one of its files has no name"));
         }
-        let file = File { proto, encoded: encoded.clone(), origin: origin.map(Path::to_owned), source: None };
-        let mut is_compiled = true;
-        Encoded::new(encoded.clone())
-            .for_each_options(&mut |_, _, options| is_compiled &= options.list(tag::OPTION_UNINTERPRETED).count() == 0);
-        if is_compiled { Ok(file) } else { Err(file.error("it has options that were parsed, but never compiled")) }
+        File { origin: origin.map(Path::to_owned), ..File::new(encoded.clone(), proto) }.if_compiled()
     });
     files.collect()
 }

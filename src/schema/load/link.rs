@@ -1,21 +1,22 @@
 //! A user's files and those of a base schema, put in order and into one pool.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
-use prost_reflect::{DescriptorPool, FileDescriptor};
+use prost_reflect::DescriptorPool;
 
-use super::check::check;
 use super::encoded::{Encoded, tag};
-use super::file::{Contents, File, invalid};
-use super::{editions, references};
-use crate::error::Result;
+use super::file::{File, invalid};
+use super::pool::GrowingPool;
+use crate::error::{Error, Result};
 use crate::location::Location;
-use crate::remark::{RemarkKind, Remarks};
-use crate::schema::Schema;
+use crate::remark::{Remark, RemarkKind, Remarks};
 use crate::schema::tables::forms::FileForms;
-use crate::schema::tables::{Tables, qualified, scope_of};
+use crate::schema::tables::raw::RawDescriptor;
+use crate::schema::tables::{qualified, scope_of};
+use crate::schema::{Schema, Syntax};
+
+/// Each costs a new pool.
+const MAX_BROKEN_FILES: usize = 200;
 
 /// What a user's files are given beside themselves.
 #[derive(Clone, Copy)]
@@ -28,89 +29,79 @@ pub(super) enum Base<'a> {
 }
 
 pub(super) fn link(users: Vec<File>, base: Base) -> Result<(Schema, Remarks)> {
+    let is_joined = matches!(base, Base::Joined(_));
     let mut files = Files::new(users, base)?;
-    let roots = if matches!(base, Base::Joined(_)) { files.all.len() } else { files.users };
+    let roots = if is_joined { files.all.len() } else { files.users };
     // The base's order goes first, so that joining moves nothing.
     let order = files.ordered((files.users..roots).chain(0..files.users))?;
-    files.lower_editions(&order)?;
+    let asked_for: HashSet<usize> = files.ordered(0..files.users)?.into_iter().collect();
     let claims = Claims::of(&files.all[..files.users]);
 
-    let mut pool = DescriptorPool::new();
+    let mut pool = GrowingPool::default();
     let mut left_out = HashMap::<&str, String>::default();
     let mut remarks = Remarks::new();
+    // Of the files of Python packages. Only a join has remarks to put them in.
+    let mut failures = std::mem::take(&mut files.rivals);
+    let mut broken = 0;
     for at in order {
         let file = &files.all[at];
         let lost = file.proto.dependency.iter().find_map(|import| left_out.get_key_value(import.as_str()));
-        if at < files.users {
-            if let Some((import, why)) = lost {
-                return Err(file
-                    .error(format!("it imports {import}, which is left out because {why}"))
-                    .with_hint("give the file that declares that name the path of the one that it replaces"));
+        if let Some(forms) = &file.in_base {
+            let forms = FileForms { is_secondary: forms.is_secondary && !asked_for.contains(&at), ..forms.clone() };
+            let misfit = || format!("{} does not fit your version of what it imports", file.name());
+            let why = lost.map(|(_, why)| why.clone()).or_else(|| claims.clash_with(file));
+            if let Some(why) = why.or_else(|| (!pool.add_if_fitting(file, forms)).then(misfit)) {
+                remarks.note(RemarkKind::Skipped, format!("left out a built-in file because {why}"), Location::default);
+                left_out.insert(file.name(), why);
             }
-            add_checked(&mut pool, file)?;
             continue;
         }
-        let why = match lost {
-            Some((_, why)) => Some(why.clone()),
-            None => claims.clash_with(file).or_else(|| add_if_fitting(&mut pool, file).err()),
-        };
-        if let Some(why) = why {
-            let text = format!("left out a built-in file because {why}");
-            remarks.note(RemarkKind::Skipped, text, Location::default);
-            left_out.insert(file.name(), why);
-        }
-    }
-    let forms = pool.files().map(|file| FileForms::plain(file.encode_to_vec().into())).collect();
-    Ok((Schema::new(Tables::from_files(forms, Some(pool))), remarks))
-}
-
-fn add_checked(pool: &mut DescriptorPool, file: &File) -> Result<()> {
-    check(&file.proto).map_err(|reason| file.error(reason))?;
-    let encoded = with_distant_imports(pool, file);
-    // The checks forestall the panics that we know of. prost-reflect was not written for hostile files.
-    catch_unwind(AssertUnwindSafe(|| pool.decode_file_descriptor_proto(encoded)))
-        .map_err(|_| file.error("prost-reflect cannot load it"))?
-        .map_err(|error| {
-            // A clash of names is reported at either of its places.
-            let place = error.line().zip(error.column()).filter(|_| error.file() == Some(file.name()));
-            file.error_at(&error, place)
-        })?;
-    let added = pool.get_file_by_name(file.name()).expect("the file has just been added");
-    let resolved = added.file_descriptor_proto();
-    check(resolved).and_then(|()| references::check(resolved, pool)).map_err(|reason| file.error(reason))
-}
-
-/// prost-reflect follows `import public` for one step only. A file that names a type from further on imports it itself.
-fn with_distant_imports(pool: &DescriptorPool, file: &File) -> Bytes {
-    let passed_on = |files: &[FileDescriptor]| files.iter().flat_map(|f| f.public_dependencies()).collect::<Vec<_>>();
-    let direct: Vec<_> = file.proto.dependency.iter().filter_map(|name| pool.get_file_by_name(name)).collect();
-    let near = passed_on(&direct);
-    let mut seen: HashSet<String> = direct.iter().chain(&near).map(|file| file.name().to_owned()).collect();
-    let mut pending = passed_on(&near);
-    let mut encoded = None;
-    while let Some(distant) = pending.pop() {
-        if seen.insert(distant.name().to_owned()) {
-            pending.extend(distant.public_dependencies());
-            if references::mentions(&file.proto, &distant) {
-                let records = encoded.get_or_insert_with(|| Encoded::new(file.encoded.clone()));
-                records.push(tag::FILE_IMPORT, distant.name().to_owned());
+        let may_stay_out = is_joined && file.is_from_package;
+        let error = if let Some(import) = files.missing_import(file) {
+            missing(file, import)
+        } else if let Some((import, why)) = lost {
+            let error = file.error_of_import(import, format_args!("is left out because {why}"));
+            let hint = "give the file that declares that name the path of the one that it replaces";
+            if may_stay_out { error } else { error.with_hint(hint) }
+        } else if let Err(error) = check_edition(file).and_then(|()| pool.add_checked(file)) {
+            broken += 1;
+            if !may_stay_out || broken > MAX_BROKEN_FILES {
+                return Err(error);
             }
+            pool.roll_back();
+            error
+        } else {
+            continue;
+        };
+        if !may_stay_out {
+            return Err(error);
         }
+        failures.push(error);
+        left_out.insert(file.name(), format!("{} cannot be loaded", file.name()));
     }
-    encoded.map_or_else(|| file.encoded.clone(), |records| records.to_bytes())
+    if files.all[..files.users].iter().all(|file| left_out.contains_key(file.name())) && !failures.is_empty() {
+        return Err(failures.swap_remove(0));
+    }
+    for failure in failures {
+        remarks.push(Remark::of_error(RemarkKind::Skipped, "left out ", failure));
+    }
+    Ok((pool.into_schema(), remarks))
 }
 
-/// `Err` says why a file of the base stays out.
-fn add_if_fitting(pool: &mut DescriptorPool, file: &File) -> Result<(), String> {
-    let why = || format!("{} does not fit your version of what it imports", file.name());
-    if !references::fits(&file.proto, pool) {
-        return Err(why());
+fn check_edition(file: &File) -> Result<()> {
+    if file.proto.syntax() != "editions" || Syntax::of_edition(RawDescriptor(&file.encoded)).is_some() {
+        return Ok(());
     }
-    pool.decode_file_descriptor_proto(file.encoded.clone()).map_err(|_| {
-        // prost-reflect's own rollback mislays extensions.
-        *pool = DescriptorPool::decode(&pool.encode_to_vec()[..]).expect("these files made a pool before");
-        why()
-    })
+    Err(file.error("it uses an edition other than 2023 and 2024"))
+}
+
+fn missing(file: &File, import: &str) -> Error {
+    let hint = match file.source {
+        Some(_) => "give the folder that holds that path as well",
+        None if file.is_from_package => "give the package that has it as well",
+        None => "write the set with protoc's --include_imports",
+    };
+    file.error_of_import(import, "is missing").with_hint(hint)
 }
 
 struct Files {
@@ -118,11 +109,13 @@ struct Files {
     all: Vec<File>,
     users: usize,
     by_name: HashMap<String, usize>,
+    /// For each file of a package whose name a different one has taken.
+    rivals: Vec<Error>,
 }
 
 impl Files {
     fn new(users: Vec<File>, base: Base) -> Result<Files> {
-        let mut files = Files { all: Vec::new(), users: 0, by_name: HashMap::default() };
+        let mut files = Files { all: Vec::new(), users: 0, by_name: HashMap::default(), rivals: Vec::new() };
         for file in users {
             // Sets that were built apart each hold their own copy of what both import, the well-known types in
             // the version of their protoc.
@@ -130,30 +123,38 @@ impl Files {
                 && !file.name().starts_with("google/protobuf/")
                 && !is_same_file(&files.all[first], &file)
             {
-                return Err(file.error(format!("another, different file is also named {}", file.name())));
+                let error = file.error(format!("another, different file is also named {}", file.name()));
+                if !file.is_from_package || !matches!(base, Base::Joined(_)) {
+                    return Err(error);
+                }
+                files.rivals.push(error);
             }
             files.offer(file);
         }
         files.users = files.all.len();
         let (Base::Imported(schema) | Base::Joined(schema)) = base else { return Ok(files) };
         let names = &schema.tables().files;
-        let encoded: Vec<Bytes> = schema.tables().forms().iter().map(|forms| forms.declared.clone()).collect();
+        let forms = schema.tables().forms();
         if matches!(base, Base::Joined(_)) {
-            encoded.iter().try_for_each(|file| File::decode(file.clone()).map(|file| files.offer(file)))?;
+            forms.iter().try_for_each(|file| File::of_base(file.clone()).map(|file| files.offer(file)))?;
         }
         let mut wanted: Vec<String> = files.all.iter().flat_map(|file| &file.proto.dependency).cloned().collect();
         while let Some(name) = wanted.pop() {
             if files.by_name.contains_key(&name) {
                 continue;
             }
-            let of_base = names.iter().position(|known| *known == name).map(|at| encoded[at].clone());
-            if let Some(found) = of_base.or_else(|| well_known(&name)) {
-                let file = File::decode(found)?;
+            let of_base = names.iter().position(|known| *known == name).map(|at| forms[at].clone());
+            if let Some(found) = of_base.or_else(|| well_known(&name).map(FileForms::plain)) {
+                let file = File::of_base(found)?;
                 wanted.extend(file.proto.dependency.iter().cloned());
                 files.offer(file);
             }
         }
         Ok(files)
+    }
+
+    fn missing_import<'a>(&self, file: &'a File) -> Option<&'a str> {
+        file.proto.dependency.iter().map(String::as_str).find(|import| !self.by_name.contains_key(*import))
     }
 
     /// Adds it unless its name is taken.
@@ -164,7 +165,7 @@ impl Files {
         }
     }
 
-    /// `roots` and all that they import, each after its imports.
+    /// `roots` and all that they import, each after its imports. An import that is missing is passed over.
     fn ordered(&self, roots: impl Iterator<Item = usize>) -> Result<Vec<usize>> {
         /// prost-reflect walks every chain of `import public`, recursively.
         const MAX_PUBLIC_CHAINS: u32 = 2000;
@@ -182,8 +183,9 @@ impl Files {
                 let Some(import) = file.proto.dependency.get(next) else {
                     let public =
                         file.proto.public_dependency.iter().filter_map(|&i| file.proto.dependency.get(i as usize));
-                    public_chains[at] =
-                        public.map(|name| public_chains[self.by_name[name]]).fold(1, u32::saturating_add);
+                    public_chains[at] = public
+                        .filter_map(|name| Some(public_chains[*self.by_name.get(name)?]))
+                        .fold(1, u32::saturating_add);
                     if public_chains[at] > MAX_PUBLIC_CHAINS {
                         return Err(
                             file.error(format!("it has more than {MAX_PUBLIC_CHAINS} chains of public imports"))
@@ -194,43 +196,17 @@ impl Files {
                     continue;
                 };
                 is_open[at] = true;
-                let &imported = self.by_name.get(import).ok_or_else(|| {
-                    let hint = match file.source {
-                        Some(_) => "give the folder that holds that path as well",
-                        None => "write the set with protoc's --include_imports",
-                    };
-                    file.error(format!("it imports {import}, which is missing")).with_hint(hint)
-                })?;
+                let Some(&imported) = self.by_name.get(import) else {
+                    stack.push((at, next + 1));
+                    continue;
+                };
                 if is_open[imported] {
-                    return Err(file.error(format!("it imports {import}, which leads back to it")));
+                    return Err(file.error_of_import(import, "leads back to it"));
                 }
                 stack.extend([(at, next + 1), (imported, 0)]);
             }
         }
-        Ok(order)
-    }
-
-    fn lower_editions(&mut self, order: &[usize]) -> Result<()> {
-        let mut closed_enums = HashSet::default();
-        for &at in order {
-            let file = &mut self.all[at];
-            if file.proto.syntax() == "editions" {
-                // An import that only options need must be in the pool by then, to become an ordinary one.
-                let is_earlier = |name: &str| {
-                    self.by_name
-                        .get(name)
-                        .is_some_and(|found| order.iter().take_while(|&&i| i != at).any(|i| i == found))
-                };
-                let lowered = editions::lower(Encoded::new(file.encoded.clone()), is_earlier, &closed_enums);
-                let File { proto, encoded, .. } =
-                    File::decode(lowered.map_err(|reason| file.error(reason))?.to_bytes())?;
-                (file.proto, file.encoded) = (proto, encoded);
-            }
-            if file.proto.syntax() != "proto3" {
-                closed_enums.extend(Contents::of(&file.proto).enums.into_iter().map(|(name, _)| name));
-            }
-        }
-        if order.is_empty() { Err(invalid("a schema needs at least one file")) } else { Ok(()) }
+        if self.all.is_empty() { Err(invalid("a schema needs at least one file")) } else { Ok(order) }
     }
 }
 

@@ -1,21 +1,24 @@
-//! Schemas chosen at run time, from descriptor sets and `.proto` sources.
+//! Schemas chosen at run time, from descriptor sets, `.proto` sources and Python packages.
 
 mod check;
 #[cfg(feature = "compiler")]
 mod compile;
-mod editions;
 pub(super) mod encoded;
 mod file;
+mod folder;
 mod link;
+mod paths;
+mod pool;
+mod python;
 mod references;
 pub(super) mod releases;
+mod stand_in;
 
-use std::fs;
 use std::path::Path;
 
 use bytes::Bytes;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::remark::Remarks;
 use crate::schema::Schema;
 use file::{File, read_set};
@@ -24,7 +27,7 @@ use link::{Base, link};
 impl Schema {
     /// A schema of just the files in an encoded `FileDescriptorSet`, which must hold all that they import.
     ///
-    /// Files that use editions load if they have an exact proto2 or proto3 form.
+    /// Its files may be proto2, proto3, or of editions 2023 and 2024.
     ///
     /// The set is copied, checked and linked, so load it once and clone the schema.
     ///
@@ -40,14 +43,17 @@ impl Schema {
     /// # Errors
     ///
     /// [`Schema`](crate::ErrorKind::Schema) if the bytes are not a descriptor set or hold no file, if an import or a
-    /// type that a field names is missing, if a declaration breaks protobuf's rules, or if a file of an edition has no
-    /// exact older form.
+    /// type that a field names is missing, if a declaration breaks protobuf's rules, or if a file is of another edition.
+    /// The error has the line and column if the set has source information.
     pub fn from_descriptor_set(set: impl AsRef<[u8]>) -> Result<Schema> {
         let (schema, _) = link(read_set(Bytes::copy_from_slice(set.as_ref()), None)?, Base::None)?;
         Ok(schema)
     }
 
-    /// A schema of just these descriptor sets, `.proto` files and folders of them.
+    /// A schema of just these descriptor sets, `.proto` files, folders of them, and Python packages.
+    ///
+    /// A package is a wheel, a folder with `*_pb2.py` modules, or one such module. It is read as data and never run, and
+    /// its files may import those of the embedded schema.
     ///
     /// Sources need the feature `compiler`. Their imports are looked for in the given folders, then in the folders
     /// above the importing file, then in the embedded schema.
@@ -63,16 +69,17 @@ impl Schema {
     /// # Errors
     ///
     /// - [`Io`](crate::ErrorKind::Io) if a path cannot be read.
-    /// - [`Schema`](crate::ErrorKind::Schema) if a source does not compile or uses editions, if a folder holds no
-    ///   sources, or if [`Schema::from_descriptor_set`] would refuse the files. An error in a source has its line and
+    /// - [`Schema`](crate::ErrorKind::Schema) if a source does not compile or uses editions, if a folder or a wheel
+    ///   holds no schema, or if [`Schema::from_descriptor_set`] would refuse the files. An error in a source has its line and
     ///   column.
-    /// - [`Unsupported`](crate::ErrorKind::Unsupported) for a source or a folder without the feature `compiler`.
+    /// - [`Unsupported`](crate::ErrorKind::Unsupported) for sources without the feature `compiler`.
     pub fn from_paths(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Schema> {
         let embedded = Schema::tensorflow();
-        let files = read_paths(paths, embedded)?;
-        let has_sources = files.iter().any(|file| file.source.is_some());
-        let (schema, _) = link(files, if has_sources { Base::Imported(embedded) } else { Base::None })?;
-        Ok(schema)
+        let link_alone = |files: Vec<File>| {
+            let may_import = files.iter().any(|file| file.source.is_some() || file.is_from_package);
+            Ok(link(files, if may_import { Base::Imported(embedded) } else { Base::None })?.0)
+        };
+        with_paths(paths, |paths| paths::load(paths, embedded, link_alone))
     }
 
     /// This schema's types together with those of a descriptor set, whose files may import this schema's.
@@ -92,6 +99,8 @@ impl Schema {
 
     /// Like [`Schema::join_descriptor_set`], for what [`Schema::from_paths`] takes.
     ///
+    /// A file of a Python package that cannot be loaded is left out with a remark, as long as another can.
+    ///
     /// ```
     /// # #[cfg(feature = "compiler")] {
     /// let (schema, left_out) = tfreflect::Schema::tensorflow().join_paths(["tests/fixtures/schema/acme"])?;
@@ -107,7 +116,7 @@ impl Schema {
     /// Those of [`Schema::from_paths`], except that imports may come from this schema. A clash with this schema is no
     /// error.
     pub fn join_paths(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(Schema, Remarks)> {
-        self.join(read_paths(paths, self)?)
+        with_paths(paths, |paths| paths::load(paths, self, |files| self.join(files)))
     }
 
     fn join(&self, files: Vec<File>) -> Result<(Schema, Remarks)> {
@@ -116,32 +125,8 @@ impl Schema {
     }
 }
 
-fn read_paths(paths: impl IntoIterator<Item = impl AsRef<Path>>, base: &Schema) -> Result<Vec<File>> {
-    let mut files = Vec::new();
-    let mut sources = Vec::new();
-    // A path may own its folder, as a temporary one does, so all stay alive until the sources are read.
-    let paths: Vec<_> = paths.into_iter().collect();
-    for path in paths.iter().map(AsRef::as_ref) {
-        if path.is_dir() || path.extension().is_some_and(|suffix| suffix == "proto") {
-            sources.push(path.to_owned());
-        } else {
-            let set = fs::read(path).map_err(|error| Error::from(error).in_file(path))?;
-            files.extend(read_set(set.into(), Some(path))?);
-        }
-    }
-    if !sources.is_empty() {
-        files.extend(compile::read_sources(&sources, &files, base)?);
-    }
-    Ok(files)
-}
-
-#[cfg(not(feature = "compiler"))]
-mod compile {
-    use super::{Error, File, Result, Schema};
-
-    pub(super) fn read_sources(paths: &[std::path::PathBuf], _: &[File], _: &Schema) -> Result<Vec<File>> {
-        Err(Error::unsupported("this build does not compile .proto sources")
-            .with_hint("turn on the feature `compiler`, or give a descriptor set")
-            .in_file(&paths[0]))
-    }
+/// A path may own its folder, as a temporary one does, so all stay alive until `job` is done.
+fn with_paths<T>(paths: impl IntoIterator<Item = impl AsRef<Path>>, job: impl FnOnce(&[&Path]) -> T) -> T {
+    let owned: Vec<_> = paths.into_iter().collect();
+    job(&Vec::from_iter(owned.iter().map(AsRef::as_ref)))
 }

@@ -1,6 +1,7 @@
 //! The rules between a file and the types that it names, once those names are resolved.
 
-use prost_reflect::{DescriptorPool, FileDescriptor, Syntax};
+use foldhash::HashSet;
+use prost_reflect::{DescriptorPool, FileDescriptor};
 use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{FieldDescriptorProto, FileDescriptorProto};
 
@@ -9,10 +10,10 @@ use super::file::Contents;
 use crate::schema::tables::{camel_case, scope_of};
 
 /// For a file of the pool.
-pub(super) fn check(file: &FileDescriptorProto, pool: &DescriptorPool) -> Verdict {
+pub(super) fn check(file: &FileDescriptorProto, pool: &DescriptorPool, closed_enums: &HashSet<String>) -> Verdict {
     let contents = Contents::of(file);
     for (name, field) in contents.fields.iter().chain(&contents.extensions) {
-        check_field(file, name, field, pool)?;
+        check_field(file, name, field, pool, closed_enums)?;
     }
     for (name, field) in &contents.extensions {
         let extended = pool.get_message_by_name(field.extendee().trim_start_matches('.'));
@@ -23,7 +24,7 @@ pub(super) fn check(file: &FileDescriptorProto, pool: &DescriptorPool) -> Verdic
 }
 
 /// Whether a file that was valid in another pool would find in this one what it needs, and clash with no extension.
-pub(super) fn fits(file: &FileDescriptorProto, pool: &DescriptorPool) -> bool {
+pub(super) fn fits(file: &FileDescriptorProto, pool: &DescriptorPool, closed_enums: &HashSet<String>) -> bool {
     let contents = Contents::of(file);
     let message = |name: &str| pool.get_message_by_name(name.trim_start_matches('.'));
     let is_there = |field: &FieldDescriptorProto| {
@@ -38,7 +39,9 @@ pub(super) fn fits(file: &FileDescriptorProto, pool: &DescriptorPool) -> bool {
         message(field.extendee()).is_none_or(|ty| ty.get_extension(field.number() as u32).is_none())
     };
     let mut fields = contents.fields.iter().chain(&contents.extensions);
-    fields.all(|(name, field)| is_there(field) && is_free(field) && check_field(file, name, field, pool).is_ok())
+    fields.all(|(name, field)| {
+        is_there(field) && is_free(field) && check_field(file, name, field, pool, closed_enums).is_ok()
+    })
 }
 
 /// Whether a type name in `file`, resolved or not, could mean one that `other` declares.
@@ -51,15 +54,23 @@ pub(super) fn mentions(file: &FileDescriptorProto, other: &FileDescriptor) -> bo
     fields.chain(methods).flat_map(|name| name.split('.')).any(is_declared)
 }
 
-fn check_field(file: &FileDescriptorProto, name: &str, field: &FieldDescriptorProto, pool: &DescriptorPool) -> Verdict {
+fn check_field(
+    file: &FileDescriptorProto,
+    name: &str,
+    field: &FieldDescriptorProto,
+    pool: &DescriptorPool,
+    closed_enums: &HashSet<String>,
+) -> Verdict {
     let type_name = field.type_name().trim_start_matches('.');
     let is_beside = scope_of(type_name) == scope_of(name);
-    if let Some(ty) = pool.get_enum_by_name(type_name) {
-        require(field.r#type() == Type::Enum, name, "is a group, but its type is an enum")?;
-        let is_closed = ty.parent_file().syntax() == Syntax::Proto2;
+    if pool.get_enum_by_name(type_name).is_some() {
+        require(field.r#type() != Type::Group, name, "is a group, but its type is an enum")?;
+        require(field.r#type() == Type::Enum, name, "is a message, but its type is an enum")?;
+        let is_closed = closed_enums.contains(type_name);
         let is_allowed = !is_closed || file.syntax() != "proto3" || field.extendee.is_some();
         require(is_allowed, name, "has a closed (proto2) enum as its type, which proto3 does not allow")?;
     } else if let Some(ty) = pool.get_message_by_name(type_name) {
+        require(field.r#type() != Type::Enum, name, "is an enum, but its type is a message")?;
         if ty.is_map_entry() {
             let entry_name: String = camel_case(&format!("_{}", field.name())).chain("Entry".chars()).collect();
             let is_map =

@@ -9,6 +9,9 @@ use crate::schema::tables::Tables;
 /// The release that `proto/` was rendered from.
 const CURRENT: &str = include_str!("../../../proto/RELEASE").trim_ascii();
 
+/// The files of `proto/` that come from elsewhere than that release's wheels. The build puts them last.
+const SECONDARY: &str = include_str!("../../../proto/SECONDARY");
+
 /// Oldest first.
 const RELEASES: &[(&str, &[u8])] = &[
     #[cfg(feature = "releases")]
@@ -21,11 +24,15 @@ const RELEASES: &[(&str, &[u8])] = &[
 static LOADED: [OnceCell<Schema>; RELEASES.len()] = [const { OnceCell::new() }; RELEASES.len()];
 
 fn loaded(index: usize) -> &'static Schema {
-    LOADED[index].get_or_init(|| Schema::new(Tables::from_embedded(RELEASES[index].1)))
+    LOADED[index].get_or_init(|| {
+        let secondary = if index == RELEASES.len() - 1 { SECONDARY.lines().count() } else { 0 };
+        Schema::new(Tables::from_embedded(RELEASES[index].1, secondary))
+    })
 }
 
 impl Schema {
-    /// The embedded schema: TensorFlow, TensorFlow Serving, XLA and TensorBoard's plugins.
+    /// The embedded schema: TensorFlow, TensorFlow Serving, XLA, TensorBoard's plugins, TensorFlow Metadata, TensorFlow
+    /// Datasets and protobuf's own types.
     ///
     /// The first call builds its tables, in time linear in the descriptors. Later calls are free.
     ///

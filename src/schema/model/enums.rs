@@ -1,8 +1,11 @@
 //! Enums and their values.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
+
+use once_cell::sync::OnceCell;
 
 use crate::error::{Error, Result};
 use crate::schema::Schema;
@@ -26,10 +29,11 @@ struct EnumDef {
     link: Arc<SchemaLink>,
     file: u32,
     /// In declared order: the first is the default, and the first of several aliases is the one printed.
-    values: Vec<(String, i32)>,
+    values: Vec<(Cow<'static, str>, i32)>,
     by_number: Vec<(i32, u32)>,
     /// The hash of each name and its position, in order: a search then compares only one string.
-    by_name: Vec<(u64, u32)>,
+    /// It waits for the first search, which for most enums never comes.
+    by_name: OnceCell<Vec<(u64, u32)>>,
 }
 
 fn hash_of_name(name: &[u8]) -> u64 {
@@ -40,15 +44,13 @@ impl EnumType {
     pub(in crate::schema) fn new(
         full_name: String,
         is_closed: bool,
-        values: Vec<(String, i32)>,
+        values: Vec<(Cow<'static, str>, i32)>,
         (link, file): (Arc<SchemaLink>, u32),
     ) -> Self {
         let mut by_number: Vec<_> = values.iter().map(|value| value.1).zip(0..).collect();
         by_number.sort_unstable();
         by_number.dedup_by_key(|entry| entry.0);
-        let mut by_name: Vec<_> = values.iter().map(|value| hash_of_name(value.0.as_bytes())).zip(0..).collect();
-        by_name.sort_unstable();
-        EnumType(Arc::new(EnumDef { full_name, is_closed, link, file, values, by_number, by_name }))
+        EnumType(Arc::new(EnumDef { full_name, is_closed, link, file, values, by_number, by_name: OnceCell::new() }))
     }
 
     pub(in crate::schema) fn schema(&self) -> Schema {
@@ -71,7 +73,7 @@ impl EnumType {
 
     /// The declared names and numbers, in order, aliases included.
     pub fn values(&self) -> impl ExactSizeIterator<Item = (&str, i32)> {
-        self.0.values.iter().map(|(name, number)| (name.as_str(), *number))
+        self.0.values.iter().map(|(name, number)| (&**name, *number))
     }
 
     /// The value with this number, declared or not.
@@ -93,6 +95,11 @@ impl EnumType {
 
     pub(crate) fn number_of(&self, name: &[u8]) -> Option<i32> {
         let EnumDef { values, by_name, .. } = &*self.0;
+        let by_name = by_name.get_or_init(|| {
+            let mut hashes: Vec<_> = values.iter().map(|value| hash_of_name(value.0.as_bytes())).zip(0..).collect();
+            hashes.sort_unstable();
+            hashes
+        });
         let hash = hash_of_name(name);
         let candidates = by_name[by_name.partition_point(|entry| entry.0 < hash)..].iter();
         let mut candidates = candidates.take_while(|entry| entry.0 == hash).map(|entry| &values[entry.1 as usize]);

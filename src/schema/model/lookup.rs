@@ -5,14 +5,28 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::schema::tables::{Tables, TypeId, last_part};
 
 pub(in crate::schema) fn message(tables: &Tables, name: &str) -> Result<TypeId> {
-    match tables.by_name.get(name) {
-        Some(&id) => Ok(id),
-        None => resolve("message type", name, tables.messages.iter().map(|def| (def.full_name.as_str(), def.id))),
+    if let Some(&id) = tables.by_name.get(name) {
+        return Ok(id);
     }
+    primary_first(tables, |counts| {
+        let candidates = tables.messages.iter().filter(|def| counts(def.file));
+        resolve("message type", name, candidates.map(|def| (def.full_name.as_str(), def.id)))
+    })
 }
 
 pub(in crate::schema) fn enum_type<'a>(tables: &'a Tables, name: &str) -> Result<&'a EnumType> {
-    resolve("enum", name, tables.enums.iter().map(|ty| (ty.full_name(), ty)))
+    primary_first(tables, |counts| {
+        resolve("enum", name, tables.enums.iter().filter(|ty| counts(ty.file_index())).map(|ty| (ty.full_name(), ty)))
+    })
+}
+
+/// Searches the primary files, and only if that fails all of them, so that building in more types takes no short name
+/// from TensorFlow's or from a user's. `search` is told which files count.
+pub(in crate::schema) fn primary_first<T>(
+    tables: &Tables,
+    search: impl Fn(&dyn Fn(u32) -> bool) -> Result<T>,
+) -> Result<T> {
+    search(&|file| tables.is_primary(file)).or_else(|_| search(&|_| true))
 }
 
 /// The one candidate that `name` means. A leading dot asks for exactly that full name.
@@ -38,7 +52,11 @@ pub(in crate::schema) fn resolve<'a, T: Copy>(
 
 /// The one file whose path ends with `name`.
 pub(in crate::schema) fn file<'a>(tables: &'a Tables, name: &str) -> Result<&'a str> {
-    let files = || tables.files.iter().map(String::as_str);
+    primary_first(tables, |counts| file_among(tables, name, counts))
+}
+
+fn file_among<'a>(tables: &'a Tables, name: &str, counts: &dyn Fn(u32) -> bool) -> Result<&'a str> {
+    let files = || tables.files.iter().zip(0..).filter(|&(_, at)| counts(at)).map(|(file, _)| file.as_str());
     let matches: Vec<&str> =
         files().filter(|file| file.strip_suffix(name).is_some_and(|at| at.ends_with('/'))).collect();
     let base_name = |path: &'a str| path.rsplit('/').next().unwrap_or(path);

@@ -17,11 +17,13 @@ pub(in crate::schema) struct FileForms {
     pub(in crate::schema) pooled: Bytes,
     /// Whether `pooled` behaves as `declared` does in every format.
     pub(in crate::schema) is_exact: bool,
+    /// Whether a short name means one of its declarations only if it fits nothing in the other files.
+    pub(in crate::schema) is_secondary: bool,
 }
 
 impl FileForms {
     pub(in crate::schema) fn plain(file: Bytes) -> FileForms {
-        FileForms { declared: file.clone(), pooled: file, is_exact: true }
+        FileForms { declared: file.clone(), pooled: file, is_exact: true, is_secondary: false }
     }
 
     /// The form for other tools: the older syntax where that is exact, since more of them read it.

@@ -5,12 +5,15 @@
 
 mod build;
 pub(super) mod dispatch;
+pub(super) mod features;
 pub(super) mod forms;
+pub(super) mod json_names;
 pub(super) mod outline;
 pub(super) mod raw;
 mod reflected;
 mod write_field;
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -74,7 +77,7 @@ pub(crate) struct FieldDef {
     /// The `.proto` name; for an extension, its full name.
     pub(crate) name: String,
     /// For an extension, `[full.name]`.
-    pub(crate) json_name: String,
+    pub(crate) json_name: Cow<'static, str>,
     /// A group's type name or an extension's `[full.name]`.
     pub(super) other_text_name: Option<String>,
     /// The type of a message, a group or a map's entries.
@@ -107,7 +110,7 @@ impl FieldDef {
     }
 
     /// The name in a path, where an extension stands in parentheses.
-    pub(crate) fn path_name(&self) -> std::borrow::Cow<'_, str> {
+    pub(crate) fn path_name(&self) -> Cow<'_, str> {
         if self.is_extension { format!("({})", self.name).into() } else { self.name.as_str().into() }
     }
 
@@ -203,6 +206,10 @@ impl Tables {
     /// Parallel to [`Tables::files`].
     pub(super) fn forms(&self) -> &[FileForms] {
         &self.link.forms
+    }
+
+    pub(super) fn is_primary(&self, file: u32) -> bool {
+        !self.forms()[file as usize].is_secondary
     }
 
     pub(super) fn descriptor_set(&self) -> &[u8] {

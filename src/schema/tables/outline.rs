@@ -4,8 +4,8 @@ use bytes::Bytes;
 use foldhash::HashMap;
 use once_cell::sync::OnceCell;
 use prost::Message as _;
-use prost_types::SourceCodeInfo;
 use prost_types::source_code_info::Location;
+use prost_types::{FileDescriptorProto, SourceCodeInfo};
 
 use super::qualified;
 use super::raw::RawDescriptor;
@@ -16,6 +16,7 @@ pub(in crate::schema) struct FileOutline {
     pub(in crate::schema) nodes: Vec<OutlineNode>,
     by_name: HashMap<String, usize>,
     source_info: OnceCell<SourceInfo>,
+    proto: OnceCell<FileDescriptorProto>,
 }
 
 pub(in crate::schema) struct OutlineNode {
@@ -57,7 +58,12 @@ impl FileOutline {
             children: Vec::new(),
             bytes: file,
         };
-        let mut outline = FileOutline { nodes: vec![root], by_name: HashMap::default(), source_info: OnceCell::new() };
+        let mut outline = FileOutline {
+            nodes: vec![root],
+            by_name: HashMap::default(),
+            source_info: OnceCell::new(),
+            proto: OnceCell::new(),
+        };
         outline.add_children(0);
         outline
     }
@@ -80,6 +86,10 @@ impl FileOutline {
                 self.add_children(at);
             }
         }
+    }
+
+    pub(in crate::schema) fn proto(&self) -> &FileDescriptorProto {
+        self.proto.get_or_init(|| FileDescriptorProto::decode(self.nodes[0].bytes.clone()).unwrap_or_default())
     }
 
     pub(in crate::schema) fn named(&self, full_name: &str) -> Option<usize> {

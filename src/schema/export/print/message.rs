@@ -105,7 +105,8 @@ impl<'a> ProtoPrinter<'a> {
     /// What `path` leads to from this message.
     pub(super) fn inside_message(&mut self, message: &DescriptorProto, place: &SourcePlace, path: &[i32]) {
         let [list, index, ref rest @ ..] = *path else {
-            self.page.open(&place.path, format_args!("message {}", message.name()));
+            let visibility = self.visibility(place, tag::MESSAGE_VISIBILITY);
+            self.page.open(&place.path, format_args!("{visibility}message {}", message.name()));
             return self.message_body(message, place);
         };
         let scope = DeclarationScope::of(message, place);
@@ -176,6 +177,7 @@ impl<'a> ProtoPrinter<'a> {
         let label = match field.label() {
             Label::Repeated => "repeated ",
             Label::Required => "required ",
+            _ if self.edition.is_some() => "",
             _ if field.proto3_optional() || self.file.syntax() != "proto3" && field.oneof_index.is_none() => {
                 "optional "
             }

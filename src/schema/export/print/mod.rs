@@ -11,7 +11,9 @@ use prost_types::{EnumDescriptorProto, FileDescriptorProto, MethodDescriptorProt
 use crate::location::Quoted;
 use crate::remark::Remarks;
 use crate::schema::load::encoded::tag;
+use crate::schema::tables::outline::FileOutline;
 use crate::schema::tables::{qualified, scope_of};
+use crate::schema::{Schema, Syntax};
 pub(in crate::schema) use names::DeclaredNames;
 use options::Options;
 pub(in crate::schema) use page::Notes;
@@ -21,19 +23,27 @@ use page::{Page, SourcePlace};
 pub(in crate::schema) struct ProtoPrinter<'a> {
     pool: &'a DescriptorPool,
     file: &'a FileDescriptorProto,
+    /// Of a file that is printed with its edition.
+    edition: Option<&'a FileOutline>,
     names: &'a DeclaredNames,
     options: Options<'a>,
     page: Page<'a>,
 }
 
 impl<'a> ProtoPrinter<'a> {
-    pub(in crate::schema) fn new(file: &'a FileDescriptor, names: &'a DeclaredNames) -> Self {
-        let proto = file.file_descriptor_proto();
+    pub(in crate::schema) fn new(schema: &'a Schema, file: &'a FileDescriptor, names: &'a DeclaredNames) -> Self {
+        let tables = schema.tables();
+        let index = tables.file_index(file.name()).expect("a schema has every file of its pool");
+        let forms = &tables.forms()[index as usize];
+        let declared = (!forms.is_exact).then(|| tables.outline(index));
+        let proto = declared.map_or(file.file_descriptor_proto(), FileOutline::proto);
+        let edition = declared.filter(|_| proto.syntax() == "editions");
         ProtoPrinter {
             pool: file.parent_pool(),
             file: proto,
+            edition,
             names,
-            options: Options::of(file, names),
+            options: Options::of(file, forms.exported(), edition.is_some(), names),
             page: Page::new(proto),
         }
     }
@@ -77,7 +87,13 @@ impl<'a> ProtoPrinter<'a> {
     fn whole_file(&mut self, root: &SourcePlace) {
         let file = self.file;
         let syntax = file.syntax.as_deref().unwrap_or("proto2");
-        self.page.statement(&[tag::FILE_SYNTAX as i32], format_args!("syntax = \"{syntax}\";"));
+        let edition = self.edition.map(|outline| outline.nodes[0].raw());
+        if let Some(syntax) = edition.and_then(Syntax::of_edition) {
+            let name = syntax.to_string().replace("edition ", "");
+            self.page.statement(&[tag::FILE_SYNTAX as i32], format_args!("edition = \"{name}\";"));
+        } else {
+            self.page.statement(&[tag::FILE_SYNTAX as i32], format_args!("syntax = \"{syntax}\";"));
+        }
         self.page.gap();
         if !file.package().is_empty() {
             self.page.statement(&[tag::FILE_PACKAGE as i32], format_args!("package {};", file.package()));
@@ -91,6 +107,10 @@ impl<'a> ProtoPrinter<'a> {
             };
             let path = [tag::FILE_IMPORT as i32, index];
             self.page.statement(&path, format_args!("import {manner}{};", Quoted(import.as_bytes())));
+        }
+        for (import, index) in edition.into_iter().flat_map(|raw| raw.list(tag::FILE_OPTION_IMPORT)).zip(0..) {
+            let path = [tag::FILE_OPTION_IMPORT as i32, index];
+            self.page.statement(&path, format_args!("import option {};", Quoted(import.0)));
         }
         self.page.gap();
         self.option_statements(root);
@@ -108,6 +128,16 @@ impl<'a> ProtoPrinter<'a> {
         }
     }
 
+    /// Edition 2024's word before `message` or `enum`, which the descriptor has in its field `number`.
+    fn visibility(&self, place: &SourcePlace, number: u32) -> &'static str {
+        let node = self.edition.and_then(|outline| Some(&outline.nodes[outline.named(&place.name)?]));
+        match node.map(|node| node.raw().integer(number)) {
+            Some(1) => "local ",
+            Some(2) => "export ",
+            _ => "",
+        }
+    }
+
     /// A type's name as it is written at `place`.
     fn type_name(&self, full_name: &str, place: &SourcePlace) -> String {
         self.names.relative(full_name.trim_start_matches('.'), &place.name, Some(self.file.package()))
@@ -118,7 +148,8 @@ impl<'a> ProtoPrinter<'a> {
         if let [_, value] = *path {
             return self.enum_value(ty, &place, value as usize);
         }
-        self.page.open(&place.path, format_args!("enum {}", ty.name()));
+        let visibility = self.visibility(&place, tag::ENUM_VISIBILITY);
+        self.page.open(&place.path, format_args!("{visibility}enum {}", ty.name()));
         self.option_statements(&place);
         (0..ty.value.len()).for_each(|value| self.enum_value(ty, &place, value));
         let ranges = ty.reserved_range.iter().map(|range| number_range(range.start(), range.end(), i32::MAX));
@@ -135,7 +166,11 @@ impl<'a> ProtoPrinter<'a> {
     }
 
     fn reserved(&mut self, ranges: Vec<String>, names: &[String]) {
-        let names: Vec<String> = names.iter().map(|name| Quoted(name.as_bytes()).to_string()).collect();
+        // Editions write them bare. A name that is no identifier can only be quoted.
+        let is_bare =
+            |name: &str| self.edition.is_some() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+        let written = |name: &String| if is_bare(name) { name.clone() } else { Quoted(name.as_bytes()).to_string() };
+        let names: Vec<String> = names.iter().map(written).collect();
         if !(ranges.is_empty() && names.is_empty()) {
             self.page.gap();
         }

@@ -6,7 +6,7 @@ use prost_reflect::DescriptorPool;
 use crate::schema::tables::{qualified, scope_of};
 
 /// A type that starts with one of these would be read as something else.
-const KEYWORDS: &str = "bool bytes double enum extend extensions fixed32 fixed64 float group int32 int64 map message \
+const KEYWORDS: &str = "bool bytes double enum export extend extensions local fixed32 fixed64 float group int32 int64 map message \
     oneof option optional repeated required reserved sfixed32 sfixed64 sint32 sint64 stream string uint32 uint64";
 
 /// Every full name in a pool that could hide another.

@@ -1,5 +1,6 @@
 //! Options, custom ones included.
 
+use bytes::Bytes;
 use foldhash::HashMap;
 use prost_reflect::{DescriptorPool, DynamicMessage, FileDescriptor, Kind, Value};
 
@@ -7,22 +8,24 @@ use super::names::DeclaredNames;
 use super::page::SourcePlace;
 use crate::location::{Location, Quoted};
 use crate::remark::{RemarkKind, Remarks};
+use crate::schema::Schema;
 use crate::schema::load::encoded::{Encoded, Part};
 
 pub(super) struct Options<'a> {
     file: &'a FileDescriptor,
+    is_edition: bool,
     names: &'a DeclaredNames,
     by_path: HashMap<Vec<i32>, (Part, Encoded)>,
     pub(super) remarks: Remarks,
 }
 
 impl<'a> Options<'a> {
-    pub(super) fn of(file: &'a FileDescriptor, names: &'a DeclaredNames) -> Self {
+    pub(super) fn of(file: &'a FileDescriptor, encoded: &Bytes, is_edition: bool, names: &'a DeclaredNames) -> Self {
         let mut by_path = HashMap::default();
-        Encoded::new(file.encode_to_vec().into()).for_each_options(&mut |path, part, options| {
+        Encoded::new(encoded.clone()).for_each_options(&mut |path, part, options| {
             by_path.insert(path.to_vec(), (part, options));
         });
-        Options { file, names, by_path, remarks: Remarks::new() }
+        Options { file, is_edition, names, by_path, remarks: Remarks::new() }
     }
 
     /// Each as `name = value`, a repeated one once for each element.
@@ -30,14 +33,25 @@ impl<'a> Options<'a> {
         let Some((part, encoded)) = self.by_path.get(&place.path) else { return Vec::new() };
         let type_name = part.options().type_name;
         let ty = self.file.parent_pool().get_message_by_name(type_name);
-        let ty = ty.or_else(|| DescriptorPool::global().get_message_by_name(type_name));
-        let Some(options) = ty.and_then(|ty| DynamicMessage::decode(ty, encoded.to_bytes()).ok()) else {
+        // prost-reflect's own descriptors are quicker to load, but older than editions.
+        let standard = || if self.is_edition { Schema::tensorflow().pool().clone() } else { DescriptorPool::global() };
+        let ty = ty.or_else(|| standard().get_message_by_name(type_name));
+        let Some(mut options) = ty.and_then(|ty| DynamicMessage::decode(ty, encoded.to_bytes()).ok()) else {
             self.lose("options that do not parse");
             return Vec::new();
         };
         // protoc and protox start from different scopes here, so an option's name keeps its package.
         let names = self.names;
-        let members = self.members(&options, |name| format!("({})", names.relative(name, &place.name, None)));
+        let extension_name = |name: &str| format!("({})", names.relative(name, &place.name, None));
+        let mut members = Vec::new();
+        // Features are written one by one, as `features.field_presence = IMPLICIT`.
+        if options.has_field_by_name("features")
+            && let Some(Value::Message(features)) = options.take_field_by_name("features")
+        {
+            members = self.members(&features, extension_name);
+            members.iter_mut().for_each(|(name, _)| name.insert_str(0, "features."));
+        }
+        members.extend(self.members(&options, extension_name));
         members.into_iter().map(|(name, value)| format!("{name} = {value}")).collect()
     }
 
