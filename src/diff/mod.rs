@@ -6,9 +6,9 @@ mod ignored;
 mod leaves;
 mod lists;
 mod rules;
+mod subsequence;
 mod tolerance;
 mod unordered;
-mod subsequence;
 
 use std::fmt;
 

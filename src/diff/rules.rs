@@ -159,6 +159,7 @@ pub(super) fn pair_by_keys(old: List<'_>, new: List<'_>, keys: &[BoundPath]) -> 
     }
     let old: Vec<_> = old.messages().map(|element| ElementKey::of(element, keys)).collect();
     let new: Vec<_> = new.messages().map(|element| ElementKey::of(element, keys)).collect();
+    #[expect(clippy::mutable_key_type, reason = "a view's caches take no part in its hash")]
     let mut groups: HashMap<&ElementKey<'_>, Group> = HashMap::default();
     for key in &old {
         groups.entry(key).or_default().counts[0] += 1;

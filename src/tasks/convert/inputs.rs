@@ -79,7 +79,9 @@ impl<'q> ConversionInputs<'q> {
     pub(super) fn open(&self) -> Result<Input> {
         let input = match (&self.tables, &self.spool) {
             (Some(tables), _) => self.open_rows(tables)?,
-            (None, Some(spool)) => self.query.options().open_reader(&self.paths[0], FileSystem::local().open(spool.path())?)?,
+            (None, Some(spool)) => {
+                self.query.options().open_reader(&self.paths[0], FileSystem::local().open(spool.path())?)?
+            }
             (None, None) => {
                 let input = match self.take_pipe() {
                     Some(pipe) => self.query.open_pipe(&self.paths[0], pipe)?,
