@@ -85,3 +85,16 @@ fn a_remark_comes_exactly_when_comments_are_dropped() {
         assert_eq!(run_on(contents.as_bytes(), line).0.stderr.contains("comments"), is_dropped, "{line} on {contents}");
     }
 }
+
+#[test]
+fn a_pipe_keeps_its_text_unless_that_is_one_line_with_no_comment() {
+    for (before, after) in [
+        ("op: 'x' name: 'a'\n", "name: \"b\"\nop: \"x\"\n"),
+        ("op: 'x' name: 'a' # why\n", "op: 'x' name: 'b' # why\n"),
+        ("op: 'x'\nname: 'a'\n", "op: 'x'\nname: 'b'\n"),
+    ] {
+        let args = ["edit", "-", "--type", "NodeDef", "--set", "name='b'"];
+        assert_eq!(tfreflect(&args, before.as_bytes()).text(), after);
+    }
+    assert_eq!(run_on(b"op: 'x' name: 'a'", "edit IN --type NodeDef --set name='b'").0.text(), "op: 'x' name: 'b'");
+}

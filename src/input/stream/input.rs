@@ -429,6 +429,12 @@ impl Input {
         self.feed.shard.as_ref().is_some_and(Shard::is_blank)
     }
 
+    /// The bytes of a single message that comes from a pipe, until it has been read.
+    pub(crate) fn piped_message(&self) -> Option<&[u8]> {
+        let is_pipe = !self.file_system().is_file(self.path());
+        self.feed.shard.as_ref().filter(|_| is_pipe).and_then(Shard::only_message)
+    }
+
     /// The iterator's batch. Its remarks stay with the input.
     fn take_current(&mut self) -> Option<Items> {
         let mut items = self.current.take()?;

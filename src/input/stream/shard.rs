@@ -284,6 +284,11 @@ impl Shard {
         self.foreign == Some(foreign::EMPTY)
     }
 
+    /// The bytes of a file of one message, until that has been taken.
+    pub(in crate::input) fn only_message(&self) -> Option<&[u8]> {
+        self.ahead.front().filter(|_| !self.origin.container.is_stream).map(|chunk| chunk.payload(0))
+    }
+
     /// Whether it ends soundly with no more messages.
     pub(in crate::input) fn is_exhausted(&mut self) -> bool {
         self.ahead.is_empty() && !self.read_ahead() && matches!(self.body, Body::Ended)

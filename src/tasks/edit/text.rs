@@ -9,14 +9,20 @@ use crate::input::{Input, Item};
 use crate::output::{OutputOptions, note_missing_required};
 use crate::records::Compressor;
 use crate::remark::Remarks;
-use crate::text::{PrintOptions, to_utf8};
+use crate::text::{PrintOptions, has_comments, to_utf8};
 use crate::text_document::TextDocument;
 use crate::view::View;
 
 /// Whether the output is the input's own text, changed. Several files are joined into a new stream instead.
 pub(super) fn keeps_text(input: &Input, options: &OutputOptions) -> bool {
-    let is_printed_anew = options.text() != PrintOptions::new() || input.paths().len() > 1;
+    let is_printed_anew = options.text() != PrintOptions::new() || input.paths().len() > 1 || is_piped_line(input);
     input.container().format() == Format::Text && options.format() == Format::Text && !is_printed_anew
+}
+
+/// What `echo` sends has no layout or comment to keep, and scripts compare its output with what `cat` prints.
+fn is_piped_line(input: &Input) -> bool {
+    let is_one_line = |text: &[u8]| !text.trim_ascii_end().iter().any(|byte| matches!(byte, b'\n' | b'\r'));
+    input.piped_message().is_some_and(|text| is_one_line(text) && !has_comments(text))
 }
 
 /// What a batch of messages came to.
