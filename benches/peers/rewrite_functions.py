@@ -5,8 +5,8 @@ It is the twin of examples/rewrite_functions.rs.
 
 import sys
 from pathlib import Path
-from typing import Any
 
+from tensorflow.core.framework.function_pb2 import FunctionDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 
@@ -20,7 +20,7 @@ def main() -> None:
     print(f"{len(functions)} functions rewritten")
 
 
-def rewrite(function: Any) -> None:
+def rewrite(function: FunctionDef) -> None:
     # Each node, and what it forwards if it is to go. An Identity with control inputs orders effects, so it stays.
     nodes = function.node_def
     sources = {node.name: node.input[0] if node.op == "Identity" and len(node.input) == 1 else None for node in nodes}
