@@ -152,4 +152,5 @@ def test_a_rewritten_model_computes_the_same(tmp_path):
     tf.saved_model.save(module, tmp_path / "old", module.call.get_concrete_function(tf.TensorSpec([2])))
     shutil.copytree(tmp_path / "old", tmp_path / "new", ignore=shutil.ignore_patterns("fingerprint.pb"))
     run(example("rewrite_functions"), tmp_path / "old" / "saved_model.pb", tmp_path / "new" / "saved_model.pb")
-    numpy.testing.assert_equal(tf.saved_model.load(tmp_path / "new").call(tf.constant([1.0, 2.0])).numpy(), [3, 7])
+    loaded = tf.saved_model.load(tmp_path / "new")
+    numpy.testing.assert_equal(loaded.call(tf.constant([1.0, 2.0])).numpy(), [3, 7])

@@ -1,4 +1,4 @@
-"""Honest inputs that once took gigabytes, under a cap on the memory that the command may ask for."""
+"""Honest inputs that could take gigabytes, under a cap on the memory that the command may ask for."""
 
 import os
 import random

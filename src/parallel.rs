@@ -29,8 +29,10 @@ pub(crate) fn in_order<T, U: Send>(
     mut sink: impl FnMut(U) -> Result<bool>,
 ) -> Result<()> {
     // Most inputs end here, and are spared the threads.
+    let mut weight = 0;
     for _ in 0..2 {
         let Some(task) = tasks.next() else { return Ok(()) };
+        weight = weigh(&task);
         if !sink(work(task))? {
             return Ok(());
         }
@@ -38,12 +40,14 @@ pub(crate) fn in_order<T, U: Send>(
     let threads = threads();
     let tasks = Mutex::new(tasks);
     let line = Mutex::new(());
-    let backlog = Backlog::new(BACKLOG_BYTES.max(threads.saturating_mul(BACKLOG_BYTES_PER_THREAD)));
+    let backlog = Backlog::new(BACKLOG_BYTES.max(threads.saturating_mul(BACKLOG_BYTES_PER_THREAD)), weight);
     let is_done = threads > 1
         && thread::scope(|scope| -> Result<bool> {
             let (queue, results) = sync_channel::<Receiver<(U, Share<'_>)>>(2 * threads + SLACK);
-            let mut has_workers = false;
+            let _closing = Closing(&backlog);
+            let mut workers = 0;
             for _ in 0..threads {
+                let rank = workers;
                 let queue = queue.clone();
                 let tasks = &tasks;
                 let line = &line;
@@ -51,6 +55,7 @@ pub(crate) fn in_order<T, U: Send>(
                 let weigh = &weigh;
                 let backlog = &backlog;
                 let next = move || {
+                    backlog.wait_until_needed(rank);
                     let mut tasks = take_turn(tasks, line)?;
                     backlog.wait_for_room();
                     let (sender, receiver) = sync_channel(1);
@@ -64,8 +69,9 @@ pub(crate) fn in_order<T, U: Send>(
                         let _ = sender.send((work(task), share));
                     }
                 };
-                has_workers |=
-                    thread::Builder::new().stack_size(limits.stack_size()).spawn_scoped(scope, worker).is_ok();
+                if thread::Builder::new().stack_size(limits.stack_size()).spawn_scoped(scope, worker).is_ok() {
+                    workers += 1;
+                }
             }
             drop(queue);
             for (result, _share) in results.iter().map_while(|receiver| receiver.recv().ok()) {
@@ -73,7 +79,7 @@ pub(crate) fn in_order<T, U: Send>(
                     break;
                 }
             }
-            Ok(has_workers)
+            Ok(workers > 0)
         })?;
     if !is_done && let Ok(tasks) = tasks.into_inner() {
         for task in tasks {
@@ -90,12 +96,25 @@ struct Backlog {
     most_bytes: usize,
     load: Mutex<Load>,
     has_shrunk: Condvar,
+    has_lighter_tasks: Condvar,
 }
 
 #[derive(Default)]
 struct Load {
     tasks: usize,
     bytes: usize,
+    latest_weight: usize,
+    is_closed: bool,
+}
+
+/// Wakes the workers that were not needed, however the sink ends.
+struct Closing<'a>(&'a Backlog);
+
+impl Drop for Closing<'_> {
+    fn drop(&mut self) {
+        self.0.load().is_closed = true;
+        self.0.has_lighter_tasks.notify_all();
+    }
 }
 
 /// One task's part of a [`Backlog`]. It ends with the result, even one that never reaches the sink.
@@ -105,8 +124,18 @@ struct Share<'a> {
 }
 
 impl Backlog {
-    fn new(most_bytes: usize) -> Self {
-        Backlog { most_bytes, load: Mutex::default(), has_shrunk: Condvar::new() }
+    fn new(most_bytes: usize, latest_weight: usize) -> Self {
+        let load = Mutex::new(Load { latest_weight, ..Load::default() });
+        Backlog { most_bytes, load, has_shrunk: Condvar::new(), has_lighter_tasks: Condvar::new() }
+    }
+
+    /// Heavy tasks stay with the first few workers. The allocator keeps for each thread what it has freed, so taking
+    /// turns at them would cost their memory once for every thread.
+    fn wait_until_needed(&self, rank: usize) {
+        let is_spare = |load: &mut Load| {
+            rank >= 2 && !load.is_closed && load.latest_weight.saturating_mul(rank + 1) > self.most_bytes
+        };
+        drop(self.has_lighter_tasks.wait_while(self.load(), is_spare));
     }
 
     /// There is always room for a second task, so that work goes on while the sink has the first.
@@ -119,6 +148,9 @@ impl Backlog {
         let mut load = self.load();
         load.tasks += 1;
         load.bytes += bytes;
+        if std::mem::replace(&mut load.latest_weight, bytes) > bytes {
+            self.has_lighter_tasks.notify_all();
+        }
         Share { backlog: self, bytes }
     }
 

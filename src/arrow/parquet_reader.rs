@@ -11,6 +11,8 @@ use parquet::arrow::arrow_reader::{
 };
 use parquet::basic::{Compression, Type};
 use parquet::column::page::PageReader;
+use parquet::column::reader::ColumnReaderImpl;
+use parquet::data_type::ByteArrayType;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
@@ -164,14 +166,32 @@ impl Pages {
     fn value_bytes(&self, file: &TableFile, chunk: &ColumnChunkMetaData) -> Result<u64> {
         let decoded = match chunk.column_type() {
             Type::FIXED_LEN_BYTE_ARRAY => chunk.column_descr().type_length().max(0) as u64,
-            Type::BYTE_ARRAY if self.shares_prefixes => match chunk.unencoded_byte_array_data_bytes() {
-                Some(total) => total.max(0) as u64 / self.values.max(1),
-                None => self.largest.size,
-            },
+            Type::BYTE_ARRAY if self.shares_prefixes => longest_value(file, chunk)?,
             Type::BYTE_ARRAY if self.dictionary.size > 0 => longest_in_dictionary(file, chunk)?,
             _ => 0,
         };
         Ok(decoded.max(self.densest) + VALUE_OVERHEAD)
+    }
+}
+
+/// Decodes the whole column for it: no header says how long a shared prefix is.
+fn longest_value(file: &TableFile, chunk: &ColumnChunkMetaData) -> Result<u64> {
+    const ROWS_AT_ONCE: usize = 4;
+    let pages = SerializedPageReader::new(Arc::new(file.clone()), chunk, 0, None).map_err(from_parquet)?;
+    let mut column = ColumnReaderImpl::<ByteArrayType>::new(chunk.column_descr_ptr(), Box::new(pages));
+    let mut definitions = Vec::new();
+    let mut repetitions = Vec::new();
+    let mut values = Vec::new();
+    let mut longest = 0;
+    loop {
+        let read = column.read_records(ROWS_AT_ONCE, Some(&mut definitions), Some(&mut repetitions), &mut values);
+        let (_, _, levels) = read.map_err(from_parquet)?;
+        if levels == 0 {
+            return Ok(longest as u64);
+        }
+        longest = values.drain(..).map(|value| value.len()).fold(longest, usize::max);
+        definitions.clear();
+        repetitions.clear();
     }
 }
 

@@ -9,11 +9,11 @@ use arrow_schema::{Field, Schema, SchemaRef};
 use percent_encoding::percent_decode;
 
 use super::from_arrow;
-use super::shards::TableFolder;
+use super::shards::{TableFolder, is_hidden};
 use crate::error::{Advice, Result};
 use crate::location::Quoted;
 use crate::remark::{Remark, RemarkKind};
-use crate::storage::FileSystem;
+use crate::storage::{FileSystem, folder_of};
 
 const NULL: &[u8] = b"__HIVE_DEFAULT_PARTITION__";
 
@@ -118,16 +118,25 @@ impl Part {
         self.columns.iter().filter(move |(key, _)| schema.column_with_name(key).is_none() && is_added(key))
     }
 
+    /// What to say of a table that was found in a folder, where other readers would pass it over.
+    pub(super) fn doubt(&self) -> Option<Remark> {
+        (self.named != self.path && is_hidden(&self.path)).then(|| {
+            let text = format!("{} is read too, though pyarrow and Spark skip such a name", self.path.display());
+            Remark::new(RemarkKind::Doubt, text)
+        })
+    }
+
     /// What to say of the partitions at and above what was named, whose columns are not among those of `schema`.
     pub(super) fn lost_columns(&self, schema: &Schema) -> Vec<Remark> {
         let innermost = if self.named == self.path { self.path.parent() } else { Some(&*self.named) };
-        let mut folders = innermost.into_iter().flat_map(Path::ancestors).peekable();
         let mut keys = Vec::new();
-        while let Some((key, _)) = folders.peek().and_then(|folder| partition_of(folder)) {
-            keys.push(key);
-            folders.next();
+        let mut root = Path::new(".");
+        for folder in innermost.into_iter().flat_map(Path::ancestors) {
+            if let Some((key, _)) = partition_of(folder) {
+                keys.push(key);
+                root = folder_of(folder);
+            }
         }
-        let root = folders.next().filter(|root| !root.as_os_str().is_empty()).unwrap_or(Path::new("."));
         keys.retain(|key| schema.column_with_name(key).is_none());
         let remark = |key: &String| {
             let text =

@@ -116,6 +116,7 @@ impl Dataset {
         let options = TableOptions { columns, other_columns: &keys, limits: self.limits, shares_values: true };
         let batches = TableReader::open(self.files.open(&part.path)?, &options)?;
         let schema = part.complete_schema(batches.schema(), columns);
+        self.tables.say(part.doubt());
         if columns.is_none() {
             self.tables.say(part.lost_columns(&schema));
         }

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::parallel;
 use crate::remark::Remarks;
-use crate::storage::FileSystem;
+use crate::storage::{FileSystem, LinkGuard};
 
 /// A folder that holds a table for each shard of a dataset.
 ///
@@ -52,7 +52,7 @@ impl TableFolder {
         self
     }
 
-    /// Its tables, in order of name, and those in its Hive partitions: folders named `key=value`, at any depth.
+    /// Its tables, in order of name, and those in the folders inside it, such as Hive's partitions, at any depth.
     ///
     /// # Errors
     ///
@@ -69,23 +69,34 @@ impl TableFolder {
     /// If the folder cannot be listed, or holds a file that is no table.
     pub fn tables_in(&self, files: &FileSystem) -> Result<Vec<PathBuf>> {
         let mut tables = Vec::new();
+        self.add_tables(files, &mut LinkGuard::new(files), &mut tables)?;
+        Ok(tables)
+    }
+
+    /// Whether a table or a partition lies directly in it.
+    pub(crate) fn has_parts(&self, files: &FileSystem) -> bool {
+        self.entries(files).is_ok_and(|entries| entries.iter().any(|path| is_part(files, path)))
+    }
+
+    fn add_tables(&self, files: &FileSystem, guard: &mut LinkGuard<'_>, tables: &mut Vec<PathBuf>) -> Result<()> {
+        if !guard.admits(&self.path)? {
+            return Ok(());
+        }
         for path in self.entries(files)? {
-            if partition_of(&path).is_some() && files.is_folder(&path) {
-                tables.extend(TableFolder::new(path).tables_in(files)?);
+            if files.is_folder(&path) {
+                TableFolder::new(path).add_tables(files, guard, tables)?;
             } else if is_table(files, &path) || starts_as_table(files, &path) {
                 tables.push(path);
             } else {
                 return Err(Error::mismatch("this is no table, but lies in a folder of them").in_file(path));
             }
         }
-        Ok(tables)
+        Ok(())
     }
 
     /// Without the hidden files, and those such as `_SUCCESS` that Spark leaves.
     fn entries(&self, files: &FileSystem) -> Result<Vec<PathBuf>> {
         let mut paths = files.list(&self.path)?;
-        let is_hidden =
-            |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(['.', '_']));
         let is_partition = |path: &Path| partition_of(path).is_some() && files.is_folder(path);
         // macOS keeps a file's attributes beside it under this prefix.
         let is_sidecar = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("._"));
@@ -139,8 +150,7 @@ impl TableFolder {
         let local = FileSystem::local();
         let inputs: HashSet<_> = shards.iter().filter_map(|shard| local.real_path(shard).ok()).collect();
         let targets: HashSet<_> = targets.iter().collect();
-        let is_part = |path: &PathBuf| is_table(&local, path) || partition_of(path).is_some() && local.is_folder(path);
-        for table in self.entries(&local)?.into_iter().filter(is_part) {
+        for table in self.entries(&local)?.into_iter().filter(|path| is_part(&local, path)) {
             let reason = if local.real_path(&table).is_ok_and(|table| inputs.contains(&table)) {
                 "this input lies among the output's tables"
             } else if !targets.contains(&table) {
@@ -152,6 +162,14 @@ impl TableFolder {
         }
         Ok(())
     }
+}
+
+pub(super) fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(['.', '_']))
+}
+
+fn is_part(files: &FileSystem, path: &Path) -> bool {
+    is_table(files, path) || partition_of(path).is_some() && files.is_folder(path)
 }
 
 fn is_table(files: &FileSystem, path: &Path) -> bool {

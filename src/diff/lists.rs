@@ -102,7 +102,8 @@ impl<'a> Differ<'_, 'a> {
 
     /// The elements that are left when as many as can be are paired, whatever their order.
     fn unpaired(&mut self, lists: &mut Lists<'_, 'a>) -> Vec<Pair> {
-        let (old_side, new_side) = (lists.old.list, lists.new.list);
+        let old_side = lists.old.list;
+        let new_side = lists.new.list;
         let kind = old_side.0.field().def.kind;
         let old: Vec<Raw<'a>> = old_side.0.raw_iter().collect();
         let new: Vec<Raw<'a>> = new_side.0.raw_iter().collect();

@@ -35,7 +35,9 @@ pub(super) fn splice(view: View<'_>, selection: &Selection<'_>, depth: u32, out:
 
 fn splice_field(view: View<'_>, field: &FieldDef, change: Change<'_, '_>, depth: u32, out: &mut Writer) -> Result<()> {
     if let Some(new) = change.replacement(field) {
-        new.inspect(|&new| write_field(field, new, out));
+        if let Some(new) = new {
+            write_field(field, new, out);
+        }
         return Ok(());
     }
     match view.raw_or_default(field) {
@@ -50,7 +52,8 @@ fn splice_field(view: View<'_>, field: &FieldDef, change: Change<'_, '_>, depth:
 }
 
 fn splice_list(view: View<'_>, list: List<'_>, change: Change<'_, '_>, depth: u32, out: &mut Writer) -> Result<()> {
-    let (field, below) = (list.field().def, change.below());
+    let field = list.field().def;
+    let below = change.below();
     let mut changes = below.changes().peekable();
     if changes.peek().is_none() {
         view.copy_field(field, out);
@@ -69,7 +72,9 @@ fn splice_list(view: View<'_>, list: List<'_>, change: Change<'_, '_>, depth: u3
         }
         view.schema().limits().check_size(out.len() as u64)?;
     }
-    run.inspect(|&run| out.close(run));
+    if let Some(run) = run {
+        out.close(run);
+    }
     Ok(())
 }
 

@@ -13,7 +13,8 @@ use crate::wire::{Packed, Records, UnknownValue, VARINT, any_value, damage, read
 impl Indexer<'_> {
     /// Appends slots for the records in `range`, in wire order. They have yet to be normalized.
     pub(super) fn read_records(&mut self, def: &MessageDef, range: Range<usize>, depth: u32) -> Result<()> {
-        let (bytes, mut at) = (&self.bytes[..range.end], range.start);
+        let bytes = &self.bytes[..range.end];
+        let mut at = range.start;
         while at < bytes.len() {
             let (tag, value_at) = read_tag(bytes, at)?;
             let known = def.action_for(tag, self.types);

@@ -84,7 +84,8 @@ impl<'a> Indexer<'a> {
     /// Indexes a message that no slot stands for yet, and all below it. Gives the range of its own slots.
     #[inline]
     pub(super) fn message(&mut self, def: &'a MessageDef, bytes: Range<usize>, depth: u32) -> Result<Range<usize>> {
-        let (holder, slot) = (self.slots.len(), Slot { key: 0, origin: 0, payload: Slot::pack(bytes) });
+        let holder = self.slots.len();
+        let slot = Slot { key: 0, origin: 0, payload: Slot::pack(bytes) };
         self.slots.push(slot);
         self.expand(def, holder, slot, depth)?;
         Ok(self.slots[holder].range())

@@ -25,15 +25,18 @@ impl<'a> Indexer<'a> {
             if message.depth >= self.max_depth {
                 return None;
             }
-            let (table, mut closed) = (message.def.dispatch(self.types), Dispatch::CLOSED_AT_FIRST);
+            let table = message.def.dispatch(self.types);
+            let mut closed = Dispatch::CLOSED_AT_FIRST;
             while at < bytes.len() {
-                let (origin, mut tag) = (at as u32, usize::from(bytes[at]));
+                let origin = at as u32;
+                let mut tag = usize::from(bytes[at]);
                 if tag >= 0x80 {
                     at += 1;
                     // The table ends before tags of three bytes begin, so they miss it.
                     tag = tag & 0x7f | usize::from(*bytes.get(at)?) << 7;
                 }
-                let (field, head) = (table.get(tag)?, *bytes.get(at + 1)?);
+                let field = table.get(tag)?;
+                let head = *bytes.get(at + 1)?;
                 if closed >> (field.place & 63) & 1 != 0 {
                     return None;
                 }
@@ -133,7 +136,8 @@ pub(crate) fn take_delimited<'a>(rest: &mut &'a [u8], tag: u8) -> Option<&'a [u8
 fn ends_in_utf8(bytes: &[u8], length: usize) -> bool {
     /// The high bits of the last 0 to 16 bytes.
     static LAST: [u128; 17] = {
-        let (mut masks, mut count) = ([0; 17], 1);
+        let mut masks = [0; 17];
+        let mut count = 1;
         while count <= 16 {
             masks[count] = ((HIGH_BITS as u128) << 64 | HIGH_BITS as u128) << (8 * (16 - count));
             count += 1;

@@ -1,12 +1,13 @@
 //! From what a user types to the files that are meant.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::options::OpenOptions;
 use crate::error::{Advice, Error, ErrorKind, Result};
 use crate::storage::{FileSystem, WILDCARDS, escape_glob};
-use crate::tf::checkpoint::{Checkpoint, FileKind};
+use crate::tf::checkpoint::{Checkpoint, FileKind, names_partial_v1_set};
 use crate::tf::model::ModelFolder;
 
 /// The paths that some patterns stand for, in order.
@@ -50,10 +51,13 @@ fn expand_one(files: &FileSystem, path: &Path) -> Result<Vec<PathBuf>> {
     let pattern = path.to_str().filter(|_| !exists).unwrap_or_default();
     match shard_pattern(pattern) {
         Some((stem, "*", suffix)) => {
-            let [stem, suffix] = [stem, suffix].map(escape_glob);
-            matches(files, &format!("{stem}-[0-9]*-of-[0-9]*{suffix}"))
+            let paths = any_shards(files, stem, suffix)?;
+            check_all_there(&paths)?;
+            Ok(paths)
         }
         Some((stem, count, suffix)) => shards(files, stem, count, suffix),
+        // Opening it will say how many are missing.
+        None if names_partial_v1_set(files, pattern.as_ref()) => Ok(vec![path.to_owned()]),
         // A checkpoint's prefix is no file, and may have brackets in it.
         None if pattern.contains(WILDCARDS) => matches(files, pattern)
             .or_else(|error| if Checkpoint::is_at_in(files, path) { Ok(vec![path.to_owned()]) } else { Err(error) }),
@@ -75,6 +79,26 @@ fn shards(files: &FileSystem, stem: &str, count: &str, suffix: &str) -> Result<V
         path => Err(missing(format!("the shard {} is missing", path.display()))),
     };
     (0..count).map(existing).collect()
+}
+
+fn any_shards(files: &FileSystem, stem: &str, suffix: &str) -> Result<Vec<PathBuf>> {
+    matches(files, &format!("{}-[0-9]*-of-[0-9]*{}", escape_glob(stem), escape_glob(suffix)))
+}
+
+/// Each name ends with the count of its set. Sets are numbered from 0 or from 1, so only their sizes are compared.
+fn check_all_there(shards: &[PathBuf]) -> Result<()> {
+    let count_of = |shard: &PathBuf| {
+        let (_, end) = shard.file_name()?.to_str()?.rsplit_once("-of-")?;
+        end.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
+    };
+    let mut found: BTreeMap<u64, u64> = BTreeMap::new();
+    for count in shards.iter().filter_map(count_of) {
+        *found.entry(count).or_default() += 1;
+    }
+    match found.into_iter().find(|(count, here)| here < count) {
+        Some((count, here)) => Err(missing(format!("a shard is missing: the names say {count}, and there are {here}"))),
+        None => Ok(()),
+    }
 }
 
 fn matches(files: &FileSystem, pattern: &str) -> Result<Vec<PathBuf>> {
@@ -113,7 +137,7 @@ pub(super) fn message_file(files: &FileSystem, path: &Path) -> Result<Option<Pat
         Ok(found) if found.is_folder() => return message_file_in_folder(files, path),
         Ok(_) => FileKind::of(files, path).is_some(),
         Err(_) if Checkpoint::is_at_in(files, path) => true,
-        Err(_) if expand_one(files, format!("{}@*", path.display()).as_ref()).is_ok() => {
+        Err(_) if any_shards(files, &path.to_string_lossy(), "").is_ok() => {
             let hint = format!("for the shards of this name, write '{}@*'", path.display());
             return Err(missing("there is no such file".to_owned()).with_hint(hint));
         }

@@ -149,7 +149,14 @@ fn enum_schema(ty: &EnumType) -> Json {
         _ => one_of(ty.values().map(|(name, _)| name)),
     };
     let declared = || object([("enum", Json::Array(ty.values().map(|(_, number)| raw(number)).collect()))]);
-    any_of([names, if ty.is_closed() { declared() } else { integer(Kind::Int32) }]).described(ty.description())
+    any_of([names, if ty.is_closed() { declared() } else { integer(Kind::Int32) }]).described(enum_description(ty))
+}
+
+/// JSON Schema has no place for what one value means, so each gets a line here.
+fn enum_description(ty: &EnumType) -> Option<String> {
+    let values = ty.constants().filter_map(|value| Some(format!("{}: {}", value.name(), value.description()?)));
+    let lines: Vec<String> = ty.description().into_iter().chain(values).collect();
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 fn digits(kind: Kind) -> &'static str {

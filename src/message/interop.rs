@@ -198,7 +198,8 @@ impl Encoder<'_> {
         value: &Dynamic,
         depth: u32,
     ) -> Result<()> {
-        let (number, kind) = (field.number() as u32, Kind::from_descriptor(field.r#type()));
+        let number = field.number() as u32;
+        let kind = Kind::from_descriptor(field.r#type());
         if !value.is_valid(declared) {
             return Err(Error::mismatch(format!("a value of another type stands where a {kind} belongs")));
         }

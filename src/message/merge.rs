@@ -11,6 +11,8 @@ use crate::path::{Hop, Selector};
 use crate::view::{Document, Raw, View};
 
 /// How [`Message::merge_paths`](super::Message::merge_paths) treats a path that ends at a message, a list or a map.
+///
+/// That method has an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MergeOptions {
     replaces_messages: bool,

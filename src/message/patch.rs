@@ -109,7 +109,8 @@ impl Preparer<'_> {
         selection: &Selection<'_>,
         depth: u32,
     ) -> Result<Vec<(MapKey, Patch)>> {
-        let (def, mut patches) = (map.entry_def(), Vec::new());
+        let def = map.entry_def();
+        let mut patches = Vec::new();
         for (way, change) in selection.changes() {
             let Way::Entry(key) = way else { continue };
             let entry = map.entry(key).unwrap_or(owner.empty(def));

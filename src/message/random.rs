@@ -129,7 +129,8 @@ impl Generator<'_> {
         const FLOATS: [f64; 9] = [0.0, -0.0, 1.0, 0.1, -1e-7, 1e-40, f32::MAX as f64, f64::NEG_INFINITY, f64::NAN];
         const INTEGERS: [u64; 8] = [0, 1, u64::MAX, 1 << 31, (1 << 31) - 1, 1 << 63, (1 << 63) - 1, (1 << 53) + 1];
         let rng = &mut self.rng;
-        let (is_edge, float) = (rng.u8(..3) == 0, FLOATS[rng.usize(..FLOATS.len())]);
+        let is_edge = rng.u8(..3) == 0;
+        let float = FLOATS[rng.usize(..FLOATS.len())];
         let finite = |value: f64| if is_edge || value.is_nan() { float } else { value };
         match (field.kind, &field.enum_type) {
             (Kind::Float, _) => (finite(f32::from_bits(rng.u32(..)).into()) as f32).to_bits().into(),

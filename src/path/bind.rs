@@ -232,7 +232,8 @@ impl<'s> Binder<'s> {
     }
 
     fn search(&mut self, root: &'s MessageDef, name: &str, rest: Rest<'_>) -> Result<Op> {
-        let (mut below, mut seen) = (vec![root], foldhash::HashSet::from_iter([root.id]));
+        let mut below = vec![root];
+        let mut seen = foldhash::HashSet::from_iter([root.id]);
         let mut next = 0;
         while let Some(&def) = below.get(next) {
             below.extend(
@@ -267,7 +268,8 @@ fn each(field: Field<'_>, next: OpId) -> Op {
 
 /// Keeps the alternatives that the rest of the path suits. If it suits none, the error of the one that got furthest.
 pub(super) fn those_that_bind<T>(alternatives: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
-    let (mut bound, mut furthest) = (Vec::new(), None::<Error>);
+    let mut bound = Vec::new();
+    let mut furthest = None::<Error>;
     let progress =
         |error: &Error| (error.line_column(), error.hint().is_some_and(|hint| hint.starts_with("did you mean")));
     for alternative in alternatives {

@@ -69,7 +69,8 @@ fn operand(field: Field<'_>, Comparison { operator, literal, span }: &Comparison
             format!("{field} holds {}, which cannot be compared with {}", field.element_type_name(), span.text());
         Error::mismatch(reason)
     };
-    let (kind, is_text) = (field.kind(), matches!(field.kind(), Kind::String | Kind::Bytes));
+    let kind = field.kind();
+    let is_text = matches!(field.kind(), Kind::String | Kind::Bytes);
     if *operator == Operator::Matches {
         let Literal::Text(pattern) = literal else {
             return Err(Error::mismatch("`=~` takes a regular expression in quotes"));

@@ -32,6 +32,9 @@ impl FileSystem {
         if glob.ends_with(is_separator) {
             found.retain(|path| self.is_folder(path));
         }
+        // Two `**` can lead to one path in several ways.
+        let mut seen = foldhash::HashSet::default();
+        found.retain(|path| seen.insert(path.clone()));
         Ok(found)
     }
 

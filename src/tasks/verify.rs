@@ -12,7 +12,7 @@ use crate::location::Location;
 use crate::records::Compression;
 use crate::remark::{Remark, RemarkKind, Remarks};
 use crate::schema::MessageType;
-use crate::tf::checkpoint::{Checkpoint, join_v1_shards, whole_v1_checkpoint};
+use crate::tf::checkpoint::{Checkpoint, join_v1_shards, leads_to_v1_files, whole_v1_checkpoint};
 use crate::tf::model::{Model, ModelFolder, WARMUP_FILE, check_warmup};
 
 /// What was found sound in one input, and what was not.
@@ -35,6 +35,8 @@ pub struct Verification {
     ty: Option<MessageType>,
     records: Option<u64>,
     tensors: Option<u64>,
+    /// Whether it is known to be a V1 checkpoint, even if it does not open.
+    has_v1_files: bool,
     is_partial: bool,
     errors: Vec<Error>,
 }
@@ -69,6 +71,7 @@ impl Verification {
             ty: None,
             records: None,
             tensors: None,
+            has_v1_files: false,
             is_partial: query.counts_messages() || query.has_range(),
             errors: Vec::new(),
         };
@@ -136,7 +139,7 @@ impl Verification {
 
     /// The verdict on all its errors.
     pub fn soundness(&self) -> Soundness {
-        let is_known = self.tensors.is_some() || self.ty.is_some();
+        let is_known = self.tensors.is_some() || self.ty.is_some() || self.has_v1_files;
         let verdict = |error: &Error| match error.kind() {
             _ if error.is_damage() => Soundness::Damaged,
             // A shard or an asset is gone, or text names what its type lacks.
@@ -221,6 +224,7 @@ impl Verification {
     }
 
     fn check_tensors(&mut self, path: &Path, query: &Query) -> Result<()> {
+        self.has_v1_files = leads_to_v1_files(query.files(), path);
         let checkpoint = query.open_checkpoint(path)?;
         self.tensors = Some(checkpoint.entries().len() as u64);
         self.errors.extend(checkpoint.verify().into_iter().map(|error| error.in_file(path)));

@@ -105,13 +105,15 @@ impl TextDocument {
         self.edit(Change::Push, [&path], |document| document.push(&path, value))
     }
 
-    /// As [`Document::clear`].
+    /// As [`Document::clear`]. A default that is written out, as in `allow_growth: false`, goes too.
     ///
     /// # Errors
     ///
     /// As [`Document::clear`].
     pub fn clear(&mut self, path: impl Selector) -> Result<usize> {
-        self.edit(Change::Clear, [&path], |document| document.clear(&path))
+        let length = self.text.len();
+        let count = self.edit(Change::Clear, [&path], |document| document.clear(&path))?;
+        Ok(count.max(usize::from(self.text.len() < length)))
     }
 
     /// Changes the text to say `message`, however that was made.
@@ -167,7 +169,8 @@ impl TextDocument {
     }
 
     fn rewrite(&mut self, wanted: View<'_>, change: Change, places: &Places) -> Result<()> {
-        if wanted == self.view() {
+        let may_clear_default = change == Change::Clear && places.has_parts();
+        if wanted == self.view() && !may_clear_default {
             return Ok(());
         }
         let utf8 = reconcile::reconcile(&to_utf8(&self.text)?, self.view(), wanted, change, places)?;

@@ -66,10 +66,10 @@ impl<'s> Reconciler<'s> {
         for field in &views.old.def().fields {
             let old = written_value(views.old, field);
             let mut new = written_value(views.new, field);
-            if is_same(field, old, new) {
+            let places = views.places.at(Hop::Field(field));
+            if is_same(field, old, new) && !self.may_clear_default(places) {
                 continue;
             }
-            let places = views.places.at(Hop::Field(field));
             let is_assigned = self.change == Change::Set && places.is_whole() && !views.places.is_whole();
             if is_assigned && field.shape == Shape::Implicit {
                 new = Some(views.new.raw_or_default(field));
@@ -81,6 +81,11 @@ impl<'s> Reconciler<'s> {
             }
         }
         Ok(body.finish())
+    }
+
+    /// A `false` in the text is nothing to the message, so clearing it shows only in the places.
+    fn may_clear_default(&self, places: &Places) -> bool {
+        self.change == Change::Clear && (places.is_whole() || places.has_parts())
     }
 
     /// An `Any` whose contents are written out at `slot`.
@@ -135,6 +140,9 @@ impl<'s> Reconciler<'s> {
         }
         let manner = body.manner(field, &slots)?;
         let mut gap = slots.first().map_or_else(|| body.gap_for(field), Slot::gap_before);
+        if slots.is_empty() && new.is_empty() {
+            return Ok(());
+        }
         if slots.is_empty() && !gap.is_in_brackets() {
             body.add(gap, field, Raw::List(lists.new), &manner);
             return Ok(());
@@ -147,10 +155,10 @@ impl<'s> Reconciler<'s> {
             };
             is_left[from] = false;
             let slot = &slots[from];
-            let text = if is_same(field, Some(old[from]), Some(new)) {
+            let places = lists.places.at(Hop::Element(from));
+            let text = if is_same(field, Some(old[from]), Some(new)) && !self.may_clear_default(places) {
                 None
             } else {
-                let places = lists.places.at(Hop::Element(from));
                 Some(self.value(body, slot, field, Versions { old: old[from], new, places })?)
             };
             if origin == Origin::Moved(from) {
@@ -197,11 +205,11 @@ impl<'s> Reconciler<'s> {
         let mut seen = foldhash::HashSet::default();
         for (slot, &old) in slots.iter().zip(&entries).rev() {
             let key = old.entry_key();
+            let places = maps.places.at(Hop::Entry(key));
             match maps.new.entry(key) {
                 None => body.remove(slot),
-                Some(new) if seen.insert(key) && new != old => {
-                    let text =
-                        self.braced(body, slot, Versions { old, new, places: maps.places.at(Hop::Entry(key)) })?;
+                Some(new) if seen.insert(key) && (new != old || self.may_clear_default(places)) => {
+                    let text = self.braced(body, slot, Versions { old, new, places })?;
                     body.replace(slot, text);
                 }
                 Some(_) => {}

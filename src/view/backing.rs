@@ -100,7 +100,8 @@ impl Backing {
 
 /// A handle to `part`, if that lies in `whole`.
 pub(super) fn slice_of(whole: &Bytes, part: &[u8]) -> Option<Bytes> {
-    let (outer, inner) = (whole.as_ptr_range(), part.as_ptr_range());
+    let outer = whole.as_ptr_range();
+    let inner = part.as_ptr_range();
     (outer.start <= inner.start && inner.end <= outer.end).then(|| whole.slice_ref(part))
 }
 

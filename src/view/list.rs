@@ -19,6 +19,16 @@ use crate::wire::{Packed, Writer};
 /// [`List::get`] and [`List::len`] take constant time. On a long packed list of varints, the first few calls scan it,
 /// and later ones take logarithmic time.
 /// [`List::to_vec`] and `iter().for_each(…)` read packed lists in bulk.
+///
+/// ```
+/// use tfreflect::{Document, List, Schema};
+///
+/// let node = Document::parse_text(&Schema::tensorflow().message("NodeDef")?, "input: ['a', 'b']")?;
+/// let inputs: List = node.view().get("input")?;
+/// assert_eq!(inputs.len(), 2);
+/// assert_eq!(inputs.to_vec::<&str>()?, ["a", "b"]);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct List<'a> {
     backing: &'a Backing,
@@ -135,7 +145,8 @@ impl<'a> List<'a> {
     ///
     /// If an element cannot be read as a `T` exactly: see [`FromValue`].
     pub fn to_vec<T: FromValue<'a>>(&self) -> Result<Vec<T>> {
-        let (mut values, mut failure) = (Vec::with_capacity(self.len()), None);
+        let mut values = Vec::with_capacity(self.len());
+        let mut failure = None;
         self.iter().for_each(|value| match T::from_shared(value, &|part| self.share(values.len(), part)) {
             Some(value) => values.push(value),
             None => failure = failure.or(Some(value)),

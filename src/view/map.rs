@@ -17,6 +17,16 @@ use crate::schema::{Field, FieldDef, Kind, MessageDef};
 ///
 /// Iterating sorts the entries, unless they were written in order. On a large map that was parsed, the first few calls
 /// of [`Map::get`] and [`Map::len`] scan it, and later ones take logarithmic and constant time.
+///
+/// ```
+/// use tfreflect::{Document, Map, Schema};
+///
+/// let text = "ret { key: 'y' value: 'old' } ret { key: 'y' value: 'new' }";
+/// let function = Document::parse_text(&Schema::tensorflow().message("FunctionDef")?, text)?;
+/// let outputs: Map = function.view().get("ret")?;
+/// assert_eq!(outputs.len(), 1);
+/// # Ok::<(), tfreflect::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Map<'a> {
     backing: &'a Backing,
@@ -93,7 +103,8 @@ impl<'a> Map<'a> {
 
     #[inline]
     fn in_order(&self) -> Entries<'a> {
-        let (backing, def) = (self.backing, self.entry_def());
+        let backing = self.backing;
+        let def = self.entry_def();
         let rest = match self.items {
             Items::Slots(slots) if slots.len() < 2 || self.ascends(def, slots) => Order::Written(slots.iter()),
             Items::Slots(slots) => Order::Sorted(self.sorted(def, slots).into_iter()),
@@ -155,7 +166,8 @@ impl<'a> Map<'a> {
     /// The entries without the cost of sorting. A key may come again, and then the later entry counts.
     #[inline]
     pub(crate) fn unordered(&self) -> impl Iterator<Item = View<'a>> + use<'a> {
-        let (map, def) = (*self, self.entry_def());
+        let map = *self;
+        let def = self.entry_def();
         let (slots, dynamic) = match self.items {
             Items::Slots(slots) => (slots, None),
             Items::Dynamic(entries) => (&[][..], Some(entries)),

@@ -108,7 +108,8 @@ impl<'a> View<'a> {
     /// The records that the type has no field for: in wire order from a [`Document`], grouped by number from a
     /// [`Message`](crate::Message).
     pub fn unknown_fields(&self) -> impl Iterator<Item = UnknownField<'a>> + use<'a> {
-        let (slots, mut encoded) = (self.unknown_slots(), Vec::new());
+        let slots = self.unknown_slots();
+        let mut encoded = Vec::new();
         if let Node::Dynamic(message) = self.node {
             // prost-reflect keeps their values private, but will encode them.
             message.unknown_fields().for_each(|field| field.encode(&mut encoded));

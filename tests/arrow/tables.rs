@@ -114,6 +114,28 @@ fn a_partition_that_is_not_read_gets_a_remark() {
 }
 
 #[test]
+fn plain_folders_and_hidden_tables_among_partitions() {
+    let scratch = tempfile::tempdir().unwrap();
+    let inner = scratch.path().join("k=1/plain");
+    fs::create_dir_all(&inner).unwrap();
+    fs::copy(table("hive/label=0/city=New%20York/0.parquet"), inner.join("_0.parquet")).unwrap();
+    let folder = Tables::new([scratch.path()]);
+    assert_eq!(rows(&folder).unwrap(), [example(&[("k", &integer(1)), ("x", &integer(1))])]);
+    assert!(remarks(&folder)[0].ends_with("_0.parquet is read too, though pyarrow and Spark skip such a name"));
+
+    let file = Tables::new([inner.join("_0.parquet")]);
+    assert_eq!(rows(&file).unwrap().len(), 1);
+    assert_eq!(remarks(&file), ["the column \"k\" is left out, since only the folders' names hold it"]);
+
+    #[cfg(feature = "cli")]
+    {
+        fs::write(scratch.path().join("README.md"), "Notes").unwrap();
+        let run = crate::support::tfreflect(&["cat", scratch.path().to_str().unwrap()], b"");
+        assert!(run.status == 2 && run.stderr.contains("README.md: this is no table"), "{}", run.stderr);
+    }
+}
+
+#[test]
 fn large_lists_in_a_given_schema_are_filled_as_such() {
     let schema = TableReader::new(fs::File::open(table("large_lists.parquet")).unwrap()).unwrap().schema().clone();
     let options = BatchOptions::new().with_arrow_schema(schema.clone());

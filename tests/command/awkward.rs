@@ -76,6 +76,32 @@ fn the_shards_of_a_v1_checkpoint_are_one() {
 }
 
 #[test]
+fn a_set_of_shards_that_lacks_one_is_never_taken_for_whole() {
+    let scratch = scratch();
+    fs::copy(fixture("awkward/split/model-00000-of-00002"), scratch.path().join("model-00000-of-00002")).unwrap();
+    for name in ["model-?????-of-00002", "model", ""] {
+        let verdict = run_in(&scratch, &format!("verify o/{name}"));
+        assert_eq!(verdict.status, 1, "{name}: {verdict:?}");
+        says(run_in(&scratch, &format!("tensors o/{name}")), 2, "has 2 files, but 1 are here");
+    }
+    fs::copy(fixture("input/train-00000-of-00002"), scratch.path().join("train-00000-of-00002")).unwrap();
+    says(run_in(&scratch, "records count o/train@*"), 2, "a shard is missing");
+    fs::copy(fixture("input/train-00001-of-00002"), scratch.path().join("train-00002-of-00002")).unwrap();
+    assert!(run_in(&scratch, "records count o/train@*").text().ends_with("12 total\n"));
+}
+
+#[test]
+fn a_prefix_may_be_a_dot() {
+    let scratch = scratch();
+    for suffix in [".index", ".data-00000-of-00001"] {
+        fs::copy(fixture("awkward/folder_prefix").join(suffix), scratch.path().join(format!(".{suffix}"))).unwrap();
+    }
+    for name in ["", ".", "..index", "..data-00000-of-00001"] {
+        assert!(run_in(&scratch, &format!("verify o/{name}")).text().ends_with("ok, 2 tensors\n"), "{name}");
+    }
+}
+
+#[test]
 fn a_checkpoint_is_read_by_a_variables_own_name() {
     let checkpoint = Checkpoint::open(fixture("awkward/folder_prefix")).unwrap();
     for name in ["dense/bias", "dense/bias:0", "bias/.ATTRIBUTES/VARIABLE_VALUE"] {
@@ -91,6 +117,10 @@ fn a_constant_with_no_elements_may_list_a_value() {
         assert!(run(&format!("tensors f/awkward/empty_constants.pb {name} --json")).text().contains(r#""values":[]"#));
     }
     run("tensors f/awkward/empty_constants.pb -o o/all.npz").text();
+    let with_content = b"dtype: DT_FLOAT tensor_shape { dim { size: 0 } } tensor_content: 'abcd'";
+    let scratch = scratch();
+    fs::write(scratch.path().join("empty"), with_content).unwrap();
+    run_in(&scratch, "tensors o/empty --type TensorProto -o o/empty.npz").text();
 }
 
 #[test]
@@ -155,6 +185,7 @@ fn warmup_requests_that_serving_refuses_are_damage() {
         (record[..record.len() - 1].to_vec(), false),
         (framed(b""), false),
         (framed(b"\x32\x7f"), false),
+        (framed(b"\x2a\x00"), false),
     ] {
         fs::write(scratch.path().join(WARMUP), &bytes).unwrap();
         for input in ["", "saved_model.pb", WARMUP] {

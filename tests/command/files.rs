@@ -181,3 +181,12 @@ fn shards_that_go_to_a_folder_report_their_progress_as_one() {
     assert_eq!(reports.windows(2).filter(|pair| pair[1].0 < pair[0].0).count(), 1, "{reports:?}");
     assert_eq!(reports.last(), Some(&(size, Some(size))));
 }
+
+#[test]
+fn a_limit_on_the_size_of_files_leaves_nothing_behind() {
+    let scratch = scratch();
+    let mut child = shell(&scratch, "ulimit -c 0; ulimit -f 1; exec $T cat - -o out.pbtxt");
+    child.stdin.take().unwrap().write_all(&fs::read(fixture("models/frozen.pb")).unwrap()).unwrap();
+    assert!(!child.wait().unwrap().success());
+    assert_eq!(count_files(&scratch), 0);
+}

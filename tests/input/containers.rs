@@ -130,6 +130,17 @@ fn grpc_frames_and_eight_byte_lengths_are_told_read_and_written() {
 }
 
 #[test]
+fn an_eight_byte_length_that_reads_as_a_field_is_still_a_length() {
+    for size in [1546, 1554, 1545, 2570] {
+        let message = crate::support::delimited(3, &vec![b'v'; size - 3]);
+        let record = [&(size as u64).to_le_bytes()[..], &message].concat();
+        for count in [1, 2] {
+            assert_eq!(container_of("unnamed", &record.repeat(count)), "length64", "{size}");
+        }
+    }
+}
+
+#[test]
 fn compressed_grpc_frames_are_inflated_within_the_limits() {
     let gzipped = |message: &[u8]| {
         let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
@@ -139,6 +150,7 @@ fn compressed_grpc_frames_are_inflated_within_the_limits() {
     };
     let plain = [grpc_header(0, event(2).len()), event(2)].concat();
     assert_eq!(all_steps(&[gzipped(&event(1)), plain.clone(), gzipped(&event(3))].concat()), [1, 2, 3]);
+    assert_eq!(all_steps(&[grpc_header(0, 0), gzipped(&event(3))].concat()), [0, 3]);
     assert_eq!(all_steps(&[plain, gzipped(&event(3))].concat()), [2, 3]);
 
     let options = ReadOptions::new().with_framing(Framing::Grpc).with_limits(Limits::new().with_max_expansion(999));

@@ -249,6 +249,8 @@ fn a_json_schema_describes_types_fields_and_enums() {
         ("DataType", "DataType"),
     ] {
         let found = schema.pointer(&format!("/$defs/tensorflow.{pointer}/description")).unwrap();
-        assert_eq!(found, lines[&format!("tensorflow.{name}")[..]]);
+        assert_eq!(found.as_str().unwrap().lines().next(), Some(lines[&format!("tensorflow.{name}")[..]]));
     }
+    let values = schema.pointer("/$defs/tensorflow.DataType/description").unwrap().as_str().unwrap();
+    assert!(values.lines().any(|line| line == format!("DT_HALF: {}", lines["tensorflow.DataType.DT_HALF"])));
 }

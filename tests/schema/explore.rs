@@ -30,6 +30,8 @@ fn every_kind_of_symbol_is_found_and_printed() {
     for (name, kind, start) in [
         ("GradientDef", SymbolKind::Message, "message GradientDef {\n  string function_name = 1;\n"),
         ("ResourceHandleProto.hashCode", SymbolKind::Field, "uint64 hash_code = 4;\n"),
+        ("ConfigProto.gpu_options.allow_growth", SymbolKind::Field, "bool allow_growth = 4;\n"),
+        ("Example.features.feature.value.kind", SymbolKind::Oneof, "oneof kind {\n  BytesList bytes_list = 1;\n"),
         ("DataType", SymbolKind::Enum, "enum DataType {\n  DT_INVALID = 0;\n"),
         ("DataType.DT_HALF", SymbolKind::EnumValue, "DT_HALF = 19;\n"),
         ("PredictionService", SymbolKind::Service, "service PredictionService {\n"),
@@ -41,6 +43,7 @@ fn every_kind_of_symbol_is_found_and_printed() {
     }
     let error = |name| Schema::tensorflow().symbol(name).unwrap_err();
     assert_eq!(error("NodeDef.devise").hint(), Some("did you mean `device`?"));
+    assert_eq!(error("GraphDef.node.devise").hint(), Some("did you mean `device`?"));
     assert_eq!(error("device").kind(), ErrorKind::Ambiguous);
 }
 

@@ -51,6 +51,8 @@ fn each_fault_is_an_error_that_names_the_file() {
         (|f| f.dependency.push("m.proto".into()), "leads back to it"),
         (|f| f.public_dependency.push(-1), "import"),
         (|f| f.package = Some("a..b".into()), "is not a valid name"),
+        (|f| f.message_type[0].reserved_name.push("raw".into()), "`p.M.raw` has a name that is reserved"),
+        (|f| field(f, 3).options.get_or_insert_default().packed = Some(true), "`p.M.raw` is packed, but"),
         (|f| entry(f).field.truncate(1), "`p.M.CountsEntry` is a map entry"),
         (|f| entry(f).field[1].number = Some(3), "`p.M.CountsEntry` is a map entry"),
         (|f| entry(f).field[1].set_label(Label::Repeated), "`p.M.CountsEntry` is a map entry"),

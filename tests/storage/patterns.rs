@@ -38,6 +38,9 @@ fn globs_match_what_the_glob_crate_finds_on_disk_and_in_memory() {
         if expected.is_empty() && on_disk.ends_with("**") {
             expected = search(&format!("{}/*", on_disk.trim_end_matches("/**")));
         }
+        // The crate gives a path once for each way in which it matches.
+        let mut seen = std::collections::HashSet::new();
+        expected.retain(|path| seen.insert(path.clone()));
         // The crate finds no hidden folder by name after `**`.
         if pattern.contains("**/.hidden") {
             continue;
@@ -111,4 +114,12 @@ fn any_depth_passes_over_a_loop_of_links() {
     std::os::unix::fs::symlink("..", scratch.path().join("a/up")).unwrap();
     std::os::unix::fs::symlink(".", scratch.path().join("a/here")).unwrap();
     assert_eq!(expand([scratch.path().join("**/*.pb")]).unwrap(), [scratch.path().join("a/x.pb")]);
+}
+
+#[test]
+fn a_path_that_matches_in_two_ways_comes_once() {
+    let scratch = tempfile::tempdir().unwrap();
+    fs::create_dir_all(scratch.path().join("x/x")).unwrap();
+    fs::write(scratch.path().join("x/x/f"), "").unwrap();
+    assert_eq!(expand([scratch.path().join("**/x/**/f")]).unwrap(), [scratch.path().join("x/x/f")]);
 }

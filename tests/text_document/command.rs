@@ -98,3 +98,16 @@ fn a_pipe_keeps_its_text_unless_that_is_one_line_with_no_comment() {
     }
     assert_eq!(run_on(b"op: 'x' name: 'a'", "edit IN --type NodeDef --set name='b'").0.text(), "op: 'x' name: 'b'");
 }
+
+#[test]
+fn clearing_a_written_default_is_a_change() {
+    let (run, file) = run_on(b"name: 'a'\nop: ''  # none\n", "edit -i IN --type NodeDef --clear op");
+    assert_eq!((&run.stderr[..], &file[..]), ("tfreflect: 1 change\n", &b"name: 'a'\n"[..]));
+}
+
+#[test]
+fn a_script_that_suits_a_namesake_says_so() {
+    let args = ["edit", "-", "--type", "BatchingParameters", "--set", "max_batch_size.value=3"];
+    let run = tfreflect(&args, b"max_batch_size { value: 1 }");
+    assert!(run.status == 2 && run.stderr.contains("--type tensorflow.serving.BatchingParameters"), "{}", run.stderr);
+}

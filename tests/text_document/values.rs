@@ -43,6 +43,7 @@ fn a_default_that_is_set_stays_and_one_that_is_cleared_goes() {
             [text, "set allow_growth=false", "allow_growth: false  # shared\nallocator_type: 'x'\n"],
             [text, "clear allow_growth", "allocator_type: 'x'\n"],
             ["allow_growth: false  # shared\n", "set allow_growth=true", "allow_growth: true  # shared\n"],
+            ["allow_growth: false  # shared\nallocator_type: ''\n", "clear allow_growth", "allocator_type: ''\n"],
             ["allow_growth: f allow_growth: t", "set allow_growth=false", "allow_growth: f allow_growth: f"],
         ],
     );
@@ -51,6 +52,23 @@ fn a_default_that_is_set_stays_and_one_that_is_cleared_goes() {
         &ty("ConfigProto"),
         &[[text, "set gpu_options={allocator_type: 'y'}", "gpu_options { allocator_type: 'y' }"]],
     );
+}
+
+#[test]
+fn a_default_that_is_written_out_can_be_cleared_at_any_depth() {
+    let text = "node { name: 'a' device: '' }\nnode { device: '' input: [] attr { key: 's' value { shape { unknown_rank: false } } } }\n";
+    check(
+        &ty("GraphDef"),
+        &[
+            [text, "clear node[*].device", &text.replace(" device: ''", "")],
+            [text, "clear node[0].device", &text.replacen(" device: ''", "", 1)],
+            [text, "clear ..op\nclear node[0].input\nclear versions", text],
+        ],
+    );
+    let mut graph = TextDocument::parse(&ty("GraphDef"), text).unwrap();
+    assert_eq!(graph.clear("..shape.unknown_rank").unwrap(), 1);
+    assert!(!String::from_utf8_lossy(graph.as_bytes()).contains("false"));
+    assert_eq!(graph.clear("..shape.unknown_rank").unwrap(), 0);
 }
 
 #[test]

@@ -4,14 +4,16 @@ use std::io::{self, IsTerminal};
 use std::sync::atomic::Ordering;
 use std::{fs, thread};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use tfreflect::output::{remove_temporary_files, stop_flag};
 
 /// From now on, a signal that would end the process removes the temporary files first.
 pub fn clean_up_on_signals() -> io::Result<()> {
     let ignored = ignored_signals();
-    let wanted = [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(|signal| ignored & 1 << (signal - 1) == 0);
+    let wanted = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGXFSZ]
+        .into_iter()
+        .filter(|signal| ignored & 1 << (signal - 1) == 0);
     let mut signals = Signals::new([0; 0])?;
     let handle = signals.handle();
     // The thread comes first: with handlers and no thread, nothing would end the process.

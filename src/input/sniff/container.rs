@@ -136,6 +136,7 @@ pub(in crate::input) fn layout(
         (_, Some(Format::JsonLines)) if head.is_empty() || head.starts_with(b"{") => {
             FileLayout::Pieces(Format::JsonLines, Cut::AfterLine, start)
         }
+        _ if prefixed::has_whole_length64(head) => FileLayout::Records(Format::Length64),
         _ if is_printable(head) || starts_as_wire(head) => FileLayout::Single,
         (_, named) => damaged_or_prefixed(head, named),
     })

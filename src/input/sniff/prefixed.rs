@@ -28,12 +28,23 @@ pub(super) fn layout(head: &[u8]) -> Option<FileLayout> {
     others.into_iter().any(|header| splits(head, header, 2)).then_some(FileLayout::Foreign(foreign::LENGTH_PREFIXED))
 }
 
+/// Whether `head` is an 8-byte length, a sound message, and then the end or another such length.
+///
+/// Some lengths read as a field too, such as 1546, which is `0a 06` and six zeros.
+pub(super) fn has_whole_length64(head: &[u8]) -> bool {
+    let Some((length, rest)) = head.split_first_chunk() else { return false };
+    let length = usize::try_from(u64::from_le_bytes(*length)).unwrap_or(usize::MAX);
+    let Some((message, after)) = rest.split_at_checked(length) else { return false };
+    length > 0 && matches!(after, [] | [_, _, _, _, 0, 0, 0, 0, ..]) && is_wire(message)
+}
+
 fn is_grpc(head: &[u8]) -> bool {
     let header: ReadHeader = |bytes| match *bytes.first_chunk()? {
         [0, a, b, c, d] => Some((GRPC_HEADER, u32::from_be_bytes([a, b, c, d]).into())),
         _ => None,
     };
-    match head {
+    let empty_frames = head.chunks_exact(GRPC_HEADER).take_while(|frame| *frame == [0; GRPC_HEADER]).count();
+    match &head[empty_frames * GRPC_HEADER..] {
         // The flag of a compressed message.
         [1, _, _, _, _, message @ ..] => {
             matches!(Compression::suggested_by(message), Compression::Gzip | Compression::Zlib)

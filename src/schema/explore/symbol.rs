@@ -9,8 +9,11 @@ use crate::schema::export::print::{DeclaredNames, Notes, ProtoPrinter};
 use crate::schema::model::field::Field;
 use crate::schema::model::lookup;
 use crate::schema::model::message_type::MessageType;
-use crate::schema::tables::{last_part, qualified, scope_of};
+use crate::schema::tables::{TypeId, last_part, qualified, scope_of};
 use crate::schema::{Declaration, Schema};
+
+/// How many fields a name may lead through. Each try looks at every type.
+const MOST_HOPS: usize = 32;
 
 /// What a [`Symbol`] is. It displays in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,7 +28,7 @@ pub enum SymbolKind {
     EnumValue,
     Method,
     File,
-    /// Only a [`Declaration`] is of this kind.
+    /// It is found by its name, but is in no list or search.
     Oneof,
 }
 
@@ -44,7 +47,7 @@ impl fmt::Display for SymbolKind {
     }
 }
 
-/// A message, enum, service, field, enum value, method or file of a [`Schema`]. It displays as its full name.
+/// A message, enum, service, field, oneof, enum value, method or file of a [`Schema`]. It displays as its full name.
 ///
 /// ```
 /// let symbol = tfreflect::Schema::tensorflow().symbol("NodeDef.attr")?;
@@ -65,7 +68,8 @@ pub struct Symbol<'a> {
 impl Schema {
     /// The symbol with this full name, or with this unambiguous suffix of one. A type goes before a member.
     ///
-    /// An enum value goes by its enum's name and its own, and a file by its path or the end of that.
+    /// An enum value goes by its enum's name and its own, and a file by its path or the end of that. A field
+    /// may be named through others, as in `ConfigProto.gpu_options.allow_growth`.
     ///
     /// Each call lists every symbol of the [pool](Schema::pool). [`Schema::message`] is far cheaper for a message type.
     /// [`Symbol`] has an example.
@@ -109,12 +113,35 @@ impl Schema {
             let file = lookup::file(&self.tables, name)?;
             return all.iter().find(|symbol| symbol.full_name == file).map_or(member, |&file| Ok(file.clone()));
         }
-        match (lookup::message(&self.tables, scope_of(name)), lookup::enum_type(&self.tables, scope_of(name))) {
-            (Ok(id), _) => Ok(Symbol::of_field(Field::new(self, self.def(id).field(last_part(name))?))),
+        match (self.owner_named(scope_of(name)), lookup::enum_type(&self.tables, scope_of(name))) {
+            (Ok(id), _) => self.member_named(id, last_part(name)),
             (_, Ok(owner)) => owner.value_named(last_part(name)).and(member),
             _ if ty.as_ref().is_err_and(|error| error.hint().is_some()) => ty,
             _ => member,
         }
+    }
+
+    /// A field or a oneof.
+    fn member_named(&self, owner: TypeId, name: &str) -> Result<Symbol<'_>> {
+        let def = self.def(owner);
+        match def.reflected(self).message.oneofs().find(|oneof| oneof.name() == name && !oneof.is_synthetic()) {
+            Some(oneof) => {
+                Ok(Symbol::new(self, SymbolKind::Oneof, oneof.full_name(), oneof.parent_file(), oneof.path()))
+            }
+            None => Ok(Symbol::of_field(Field::new(self, def.field(name)?))),
+        }
+    }
+
+    /// A message type by its name, or by a way to it through fields: `ConfigProto.gpu_options`.
+    fn owner_named(&self, name: &str) -> Result<TypeId> {
+        let ends = name.match_indices('.').map(|(at, _)| at).rev();
+        lookup::message(&self.tables, name).or_else(|error| {
+            let follow = |end: usize| {
+                let start = lookup::message(&self.tables, &name[..end]).ok()?;
+                name[end + 1..].split('.').try_fold(start, |id, field| self.def(id).field(field).ok()?.message)
+            };
+            ends.take(MOST_HOPS).find_map(follow).ok_or(error)
+        })
     }
 
     /// The symbols of a kind whose full names match, in order of name. Map entries and their fields are left out.
@@ -233,9 +260,11 @@ impl<'a> Symbol<'a> {
     /// ```
     pub fn described_source(&self) -> String {
         let mut notes = Notes::default();
+        // A oneof's fields are declared beside it.
+        let around = if self.kind == SymbolKind::Oneof { &self.path[..self.path.len() - 2] } else { &self.path };
         for inner in self.schema.symbols() {
             if inner.file == self.file
-                && inner.path.starts_with(&self.path)
+                && inner.path.starts_with(around)
                 && let Some(description) = inner.declaration().description_beyond_comments()
             {
                 notes.insert(inner.path, description);

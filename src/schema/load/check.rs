@@ -127,7 +127,11 @@ fn check_names(file: &FileDescriptorProto, contents: &Contents) -> Verdict {
 fn check_ranges(name: &str, message: &DescriptorProto) -> Verdict {
     let reserved = message.reserved_range.iter().map(|range| (range.start(), range.end()));
     let mut ranges = reserved.chain(message.extension_range.iter().map(|range| (range.start(), range.end())));
-    require(ranges.all(|(start, end)| 0 < start && start < end), name, "has an invalid range of field numbers")
+    require(ranges.all(|(start, end)| 0 < start && start < end), name, "has an invalid range of field numbers")?;
+    let reserved: foldhash::HashSet<&str> = message.reserved_name.iter().map(String::as_str).collect();
+    message.field.iter().try_for_each(|field| {
+        require(!reserved.contains(field.name()), &qualified(name, field.name()), "has a name that is reserved")
+    })
 }
 
 fn check_oneofs(name: &str, message: &DescriptorProto) -> Verdict {
@@ -182,6 +186,11 @@ fn check_field(name: &str, field: &FieldDescriptorProto, is_proto3: bool) -> Ver
     let is_named = field.r#type.is_none() || matches!(field.r#type(), Type::Message | Type::Group | Type::Enum);
     require(!is_named || !field.type_name().is_empty(), name, "has no type")?;
     require(is_named || field.type_name().is_empty(), name, "has both a scalar type and a named one")?;
+    let is_packable = field.label() == Label::Repeated
+        && (field.r#type.is_none()
+            || !matches!(field.r#type(), Type::String | Type::Bytes | Type::Message | Type::Group));
+    let is_packed = field.options.as_ref().is_some_and(|options| options.packed());
+    require(is_packable || !is_packed, name, "is packed, but is no list of numbers, bools or enum values")?;
     if is_proto3 {
         require(field.label() != Label::Required, name, "is required, which proto3 does not allow")?;
         require(field.r#type() != Type::Group, name, "is a group, which proto3 does not allow")?;

@@ -94,7 +94,8 @@ fn table(def: &MessageDef, all: &[MessageDef]) -> Box<[Dispatch]> {
         let rivals = dense.iter().zip(&firsts).filter(|(other, _)| field.oneof.is_some() && other.oneof == field.oneof);
         let rivals: u64 = rivals.fold(0, |places, (_, &place)| places | below(place + 1) & !below(place));
         for wire_type in [field.kind.wire_type(), 2] {
-            let (action, is_run) = (action(field, wire_type, all), wire_type == 2 && has_runs(field));
+            let action = action(field, wire_type, all);
+            let is_run = wire_type == 2 && has_runs(field);
             let place = if is_run { first } else { first + places(field) - 1 };
             let is_scanned = place < Dispatch::SPARE_PLACE.into()
                 && !matches!(

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use crate::arrow::{TableFolder, TableReader, Tables};
 use crate::atomic_file::Temporary;
 use crate::error::{Error, Result};
-use crate::input::{Input, Query, is_stdin};
+use crate::input::{Input, Query, is_other_folder, is_stdin};
 use crate::path::FieldPath;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
@@ -31,8 +31,12 @@ impl<'q> ConversionInputs<'q> {
         let named = query.options().expand(patterns)?;
         let mut paths = Vec::new();
         for path in &named {
-            match TableFolder::new(path).tables_in(query.files()) {
+            let folder = TableFolder::new(path);
+            match folder.tables_in(query.files()) {
                 Ok(tables) if !tables.is_empty() => paths.extend(tables),
+                Err(error) if folder.has_parts(query.files()) && is_other_folder(query.files(), path) => {
+                    return Err(error);
+                }
                 _ => paths.push(path.clone()),
             }
         }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::report::{EditReport, StepReport};
 use super::script::{Script, ScriptStep, Verb};
 use crate::edit::Text;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Advice, Error, ErrorKind, Result};
 use crate::message::Message;
 use crate::path::{BoundPath, FieldPath};
 use crate::schema::{Kind, MessageType};
@@ -34,6 +34,17 @@ struct BoundStep<'s> {
 
 impl<'s> BoundScript<'s> {
     pub(super) fn new(script: &'s Script, ty: &MessageType) -> Result<Self> {
+        Self::bind(script, ty).map_err(|error| {
+            let schema = ty.schema();
+            let namesakes = schema.tables().messages.iter().filter(|def| def.name() == ty.name());
+            match namesakes.map(|def| schema.message_type(def.id)).find(|other| Self::bind(script, other).is_ok()) {
+                Some(other) if error.hint().is_none() => error.with_advice(Advice::TryType(other.to_string())),
+                _ => error,
+            }
+        })
+    }
+
+    fn bind(script: &'s Script, ty: &MessageType) -> Result<Self> {
         let bind = |step: &'s ScriptStep| BoundStep::new(step, ty).map_err(|error| blame(step, error));
         Ok(BoundScript { steps: script.steps.iter().map(bind).collect::<Result<_>>()? })
     }
@@ -75,10 +86,15 @@ impl<'s> BoundScript<'s> {
     pub(super) fn apply_to_text(&self, text: &mut TextDocument) -> Result<()> {
         for run in self.steps.chunk_by(|first, next| first.step.verb == next.step.verb && next.step.verb != Verb::Clear)
         {
-            let change = match run[0].step.verb {
+            let first = &run[0];
+            let change = match first.step.verb {
                 Verb::Set => Change::Set,
                 Verb::Push => Change::Push,
-                Verb::Clear => Change::Clear,
+                Verb::Clear => {
+                    let count = text.clear(&first.path).map_err(|error| blame(first.step, error))?;
+                    first.changes.fetch_add(count, Ordering::Relaxed);
+                    continue;
+                }
             };
             text.edit(change, run.iter().map(|bound| &bound.path), |document| Self::apply_steps(run, document))?;
         }

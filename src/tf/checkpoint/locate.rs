@@ -102,21 +102,37 @@ fn with_prefix(files: &FileSystem, path: &Path) -> Result<Option<Vec<PathBuf>>> 
     if files.exists(path) {
         return Ok(None);
     }
-    // A state file names V1 shards by a pattern: `model-?????-of-00002`.
-    let prefix = shard_of(path).map_or_else(|| path.to_owned(), |(prefix, _)| prefix);
-    let count = shard_of(path).map(|(_, count)| count);
-    let is_ours = |file: &PathBuf| {
-        shard_of(file)
-            .is_some_and(|(of, all)| of.file_name() == prefix.file_name() && count.is_none_or(|count| count == all))
-    };
-    let shards: Vec<PathBuf> =
-        files_in(files, folder_of(path)).filter(is_ours).filter(|file| is_v1(files, file)).collect();
+    let shards = v1_shards(files, path);
     match shards.first().and_then(|first| shard_of(first)) {
         Some((_, count)) if count != shards.len() => {
             Err(Error::not_found(format!("this checkpoint has {count} files, but {} are here", shards.len())))
         }
         found => Ok(found.map(|_| shards)),
     }
+}
+
+/// The V1 files of a prefix, or of a pattern such as a state file has: `model-?????-of-00002`.
+fn v1_shards(files: &FileSystem, path: &Path) -> Vec<PathBuf> {
+    let prefix = shard_of(path).map_or_else(|| path.to_owned(), |(prefix, _)| prefix);
+    let count = shard_of(path).map(|(_, count)| count);
+    let is_ours = |file: &PathBuf| {
+        shard_of(file)
+            .is_some_and(|(of, all)| of.file_name() == prefix.file_name() && count.is_none_or(|count| count == all))
+    };
+    files_in(files, folder_of(path)).filter(is_ours).filter(|file| is_v1(files, file)).collect()
+}
+
+/// Whether `path` is the folder, the prefix or the pattern of some V1 files, be they all there or not.
+pub(crate) fn leads_to_v1_files(files: &FileSystem, path: &Path) -> bool {
+    if files.is_folder(path) {
+        return files_in(files, path).any(|file| is_v1(files, &file));
+    }
+    !files.exists(path) && !v1_shards(files, path).is_empty()
+}
+
+/// Whether `pattern` is the name that `Saver.save` gives to a set of V1 shards, of which some are gone.
+pub(crate) fn names_partial_v1_set(files: &FileSystem, pattern: &Path) -> bool {
+    name_of_set(pattern).is_some_and(|name| name == pattern) && with_prefix(files, pattern).is_err()
 }
 
 fn in_folder(files: &FileSystem, folder: &Path) -> Result<Option<Vec<PathBuf>>> {
@@ -177,7 +193,9 @@ pub(super) fn without_suffix(path: &Path, suffix: &str) -> Option<PathBuf> {
     if path.file_name()? == suffix {
         return Some(path.with_file_name(""));
     }
-    (path.extension()? == suffix.trim_start_matches('.')).then(|| path.with_extension(""))
+    // `with_extension` would turn `..index`, whose prefix is a dot, into `..`.
+    let stem = path.file_stem()?;
+    (path.extension()? == suffix.trim_start_matches('.')).then(|| path.with_file_name(stem))
 }
 
 /// `paths`, with each whole set of V1 shards among them as the one name that `Saver.save` gives it.

@@ -22,6 +22,6 @@ mod table;
 mod v1;
 
 pub use entry::Entry;
-pub(crate) use locate::{FileKind, join_v1_shards, whole_v1_checkpoint};
+pub(crate) use locate::{FileKind, join_v1_shards, leads_to_v1_files, names_partial_v1_set, whole_v1_checkpoint};
 pub use reader::Checkpoint;
 pub(crate) use reader::OBJECT_GRAPH_KEY;

@@ -97,7 +97,9 @@ impl Checkpoint {
 
     /// Like [`Checkpoint::is_at`], in any file system.
     pub fn is_at_in(files: &FileSystem, path: impl AsRef<Path>) -> bool {
-        locate::tables(files, path.as_ref()).err().is_none_or(|error| error.kind() == ErrorKind::Ambiguous)
+        let path = path.as_ref();
+        let is_there = |error: Error| error.kind() == ErrorKind::Ambiguous || locate::leads_to_v1_files(files, path);
+        locate::tables(files, path).err().is_none_or(is_there)
     }
 
     /// What to open for the checkpoint that goes with `file`, which holds a message of type `ty`, if it has one.

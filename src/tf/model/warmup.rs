@@ -44,9 +44,13 @@ fn check_requests(files: &FileSystem, path: &Path, limits: Limits) -> Result<()>
             return Err(Error::mismatch(format!("Serving refuses more than {MOST_REQUESTS} warm-up requests")));
         }
         log.reparse(record.bytes().clone()).map_err(|error| record.locate(error))?;
-        if !log.view().raw_fields().any(|(field, _)| field.oneof.is_some()) {
-            return Err(record.locate(Error::malformed("this record holds no request, such as a `predict_log`")));
-        }
+        let request = log.view().raw_fields().find(|(field, _)| field.oneof.is_some());
+        let fault = match request.map(|(field, _)| field.name.as_str()) {
+            None => Error::malformed("this record holds no request, such as a `predict_log`"),
+            Some("session_run_log") => Error::mismatch("Serving refuses a `session_run_log` as a warm-up request"),
+            Some(_) => continue,
+        };
+        return Err(record.locate(fault));
     }
     Ok(())
 }

@@ -75,6 +75,8 @@ impl Tensor {
         let stored = Stored { proto, dtype, shape, count: shape::element_count(shape)?, fill };
         let (field, tensor) = match proto.bytes_named("tensor_content") {
             [] => (dtype.list_name(), stored.read_list()),
+            // TensorFlow does not look at the contents of a tensor with no elements.
+            _ if stored.count == 0 && fill == Fill::WithLast => (dtype.list_name(), stored.read_list()),
             content => ("tensor_content", stored.read_content(proto.share(content))),
         };
         tensor.map_err(|error| error.inside(Location::default().field(field)))

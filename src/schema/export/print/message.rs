@@ -114,6 +114,10 @@ impl<'a> ProtoPrinter<'a> {
         let index = index as usize;
         match list {
             tag::MESSAGE_FIELD => self.field(&scope, list, index),
+            tag::MESSAGE_ONEOF => {
+                let is_member = |&at: &usize| message.field[at].oneof_index == Some(index as i32);
+                self.oneof(&scope, index, (0..message.field.len()).filter(is_member));
+            }
             tag::MESSAGE_EXTENSION => self.extend(&scope, index..index + 1),
             tag::MESSAGE_ENUM => self.inside_enum(&message.enum_type[index], place, list, index, rest),
             _ => {
@@ -151,17 +155,19 @@ impl<'a> ProtoPrinter<'a> {
                     self.inside_message(message, &scope.place.child(scope.messages.0, index, message.name()), &[]);
                 }
                 Statement::Field(index) => self.field(scope, tag::MESSAGE_FIELD, index),
-                Statement::Oneof(index, fields) => {
-                    let name = scope.message.map_or("", |message| message.oneof_decl[index].name());
-                    let place = scope.place.child(tag::MESSAGE_ONEOF, index, name);
-                    self.page.open(&place.path, format_args!("oneof {name}"));
-                    self.option_statements(&place);
-                    fields.for_each(|index| self.field(scope, tag::MESSAGE_FIELD, index));
-                    self.page.close();
-                }
+                Statement::Oneof(index, fields) => self.oneof(scope, index, fields),
                 Statement::Extend(extensions) => self.extend(scope, extensions),
             }
         }
+    }
+
+    fn oneof(&mut self, scope: &DeclarationScope, index: usize, fields: impl Iterator<Item = usize>) {
+        let name = scope.message.map_or("", |message| message.oneof_decl[index].name());
+        let place = scope.place.child(tag::MESSAGE_ONEOF, index, name);
+        self.page.open(&place.path, format_args!("oneof {name}"));
+        self.option_statements(&place);
+        fields.for_each(|index| self.field(scope, tag::MESSAGE_FIELD, index));
+        self.page.close();
     }
 
     pub(super) fn extend(&mut self, scope: &DeclarationScope, extensions: Range<usize>) {
