@@ -24,7 +24,7 @@ use crate::error::{Error, Result};
 use crate::limits::{Limits, check_memory};
 
 /// A row may be an image, so batches go by bytes too.
-const BATCH_BYTES: u64 = 16 << 20;
+const BATCH_BYTES: u64 = 4 << 20;
 const BATCH_ROWS: u64 = 1024;
 /// What a decoded value takes besides its bytes: its levels, and an offset or a view.
 const VALUE_OVERHEAD: u64 = 20;

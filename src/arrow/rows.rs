@@ -156,7 +156,7 @@ impl Rows {
 
     /// Nulls and dictionaries let a few bytes stand for any number of rows, of any size.
     fn encode_some(&mut self, batch: &RecordBatch) -> Result<()> {
-        const ENOUGH_BYTES: usize = 8 << 20;
+        const ENOUGH_BYTES: usize = 2 << 20;
         let tables = &self.dataset.tables;
         let first = batch.slice(0, batch.num_rows().min(BATCH_RECORDS));
         let first = self.dataset.parts[self.at].complete(&first, tables.columns.as_deref())?;

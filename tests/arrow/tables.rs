@@ -151,7 +151,7 @@ fn a_value_that_every_row_repeats_is_read_a_few_rows_at_a_time() {
     let path = table("repeated_value.parquet");
     let batch = TableReader::new(fs::File::open(&path).unwrap()).unwrap().next().unwrap().unwrap();
     assert_eq!(batch["x"].data_type(), &DataType::Binary);
-    assert!(batch.num_rows() * 500_000 <= 16 << 20);
+    assert!(batch.num_rows() * 500_000 <= 4 << 20);
 
     let mut input = Tables::new([path]).open(&OpenOptions::new()).unwrap().with_skip(100).with_limit(1);
     assert_eq!(input.read_document().unwrap().view().get::<&[u8]>("@x[0]").unwrap().len(), 500_000);
