@@ -1,5 +1,7 @@
 //! Replacing values with what a closure makes of them.
 
+use std::collections::HashMap;
+
 use prost_reflect::Value as Dynamic;
 
 use super::cursor::MessageMut;
@@ -53,7 +55,8 @@ impl MessageMut<'_> {
         self.make(self.modification(&path, |view: View<'_>| change(view))?)
     }
 
-    /// A plan parses each new value. `name` and `input[*]`, which a loop over messages changes, need none.
+    /// A plan parses each new value. `name`, `input[*]` and `ret[*].value`, which a loop over messages changes, need
+    /// none.
     fn modification<'v, T: FromValue<'v>, U: ToValue>(
         &'v self,
         path: &dyn Selector,
@@ -62,9 +65,8 @@ impl MessageMut<'_> {
         let view = self.view();
         let resolved = path.resolve(view)?;
         // Bytes are left to the plan, which can share them.
-        let plain_field = |index: Option<usize>| {
-            Some(&view.def().fields[index?]).filter(|field| field.kind.is_numeric() || field.kind == Kind::String)
-        };
+        let is_plain = |field: &FieldDef| field.kind.is_numeric() || field.kind == Kind::String;
+        let plain_field = |index: Option<usize>| Some(&view.def().fields[index?]).filter(|field| is_plain(field));
         let place = |field: &FieldDef| Location::default().field(&field.path_name());
 
         if let Some(field) = plain_field(resolved.field_index())
@@ -85,6 +87,23 @@ impl MessageMut<'_> {
                 elements.extend(new.map_err(|error| error.inside(place(field).index(index)))?);
             }
             return Ok(Modification::Field(field.index as usize, Some(Dynamic::List(elements)), old.len()));
+        }
+        if let Some(index) = resolved.each_value_of_map_index()
+            && let field = &view.def().fields[index]
+            && let Some(Raw::Map(old)) = view.raw(field)
+            && let [key_field, value_field] = &old.entry_def().fields[..]
+            && is_plain(value_field)
+        {
+            let old = old.entries();
+            let count = old.len();
+            let mut entries = HashMap::with_capacity(count);
+            for entry in old {
+                let key = entry.entry_key();
+                let new = self.changed(value_field, entry.entry_value(), &mut change);
+                let new = new.map_err(|error| error.inside(place(field).subscript(key)))?;
+                entries.extend(key.to_dynamic(key_field.kind).zip(new));
+            }
+            return Ok(Modification::Field(index, Some(Dynamic::Map(entries)), count));
         }
         self.planner().modify(path, change).map(Modification::Plan)
     }

@@ -71,6 +71,15 @@ impl Resolved<'_> {
         matches!(ops[next], Op::Slice(None, None, end) if matches!(ops[end], Op::Done)).then_some(index)
     }
 
+    /// The map's index, if the selector is `field[*].value` and no more.
+    pub(crate) fn each_value_of_map_index(&self) -> Option<usize> {
+        let Form::Path(path) = &self.0 else { return None };
+        let ops = &path.0.program.ops;
+        let Op::Field((index, next)) = ops[path.0.start] else { return None };
+        let Op::Entries(next) = ops[next] else { return None };
+        matches!(ops[next], Op::Field((1, end)) if matches!(ops[end], Op::Done)).then_some(index)
+    }
+
     /// Calls `visitor` with each match until it returns `false`.
     #[inline]
     pub(crate) fn visit<'a>(&self, view: View<'a>, mode: Mode, visitor: Visitor<'_, 'a>) -> Result<()> {

@@ -117,11 +117,17 @@ fn modifying_a_messages_own_values_does_what_a_plan_does() {
         |old| Ok(Some(if old == "y" { Value::I32(1) } else { Value::String("fine") })),
         |_| Err(Error::new(ErrorKind::Unsupported, "refused")),
     ];
-    for text in ["", "name: 'y' input: ['x', 'y', 'z']"] {
-        for path in ["name", "input[*]", "experimental_type.type_id"] {
+    let node_paths = ["name", "input[*]", "experimental_type.type_id"];
+    let outputs = "ret { key: 'b' value: 'y' } ret { key: 'a' value: 'x' } ret { key: 'c' }";
+    for (name, text, paths) in [
+        ("NodeDef", "", &node_paths[..]),
+        ("NodeDef", "name: 'y' input: ['x', 'y', 'z']", &node_paths),
+        ("FunctionDef", outputs, &["ret[*].value", "ret[*].key", "control_ret[*].value"]),
+    ] {
+        for &path in paths {
             for change in changes {
-                let mut node = message("NodeDef", text);
-                let mut planned = document("NodeDef", text);
+                let mut node = message(name, text);
+                let mut planned = document(name, text);
                 let outcome = node.modify_str(path, change).map_err(|error| error.to_string());
                 assert_eq!(outcome, planned.modify_str(path, change).map_err(|error| error.to_string()));
                 assert_eq!(node.view(), planned.view());
