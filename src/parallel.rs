@@ -28,8 +28,8 @@ pub(crate) fn in_order<T, U: Send>(
     work: impl Fn(T) -> U + Sync,
     mut sink: impl FnMut(U) -> Result<bool>,
 ) -> Result<()> {
-    // Most inputs end here, and are spared the threads.
     let mut weight = 0;
+    // Most inputs end here, and are spared the threads.
     for _ in 0..2 {
         let Some(task) = tasks.next() else { return Ok(()) };
         weight = weigh(&task);

@@ -97,10 +97,10 @@ impl TableFolder {
     /// Without the hidden files, and those such as `_SUCCESS` that Spark leaves.
     fn entries(&self, files: &FileSystem) -> Result<Vec<PathBuf>> {
         let mut paths = files.list(&self.path)?;
-        let is_partition = |path: &Path| partition_of(path).is_some() && files.is_folder(path);
         // macOS keeps a file's attributes beside it under this prefix.
         let is_sidecar = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("._"));
-        paths.retain(|path| !is_hidden(path) || is_table(files, path) && !is_sidecar(path) || is_partition(path));
+        paths
+            .retain(|path| !is_hidden(path) || is_table(files, path) && !is_sidecar(path) || is_partition(files, path));
         Ok(paths)
     }
 
@@ -169,7 +169,11 @@ pub(super) fn is_hidden(path: &Path) -> bool {
 }
 
 fn is_part(files: &FileSystem, path: &Path) -> bool {
-    is_table(files, path) || partition_of(path).is_some() && files.is_folder(path)
+    is_table(files, path) || is_partition(files, path)
+}
+
+fn is_partition(files: &FileSystem, path: &Path) -> bool {
+    partition_of(path).is_some() && files.is_folder(path)
 }
 
 fn is_table(files: &FileSystem, path: &Path) -> bool {

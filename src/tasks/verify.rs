@@ -35,8 +35,8 @@ pub struct Verification {
     ty: Option<MessageType>,
     records: Option<u64>,
     tensors: Option<u64>,
-    /// Whether it is known to be a V1 checkpoint, even if it does not open.
-    has_v1_files: bool,
+    /// Whether it has V1 files that do not open as a checkpoint.
+    is_broken_v1: bool,
     is_partial: bool,
     errors: Vec<Error>,
 }
@@ -71,7 +71,7 @@ impl Verification {
             ty: None,
             records: None,
             tensors: None,
-            has_v1_files: false,
+            is_broken_v1: false,
             is_partial: query.counts_messages() || query.has_range(),
             errors: Vec::new(),
         };
@@ -139,7 +139,7 @@ impl Verification {
 
     /// The verdict on all its errors.
     pub fn soundness(&self) -> Soundness {
-        let is_known = self.tensors.is_some() || self.ty.is_some() || self.has_v1_files;
+        let is_known = self.tensors.is_some() || self.ty.is_some() || self.is_broken_v1;
         let verdict = |error: &Error| match error.kind() {
             _ if error.is_damage() => Soundness::Damaged,
             // A shard or an asset is gone, or text names what its type lacks.
@@ -224,8 +224,9 @@ impl Verification {
     }
 
     fn check_tensors(&mut self, path: &Path, query: &Query) -> Result<()> {
-        self.has_v1_files = leads_to_v1_files(query.files(), path);
-        let checkpoint = query.open_checkpoint(path)?;
+        let opened = query.open_checkpoint(path);
+        self.is_broken_v1 = opened.is_err() && leads_to_v1_files(query.files(), path);
+        let checkpoint = opened?;
         self.tensors = Some(checkpoint.entries().len() as u64);
         self.errors.extend(checkpoint.verify().into_iter().map(|error| error.in_file(path)));
         Ok(())

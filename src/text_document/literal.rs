@@ -86,7 +86,7 @@ fn integer_like(model: &str, magnitude: u64) -> String {
     }
 }
 
-/// `plain` with the model's point and suffix, and with an exponent if the model has one and that is no longer.
+/// `plain` with the model's point and suffix, and with an exponent if the model has one and that adds no length.
 fn float_like(model: &str, mut plain: String) -> String {
     let Some(value) = plain.parse::<f64>().ok().filter(|value| value.is_finite()) else { return plain };
     let scientific = if model.contains('E') { format!("{value:E}") } else { format!("{value:e}") };

@@ -82,8 +82,7 @@ pub(super) fn fitting_namesake(ty: &MessageType, format: Format, message: &[u8])
     if matches!(sample, Sample::Binary(_)) || sample.weigh(schema, ty.def()).doubt == 0 {
         return None;
     }
-    let namesakes = schema.tables().messages.iter().filter(|def| def.name() == ty.name());
-    let weighed = namesakes.map(|def| (def, sample.weigh(schema, def)));
+    let weighed = ty.namesakes().map(|def| (def, sample.weigh(schema, def)));
     let fitting = weighed.filter(|(_, evidence)| evidence.doubt == 0 && evidence.credit > 0);
     fitting.min_by_key(|(_, evidence)| Reverse(evidence.credit)).map(|(def, _)| schema.message_type(def.id))
 }

@@ -129,9 +129,10 @@ fn check_ranges(name: &str, message: &DescriptorProto) -> Verdict {
     let mut ranges = reserved.chain(message.extension_range.iter().map(|range| (range.start(), range.end())));
     require(ranges.all(|(start, end)| 0 < start && start < end), name, "has an invalid range of field numbers")?;
     let reserved: foldhash::HashSet<&str> = message.reserved_name.iter().map(String::as_str).collect();
-    message.field.iter().try_for_each(|field| {
-        require(!reserved.contains(field.name()), &qualified(name, field.name()), "has a name that is reserved")
-    })
+    match message.field.iter().find(|field| reserved.contains(field.name())) {
+        Some(field) => require(false, &qualified(name, field.name()), "has a name that is reserved"),
+        None => Ok(()),
+    }
 }
 
 fn check_oneofs(name: &str, message: &DescriptorProto) -> Verdict {
@@ -187,8 +188,7 @@ fn check_field(name: &str, field: &FieldDescriptorProto, is_proto3: bool) -> Ver
     require(!is_named || !field.type_name().is_empty(), name, "has no type")?;
     require(is_named || field.type_name().is_empty(), name, "has both a scalar type and a named one")?;
     let is_packable = field.label() == Label::Repeated
-        && (field.r#type.is_none()
-            || !matches!(field.r#type(), Type::String | Type::Bytes | Type::Message | Type::Group));
+        && !matches!(field.r#type(), Type::String | Type::Bytes | Type::Message | Type::Group);
     let is_packed = field.options.as_ref().is_some_and(|options| options.packed());
     require(is_packable || !is_packed, name, "is packed, but is no list of numbers, bools or enum values")?;
     if is_proto3 {

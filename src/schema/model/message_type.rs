@@ -100,6 +100,11 @@ impl MessageType {
         (0..self.def().oneofs.len() as u32).map(|index| Oneof::new(&self.schema, self.def(), index))
     }
 
+    /// The schema's types that have this one's short name, itself among them.
+    pub(crate) fn namesakes(&self) -> impl Iterator<Item = &MessageDef> {
+        self.schema.tables().messages.iter().filter(|def| def.name() == self.name())
+    }
+
     /// The same type as prost-reflect has it.
     ///
     /// The first call on a schema loads its [pool](Schema::pool).

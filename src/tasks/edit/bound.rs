@@ -34,13 +34,14 @@ struct BoundStep<'s> {
 
 impl<'s> BoundScript<'s> {
     pub(super) fn new(script: &'s Script, ty: &MessageType) -> Result<Self> {
-        Self::bind(script, ty).map_err(|error| {
-            let schema = ty.schema();
-            let namesakes = schema.tables().messages.iter().filter(|def| def.name() == ty.name());
-            match namesakes.map(|def| schema.message_type(def.id)).find(|other| Self::bind(script, other).is_ok()) {
-                Some(other) if error.hint().is_none() => error.with_advice(Advice::TryType(other.to_string())),
-                _ => error,
-            }
+        let error = match Self::bind(script, ty) {
+            Err(error) if error.hint().is_none() => error,
+            outcome => return outcome,
+        };
+        let mut namesakes = ty.namesakes().map(|def| ty.schema().message_type(def.id));
+        Err(match namesakes.find(|other| Self::bind(script, other).is_ok()) {
+            Some(other) => error.with_advice(Advice::TryType(other.to_string())),
+            None => error,
         })
     }
 

@@ -73,11 +73,11 @@ impl Tensor {
     /// The values in `proto`, whatever dtype and shape it declares.
     pub(crate) fn from_stored(proto: View<'_>, dtype: DataType, shape: &[u64], fill: Fill) -> Result<Self> {
         let stored = Stored { proto, dtype, shape, count: shape::element_count(shape)?, fill };
-        let (field, tensor) = match proto.bytes_named("tensor_content") {
-            [] => (dtype.list_name(), stored.read_list()),
-            // TensorFlow does not look at the contents of a tensor with no elements.
-            _ if stored.count == 0 && fill == Fill::WithLast => (dtype.list_name(), stored.read_list()),
-            content => ("tensor_content", stored.read_content(proto.share(content))),
+        let content = proto.bytes_named("tensor_content");
+        let (field, tensor) = if content.is_empty() || stored.ignores_values() {
+            (dtype.list_name(), stored.read_list())
+        } else {
+            ("tensor_content", stored.read_content(proto.share(content)))
         };
         tensor.map_err(|error| error.inside(Location::default().field(field)))
     }
@@ -132,6 +132,11 @@ struct Stored<'a> {
 }
 
 impl Stored<'_> {
+    /// TensorFlow does not look at the values of a tensor with no elements, and `tf.zeros([0], tf.string)` lists one.
+    fn ignores_values(&self) -> bool {
+        self.count == 0 && self.fill == Fill::WithLast
+    }
+
     fn read_content(&self, content: Bytes) -> Result<Tensor> {
         if self.dtype.width().is_some() {
             return Tensor::from_le_bytes(self.dtype, self.shape, content);
@@ -153,8 +158,7 @@ impl Stored<'_> {
 
     fn read_list(&self) -> Result<Tensor> {
         let mut raw = self.proto.raw(list_field(self.proto.def(), self.dtype)?);
-        if self.count == 0 && self.fill == Fill::WithLast {
-            // `tf.zeros([0], tf.string)` lists the value that it would have repeated.
+        if self.ignores_values() {
             raw = None;
         } else if raw.is_none() {
             self.check_other_lists()?;
