@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use once_cell::race::OnceBox;
 
+use super::scan::NO_CHILDREN;
 use super::slot::{Slot, obeys_the_rules};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
@@ -117,8 +118,8 @@ impl<'a> Indexer<'a> {
         let mut inner = Pending { ty, holder, first: self.slots.len(), depth };
         let is_whole = slot.origin != Slot::NO_RECORD;
         let indexed = match if is_whole { self.scan(&mut inner, slot.range().start, slot.range().end) } else { None } {
-            Some(false) => return Ok(()),
-            Some(true) => self.descend(inner.ty, inner.first, inner.depth),
+            Some(NO_CHILDREN) => return Ok(()),
+            Some(first_child) => self.descend(inner.ty, inner.first, first_child, inner.depth),
             None => self.irregular(inner.ty, inner.holder, inner.first, inner.depth),
         };
         indexed.map_err(|error| self.locate_in_chain(error, ty, holder, inner.holder))
@@ -151,13 +152,13 @@ impl<'a> Indexer<'a> {
         self.normalize(def, first, depth)?;
         self.is_unusual |= self.slots[first..].last().is_some_and(|slot| slot.is_unknown());
         self.finish(&Pending { ty, holder, first, depth });
-        self.descend(ty, first, depth)
+        self.descend(ty, first, first, depth)
     }
 
-    /// Indexes the submessages among the slots from `first` on. Their scan is inlined here.
-    fn descend(&mut self, ty: TypeId, first: usize, depth: u32) -> Result<()> {
+    /// Indexes the submessages among the slots from `first` on, none of which is before `first_child`. Their scan is inlined here.
+    fn descend(&mut self, ty: TypeId, first: usize, first_child: usize, depth: u32) -> Result<()> {
         let children = &self.scan_table(ty).children[..];
-        for at in first..self.slots.len() {
+        for at in first_child..self.slots.len() {
             let slot = self.slots[at];
             let child = children.get(slot.field()).copied().unwrap_or(Dispatch::NO_CHILD);
             // The scan has finished any empty message.

@@ -61,8 +61,6 @@ impl Dispatch {
     pub(crate) const CHECK: u8 = 1;
     /// The note of a record that must be encoded anew.
     pub(crate) const REWRITE: u8 = 2;
-    /// No tag has it, or closes it.
-    pub(crate) const SPARE_PLACE: u8 = 62;
     /// That of every tag which the scan leaves to the careful reader.
     const NEVER_OPEN: u8 = 63;
     pub(crate) const CLOSED_AT_FIRST: u64 = 1 << Self::NEVER_OPEN;
@@ -123,7 +121,7 @@ fn table(def: &MessageDef, all: &[MessageDef]) -> Box<[Dispatch]> {
     let places = |field: &FieldDef| 1 + u32::from(has_runs(field));
     let firsts: Vec<u32> =
         dense.iter().scan(0, |next, field| Some(std::mem::replace(next, *next + places(field)))).collect();
-    let below = |place: u32| (1 << place.min(Dispatch::SPARE_PLACE.into())) - 1;
+    let below = |place: u32| (1_u64 << place.min(Dispatch::NEVER_OPEN.into())) - 1;
     let tags = dense.last().map_or(0, |field| (field.number as usize + 1) * 8);
     let mut by_tag = vec![Dispatch::UNKNOWN; tags];
     for (field, &first) in dense.iter().zip(&firsts) {
@@ -133,7 +131,7 @@ fn table(def: &MessageDef, all: &[MessageDef]) -> Box<[Dispatch]> {
             let action = action(field, wire_type, all);
             let is_run = wire_type == 2 && has_runs(field);
             let place = if is_run { first } else { first + places(field) - 1 };
-            let is_scanned = place < Dispatch::SPARE_PLACE.into()
+            let is_scanned = place < Dispatch::NEVER_OPEN.into()
                 && !matches!(
                     action,
                     Action::Group
