@@ -212,10 +212,16 @@ def processes(folder: Path, native: Path, prefix: Path) -> None:
         by_cores = cost_by_cores(COMMAND, *words.split(), *shards)
         add(f"`{words}` of it as 6 gzip shards", by_cores[2], "one core", by_cores[1])
     size = model.stat().st_size / 1e6
-    for title, step in (("one field", "saved_model_schema_version=2"), ("every node", '..node_def[*].device="/cpu:0"')):
-        ours = cost(COMMAND, "edit", model, "--set", step, "--to", "binary")
+    scripts = {
+        "one field": ["saved_model_schema_version=2"],
+        "every node": ['..node_def[*].device="/cpu:0"'],
+        "a map in every node": ['..node_def[*].attr["T"].type=DT_HALF'],
+        "100 nodes in as many steps": [f'meta_graphs[0].graph_def.node[{at}].device="/cpu:0"' for at in range(100)],
+    }
+    for title, steps in scripts.items():
+        ours = cost(COMMAND, "edit", model, *(f"--set={step}" for step in steps), "--to", "binary")
         ratio = f"{(ours.megabytes or math.nan) / size:.1f} times that in memory"
-        rows.append([f"`edit` of {title} of saved_model × 10", str(ours), f"The file: {size:.0f} MB", ratio])
+        rows.append([f"`edit` of saved_model × 10: {title}", str(ours), f"The file: {size:.0f} MB", ratio])
     print_table(["Job", "tfreflect", "Peer", "Ratio"], rows)
 
 

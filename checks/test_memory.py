@@ -173,9 +173,13 @@ def peak_bytes(*args):
     [
         ["--set", "saved_model_schema_version=2"],
         ["--set", '..node_def[*].device="/cpu:0"', "--set", "saved_model_schema_version=2"],
+        ["--set", '..node_def[*].attr["T"].type=DT_HALF'],
+        ["--clear", '..node_def[*].attr["data_format"]'],
+        [f'--set=meta_graphs[0].graph_def.library.function[{number}].node_def[0].device="a"' for number in range(12)],
+        [f'--set=..node_def[*].device="{number}"' for number in range(9)],
     ],
 )
-def test_setting_fields_takes_less_than_four_times_the_file(steps, model_of_many_nodes):
+def test_editing_takes_less_than_four_times_the_file(steps, model_of_many_nodes):
     peak = peak_bytes("edit", model_of_many_nodes, "--type", "SavedModel", *steps, "--to", "binary")
     assert peak < 4 * model_of_many_nodes.stat().st_size
 
@@ -193,3 +197,14 @@ def test_gzip_shards_do_not_pile_up_behind_a_slow_reader(tmp_path):
         size += sum(len(part) for part in iter(lambda: process.stdout.read(MIB), b""))
         error = process.stderr.read()
     assert (process.returncode, size) == (0, 40 * 10_000 * (8 + len(record))), error
+
+
+@pytest.mark.parametrize("job", ["records count", "verify", "cat --to length64"])
+def test_gzip_shards_of_large_records_are_not_opened_on_every_thread(job, tmp_path):
+    record = example({b"x": field(1, field(1, random.Random(1).randbytes(MIB // 64) * 64 * 24))})
+    contents = gzip.compress((struct.pack("<Q", len(record)) + record) * 3, compresslevel=1)
+    shards = [tmp_path / f"shard-{number}.gz" for number in range(8)]
+    for shard in shards:
+        shard.write_bytes(contents)
+    # Eight threads with a record and a copy each would take 384 MiB.
+    assert peak_bytes(*job.split(), *shards, "--from", "length64") < 200 * MIB

@@ -16,6 +16,7 @@ mod value_kind;
 mod walk_mut;
 
 pub(crate) use field_writer::{Destination, Extent, FieldWriter};
+pub(crate) use patch::Patch;
 pub(crate) use plan::{Action, Change, Plan, Selection, Way};
 pub(crate) use resolve::Planner;
 #[cfg(feature = "serde")]
@@ -25,11 +26,9 @@ pub(crate) use to_value::Outline;
 pub use to_value::{Text, ToValue};
 pub use walk_mut::MatchMut;
 
-use self::patch::Patch;
 use crate::error::Result;
 use crate::path::{Flow, Selector};
 use crate::view::{Document, FromValue, View};
-use crate::wire::Writer;
 
 /// Edits rewrite only the messages on the way to what they address, and copy the rest, unknown fields included.
 ///
@@ -138,21 +137,17 @@ impl Document {
     /// Applies a plan with no way back: after an error, the message may be lost. In return, the old bytes, the new ones
     /// and the index of a large message are never all in memory at once.
     pub(crate) fn apply_for_good(&mut self, plan: Plan) -> Result<usize> {
-        const LARGE: usize = 1 << 20;
         let count = plan.count();
         if count == 0 {
             return Ok(0);
-        }
-        if self.as_bytes().len() < LARGE {
-            let mut patch = Patch::copying(Writer::with_capacity(self.as_bytes().len() + 64));
-            splice::splice(self.view(), &plan.root(), 0, &mut patch)?;
-            return self.reparse(patch.finish()).map(|()| count);
         }
         let old = self.as_bytes().clone();
         let mut patch = Patch::over(&old);
         splice::splice(self.view(), &plan.root(), 0, &mut patch)?;
         drop(plan);
-        self.release();
+        if old.len() >= Patch::LEAST_SOURCE {
+            self.release();
+        }
         let new = patch.finish();
         drop(old);
         self.reparse(new).map(|()| count)

@@ -107,8 +107,13 @@ impl Plan {
             Hop::Element(index) => Step::Element(index as u32),
             Hop::Cast(def) => Step::Cast(def.id),
             Hop::Entry(key) => {
-                self.keys.push(OwnedKey::new(key));
-                Step::Entry(self.keys.len() as u32 - 1)
+                // An edit of many maps has the same few keys in each.
+                let mut recent = (0..self.keys.len()).rev().take(4);
+                let at = recent.find(|&at| self.keys[at].get() == key).unwrap_or_else(|| {
+                    self.keys.push(OwnedKey::new(key));
+                    self.keys.len() - 1
+                });
+                Step::Entry(at as u32)
             }
         };
         self.nodes.push(Node { step, action });

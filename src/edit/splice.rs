@@ -4,7 +4,7 @@ use super::patch::Patch;
 use super::plan::{Change, Selection, Way};
 use crate::error::Result;
 use crate::schema::{FieldDef, TypeId};
-use crate::view::{Key, List, Map, Raw, View, write_element, write_field};
+use crate::view::{Key, List, Map, Output, Raw, View, write_element, write_field};
 use crate::wire::Writer;
 
 /// Writes the fields of `view`, which lies at `depth`, with the changes made.
@@ -87,18 +87,22 @@ fn splice_list(view: View<'_>, list: List<'_>, change: Change<'_, '_>, depth: u3
 
 fn splice_map(view: View<'_>, map: Map<'_>, selection: &Selection<'_>, depth: u32, out: &mut Patch<'_>) -> Result<()> {
     let field = map.field().def;
-    let mut untouched = map.entries().peekable();
+    let mut untouched = map.entries_with_records().peekable();
+    let copy = |(entry, record): (View<'_>, Option<&[u8]>), out: &mut Patch<'_>| match record {
+        Some(record) => out.raw(record),
+        None => write_element(field, Raw::Message(entry), out),
+    };
     for (way, change) in selection.changes() {
         let Way::Entry(key) = way else { continue };
-        while let Some(earlier) = untouched.next_if(|entry| entry.entry_key() < key) {
-            write_element(field, Raw::Message(earlier), &mut out.writer);
+        while let Some(earlier) = untouched.next_if(|(entry, _)| entry.entry_key() < key) {
+            copy(earlier, out);
         }
-        let old = untouched.next_if(|entry| entry.entry_key() == key);
+        let old = untouched.next_if(|(entry, _)| entry.entry_key() == key).map(|(entry, _)| entry);
         if change.replacement(field).is_none() {
             splice_entry(field, key, old, view.empty(map.entry_def()), &change.below(), depth, out)?;
         }
     }
-    untouched.for_each(|entry| write_element(field, Raw::Message(entry), &mut out.writer));
+    untouched.for_each(|entry| copy(entry, out));
     Ok(())
 }
 

@@ -102,6 +102,19 @@ impl<'a> Map<'a> {
         self.in_order()
     }
 
+    /// Like [`Map::entries`], each with its record as the input had it, if it was parsed.
+    pub(crate) fn entries_with_records(&self) -> impl Iterator<Item = (View<'a>, Option<&'a [u8]>)> + use<'a> {
+        let map = *self;
+        let def = self.entry_def();
+        let (slots, opened) = match self.items {
+            Items::Slots(slots) => (slots, None),
+            Items::Dynamic(_) => (&[][..], Some(self.in_order())),
+        };
+        let parsed = SortedSlots::new(self.backing, def, slots);
+        let opened = opened.into_iter().flatten().map(|entry| (entry, None));
+        parsed.map(move |&slot| (map.entry_at(def, slot), map.backing.record(slot))).chain(opened)
+    }
+
     #[inline(always)]
     fn in_order(&self) -> Entries<'a> {
         let Map { backing, field, items } = *self;

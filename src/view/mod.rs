@@ -34,6 +34,7 @@ pub(crate) use list::RawElements;
 pub use list::{List, ListIter};
 pub use map::Map;
 pub(crate) use order::{cmp_raw, hash_raw, ordered_by_content};
+pub(crate) use output::Output;
 pub(crate) use raw::{Key, Raw, number_of_dynamic};
 pub(crate) use stub::Stub;
 pub use value::Value;

@@ -3,13 +3,12 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use bytes::Bytes;
 use smallvec::SmallVec;
 
 use super::report::{EditReport, StepReport};
 use super::script::{Script, ScriptStep, Verb};
-use crate::edit::{Plan, Text};
-use crate::error::{Advice, Error, ErrorKind, Result};
+use crate::edit::{Patch, Plan, Planner, Text};
+use crate::error::{Advice, Error, Result};
 use crate::message::Message;
 use crate::path::{BoundPath, FieldPath, Renaming};
 use crate::schema::{Kind, MessageType};
@@ -60,32 +59,52 @@ impl<'s> BoundScript<'s> {
     fn apply_steps(steps: &[BoundStep<'_>], document: &mut Document) -> Result<bool> {
         /// Each step on a `Document` is a pass over it. Past this many, one pass to a `Message` and one back cost less.
         const MAX_PASSES: usize = 8;
-        let counts = if steps.len() > MAX_PASSES { Self::apply_to_message(steps, document)? } else { None };
-        let counts = match counts {
-            Some(counts) => counts,
-            None => steps.iter().map(|bound| bound.edit_document(document)).collect::<Result<_>>()?,
-        };
+        let mut counts = Counts::new();
+        while counts.len() < steps.len() {
+            if steps.len() - counts.len() > MAX_PASSES {
+                counts.extend(Self::apply_to_message(&steps[counts.len()..], document)?);
+            }
+            if let Some(bound) = steps.get(counts.len()) {
+                let changed = bound.plan(document.view()).and_then(|plan| document.apply_for_good(plan));
+                counts.push(changed.map_err(|error| blame(bound.step, error))?);
+            }
+        }
         for (bound, &count) in steps.iter().zip(&counts) {
             bound.changes.fetch_add(count, Ordering::Relaxed);
         }
         Ok(counts.iter().any(|&count| count > 0))
     }
 
-    /// The changes of each step. `None`, with nothing changed, if only a `Document` can hold the input or the result.
-    fn apply_to_message(steps: &[BoundStep<'_>], document: &mut Document) -> Result<Option<Counts>> {
+    /// The changes of the first steps. It stops before one that fails, that only a `Document` can take, or that would
+    /// open so much of a `Message` that a pass is cheaper.
+    fn apply_to_message(steps: &[BoundStep<'_>], document: &mut Document) -> Result<Counts> {
+        const MAX_PLACES: usize = 1000;
         let old = document.as_bytes().clone();
         // The index moves, since a copy of it would be larger than the bytes.
         let empty = Document::new(&document.message_type());
-        let message = Message::try_from(std::mem::replace(document, empty));
-        let Ok(mut message) = message else { return document.reparse(old).map(|()| None) };
-        let counts = match steps.iter().map(|bound| bound.edit_message(&mut message)).collect::<Result<Counts>>() {
-            Err(error) if error.kind() == ErrorKind::Unsupported => None,
-            counts => Some(counts?),
+        let mut counts = Counts::new();
+        let Ok(mut message) = Message::try_from(std::mem::replace(document, empty)) else {
+            return document.reparse(old).map(|()| counts);
         };
-        let has_changed = counts.iter().flatten().any(|&count| count > 0);
-        let bytes = if has_changed { Bytes::from(message.view().encode()) } else { old.clone() };
-        drop((message, old));
-        document.reparse(bytes).map(|()| counts)
+        let mut places = 0;
+        for bound in steps {
+            let Some(plan) = bound.plan(message.view()).ok().filter(|plan| places + plan.count() <= MAX_PLACES) else {
+                break;
+            };
+            let Ok(count) = message.as_cursor().apply(plan) else { break };
+            places += count;
+            counts.push(count);
+        }
+        if places == 0 {
+            drop(message);
+            return document.reparse(old).map(|()| counts);
+        }
+        let mut patch = Patch::over(&old);
+        message.view().write_fields(&mut patch);
+        drop(message);
+        let new = patch.finish();
+        drop(old);
+        document.reparse(new).map(|()| counts)
     }
 
     /// Like [`BoundScript::apply`], with the text brought along after each run of sets or pushes, and after each
@@ -148,25 +167,14 @@ impl<'s> BoundStep<'s> {
         Ok(BoundStep { step, path: path.bind(ty)?, value, renaming, changes: AtomicUsize::new(0), kinds })
     }
 
-    fn edit_document(&self, document: &mut Document) -> Result<usize> {
-        let planner = document.planner();
-        let plan = match self.step.verb {
+    fn plan(&self, message: View<'_>) -> Result<Plan> {
+        let planner = Planner::new(message, 0);
+        match self.step.verb {
             Verb::Set => planner.set(&self.path, &Text(self.value)),
             Verb::Push => planner.push(&self.path, &Text(self.value)),
             Verb::Clear => planner.clear(&self.path),
             Verb::Rename => self.renaming.as_ref().map_or(Ok(Plan::default()), |renaming| planner.rename(renaming)),
-        };
-        plan.and_then(|plan| document.apply_for_good(plan)).map_err(|error| blame(self.step, error))
-    }
-
-    fn edit_message(&self, message: &mut Message) -> Result<usize> {
-        let changes = match self.step.verb {
-            Verb::Set => message.set(&self.path, Text(self.value)),
-            Verb::Push => message.push(&self.path, Text(self.value)),
-            Verb::Clear => message.clear(&self.path),
-            Verb::Rename => Err(Error::unsupported("only a `Document` renames")),
-        };
-        changes.map_err(|error| blame(self.step, error))
+        }
     }
 
     fn into_report(self) -> StepReport {

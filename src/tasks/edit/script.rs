@@ -90,8 +90,8 @@ impl Script {
         self
     }
 
-    /// Applies all the steps to `document`, or none. It costs at most eight passes over the bytes, and each step's
-    /// matches.
+    /// Applies all the steps to `document`, or none. Each of up to eight steps is a pass over the bytes. More share their
+    /// passes, unless they change over a thousand places.
     ///
     /// # Errors
     ///
