@@ -65,7 +65,7 @@ impl<'a> Definitions<'a> {
         let fields = || def.fields.iter().map(|field| Field::new(schema, field));
         // A `.proto` name gives way to another field's JSON name.
         let names = |field: Field<'a>| {
-            let is_other = !field.is_extension() && fields().all(|any| any.json_name() != field.name());
+            let is_other = !field.is_extension() && field.json_name() != field.name() && !field.def.is_name_taken;
             [Some(field.json_name()), is_other.then_some(field.name())].into_iter().flatten()
         };
         let properties = fields().flat_map(|field| names(field).map(move |name| (name, field)));

@@ -138,7 +138,9 @@ impl JsonPrinter<'_> {
                 self.out.byte(b'"');
                 self.out.colon();
             }
-            _ if self.style.proto_names && !field.is_extension => self.name(&field.name, is_first),
+            _ if self.style.proto_names && !field.is_extension && !field.is_name_taken => {
+                self.name(&field.name, is_first)
+            }
             _ => self.name(&field.json_name, is_first),
         }
         self.within(

@@ -48,15 +48,18 @@ impl JsonPrinter<'_> {
         self.name("@type", true);
         self.string(url);
         let def = std::str::from_utf8(url).ok().and_then(|url| any.schema().def_at_url(url));
+        let has_our_name = |field: &FieldDef| matches!(&*field.json_name, "@type" | "@value");
         match def.map(|def| any.parse_embedded(def, bytes, depth + 1)) {
             Some(Ok(contents)) if WellKnown::of(contents.view().def()).is_some() => {
                 self.name("value", false);
                 self.message(&contents.view(), depth + 1)?;
             }
+            Some(Ok(contents)) if contents.view().def().fields.iter().any(|f| has_our_name(f) && f.is_name_taken) => {
+                self.opaque(url, bytes, "has a field with no name of its own in JSON, in")?;
+            }
             Some(Ok(contents)) => {
                 self.note_unknown_fields(&contents.view());
                 // Parsers take a field's `.proto` name too, and that cannot be mistaken for the Any's own members.
-                let has_our_name = |field: &FieldDef| matches!(&*field.json_name, "@type" | "@value");
                 let outer = self.style.proto_names;
                 self.style.proto_names |= contents.view().def().fields.iter().any(has_our_name);
                 self.members(&contents.view(), depth + 1, false)?;

@@ -1,5 +1,6 @@
 //! JSON names that protoc accepts, but that clash with an `Any`'s or with each other.
 
+use tfreflect::json::PrintOptions;
 use tfreflect::{Document, Schema};
 
 use super::folder;
@@ -51,4 +52,31 @@ fn proto3_names_may_differ_only_in_underscores() {
         schema("syntax = 'proto3'; message M { int32 a_b = 1; int32 ab = 2; int32 zero = 3; optional int32 c = 4; }");
     assert_eq!(json(&schema, "M", "a_b: 1 ab: 2 zero: 0 c: 0"), r#"{"aB":1,"ab":2,"c":0}"#);
     assert!(schema.symbol("j.proto").unwrap().source().starts_with("syntax = \"proto3\";"));
+}
+
+#[test]
+fn a_proto_name_that_would_read_back_as_another_field_is_not_printed() {
+    let schema = schema(
+        "import 'google/protobuf/any.proto';
+        message M {
+          optional int32 names = 1 [json_name = 'labels'];
+          optional int32 paths = 2 [json_name = 'names'];
+          optional int32 left_alone = 3;
+        }
+        message Odd { optional int32 kind = 1 [json_name = '@type']; optional int32 n = 2 [json_name = 'kind']; }",
+    );
+    let ty = schema.message("M").unwrap();
+    let document = Document::parse_text(&ty, "names: 1 paths: 2 left_alone: 3").unwrap();
+    let mut printed = Vec::new();
+    let options = PrintOptions::new().with_single_line(true).with_proto_names(true);
+    assert!(options.write(document.view(), &mut printed).unwrap().is_empty());
+    assert_eq!(String::from_utf8_lossy(&printed).trim_end(), r#"{"labels":1,"paths":2,"left_alone":3}"#);
+    assert_eq!(Document::parse_json(&ty, &printed).unwrap(), document);
+
+    // Neither of the names of `kind` is free inside an Any, so the bytes stay as they are.
+    let any = Document::parse_text(&schema.message("Any").unwrap(), "[a.b/Odd] { kind: 1 }").unwrap();
+    printed.clear();
+    assert!(!options.write(any.view(), &mut printed).unwrap().is_empty());
+    assert_eq!(String::from_utf8_lossy(&printed).trim_end(), r#"{"@type":"a.b/Odd","@value":"CAE="}"#);
+    assert_eq!(Document::parse_json(&any.message_type(), &printed).unwrap(), any);
 }

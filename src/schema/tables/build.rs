@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, Weak};
 
 use bytes::Bytes;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use once_cell::sync::OnceCell;
 use prost_reflect::DescriptorPool;
 use prost_types::field_descriptor_proto::Label;
@@ -37,8 +37,11 @@ impl Tables {
         let files: Vec<RawDescriptor<'_>> = forms.iter().map(|file| RawDescriptor(&file.declared)).collect();
         Arc::new_cyclic(|home| {
             let mut tables = TablesBuilder::new(home, forms.clone(), |text| text.to_owned().into()).build(&files);
-            for def in tables.messages.iter_mut().filter(|def| !forms[def.file as usize].is_exact) {
-                settle_json_names(def);
+            for def in &mut tables.messages {
+                if !forms[def.file as usize].is_exact {
+                    settle_json_names(def);
+                }
+                note_taken_names(def);
             }
             Tables { pool: pool.map_or_else(OnceCell::new, OnceCell::with_value), ..tables }
         })
@@ -52,6 +55,13 @@ fn settle_json_names(def: &mut MessageDef) {
         own[at].json_name = own[at].name.clone().into();
         own[at].short_json_name = ShortName::new(&own[at].name);
     }
+}
+
+fn note_taken_names(def: &mut MessageDef) {
+    let json_names: HashSet<&str> = def.fields.iter().map(|field| &*field.json_name).collect();
+    let is_taken = |field: &FieldDef| field.name != field.json_name && json_names.contains(field.name.as_str());
+    let taken: Vec<bool> = def.fields.iter().map(is_taken).collect();
+    def.fields.iter_mut().zip(taken).for_each(|(field, is_taken)| field.is_name_taken = is_taken);
 }
 
 /// Collects a file's types first and their fields after, since a field may name a type declared later.
@@ -224,6 +234,7 @@ impl<'a> TablesBuilder<'a> {
             shape,
             short_name: ShortName::new(other_text_name.as_deref().unwrap_or(&name)),
             short_json_name: ShortName::new(&json_name),
+            is_name_taken: false,
             name,
             json_name,
             other_text_name,

@@ -89,6 +89,8 @@ pub(crate) struct FieldDef {
     pub(crate) short_name: ShortName,
     /// `json_name`, for printing.
     pub(crate) short_json_name: ShortName,
+    /// Whether `name` is another field's JSON name, which a reader of JSON would take it for.
+    pub(crate) is_name_taken: bool,
     /// The type of a message, a group or a map's entries.
     pub(crate) message: Option<TypeId>,
     pub(crate) enum_type: Option<EnumType>,
