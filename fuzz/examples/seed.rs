@@ -26,6 +26,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             if ty.name() == "TensorProto" {
                 add("tensor", &[&message.encode()])?;
             }
+            if ty.name() == "GraphDef" {
+                add("parts", &[&message.encode()])?;
+            }
             if ty.name() == "Example" {
                 // Twice, since the shortcut reads a feature that it has seen in another way.
                 let record = message.encode();
@@ -51,6 +54,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         let quoted = row.split('\t').next().unwrap_or_default();
         add("text", &[&[0], quoted.trim_matches('"').replace("\\\"", "\"").replace("\\\\", "\\").as_bytes()])?;
     }
+    for csv in ["id,text,score\n007,\"a \"\"b\"\"\nc\",1.5\n8,,nan\n", "\u{feff}Title\r\n\r\na;b\r\n1,5;[1, 2]\r\n"] {
+        add("flat", &[&[0], csv.as_bytes()])?;
+    }
+    add(
+        "flat",
+        &[&[1], br#"{"a": 1, "b": ["\ud83e\udd80", "x"], "c": null} {"a": 2.5e3, "d": [[1], [2, 3]], "e": true}"#],
+    )?;
     let tests = Schema::from_descriptor_set(TEST_DESCRIPTORS)?;
     for file in ["text.proto", "json_proto2.proto", "google/protobuf/struct.proto", "google/protobuf/timestamp.proto"] {
         add("schema", &[tests.subset([file])?.descriptor_set()])?;

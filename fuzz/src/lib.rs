@@ -1,7 +1,10 @@
 //! What the fuzz targets share: the types, and what must hold for any message that was accepted.
 
+use std::io::{self, Cursor};
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use tfreflect::storage::{Metadata, ReadSeek, Storage};
 use tfreflect::{Document, ErrorKind, Limits, MessageType, Schema, json, text};
 
 /// Small enough that whatever stays within them is quick.
@@ -57,9 +60,10 @@ pub fn check_round_trips(document: &Document) {
         |document, out| options.with_expand_any(true).write(document.view(), out),
         |printed| Document::parse_text(&ty, printed),
     );
+    let json_options = json::PrintOptions::new().with_proto_names(binary.len().is_multiple_of(3));
     check_prints_the_same(
         document,
-        |document, out| json::PrintOptions::new().write(document.view(), out),
+        |document, out| json_options.write(document.view(), out),
         |printed| Document::parse_json(&ty, printed),
     );
 }
@@ -85,4 +89,21 @@ fn check_prints_the_same(
 pub fn masked_crc(bytes: &[u8]) -> [u8; 4] {
     let crc = crc_fast::checksum(crc_fast::CrcAlgorithm::Crc32Iscsi, bytes) as u32;
     crc.rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes()
+}
+
+/// Has these bytes at every path.
+pub struct OneFile(pub Vec<u8>);
+
+impl Storage for OneFile {
+    fn metadata(&self, _: &Path) -> io::Result<Metadata> {
+        Ok(Metadata::file(self.0.len() as u64))
+    }
+
+    fn list(&self, _: &Path) -> io::Result<Vec<PathBuf>> {
+        Ok(Vec::new())
+    }
+
+    fn open(&self, _: &Path) -> io::Result<Box<dyn ReadSeek>> {
+        Ok(Box::new(Cursor::new(self.0.clone())))
+    }
 }
