@@ -16,7 +16,7 @@ fn main() -> ExitCode {
 
 pub(crate) fn run(args: &[&str], out: &mut dyn Write) -> Result<()> {
     let [choice, file_names @ ..] = args else { return tool::usage("markdown_reference RELEASE|PATH [FILE.proto...]") };
-    let schema = Schema::from_choice(choice)?;
+    let schema = Schema::from_release_or_path(choice)?;
     let mut files = file_names.iter().map(|name| schema.file(name)).collect::<Result<Vec<_>>>()?;
     if files.is_empty() {
         files.extend(schema.files());

@@ -22,13 +22,14 @@
 //! | Read one fast | [`Document`] and its [`View`] |
 //! | Reach deep into either | [`FieldPath`] |
 //! | Open a file of any kind | [`input::open`] |
+//! | Save a message, or write records to files and shards | [`output::Destination::save`], [`output::Destination::records`] |
 //! | Read records by position, or one worker's share | [`input::Dataset`] |
 //! | Read a huge message an element at a time | [`input::Parts`] |
 //! | Read from other storage than local files | [`storage`] |
 //! | Choose how to parse and print | [`text`], [`json`] |
 //! | Convert, edit, verify or compare whole files, as the command does | [`tasks`] |
 //! | Compare | [`diff`] |
-//! | Read and write TFRecords | [`records`] |
+//! | Frame TFRecords on any reader or writer | [`records`] |
 //! | Say what a file holds | [`summary`] |
 //! | Work with tensors, checkpoints, Examples, events, profiles and models | [`tf`] |
 
@@ -95,5 +96,6 @@ pub use {bytes, half, prost, prost_reflect};
 #[doc = include_str!("../docs/event-logs.md")]
 #[doc = include_str!("../docs/records.md")]
 #[doc = include_str!("../docs/datasets.md")]
+#[doc = include_str!("../docs/tensors.md")]
 #[cfg_attr(feature = "arrow", doc = include_str!("../docs/arrow.md"))]
 struct Manual;

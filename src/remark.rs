@@ -162,7 +162,7 @@ impl Remarks {
     }
 
     /// Like [`Remarks::push`], for a remark about a place. `location` is called only the first time that `text` comes up.
-    pub fn note(&mut self, kind: RemarkKind, text: impl Into<String>, location: impl FnOnce() -> Location) {
+    pub(crate) fn note(&mut self, kind: RemarkKind, text: impl Into<String>, location: impl FnOnce() -> Location) {
         if let Some(first) = self.count(Remark::new(kind, text)) {
             first.location = location();
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::IntoPyObjectExt;
@@ -16,6 +16,7 @@ use tfreflect::tf::tensor::{DataType, Tensor};
 
 use crate::errors::{Raise, exception, exception_of_class};
 use crate::files::Reading;
+use crate::lock::lock;
 use crate::message::Message;
 
 /// The dtype's name, the shape, and the values: little-endian bytes in an array, or a list of strings or of messages.
@@ -106,11 +107,7 @@ pub struct CheckpointWriter(Mutex<Option<checkpoint::CheckpointWriter>>);
 
 impl CheckpointWriter {
     fn take(&self) -> PyResult<checkpoint::CheckpointWriter> {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take()
-            .ok_or_else(|| PyValueError::new_err("the writer has ended"))
+        lock(&self.0).take().ok_or_else(|| PyValueError::new_err("the writer has ended"))
     }
 
     fn write(
@@ -120,7 +117,7 @@ impl CheckpointWriter {
     ) -> PyResult<()> {
         let mut writer = self.take()?;
         py.detach(|| write(&mut writer)).raise()?;
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(writer);
+        *lock(&self.0) = Some(writer);
         Ok(())
     }
 }

@@ -83,7 +83,7 @@ pub fn wording(advice: &Advice) -> String {
         Advice::UseRelease(versions) => {
             return format!("in {}: use Schema.release({:?})", versions.join(" and "), versions.last().unwrap_or(&""));
         }
-        Advice::ExtendSchema => "add its file with schema.join(...)",
+        Advice::ExtendSchema => "add its file with schema.join_paths(...)",
         Advice::SkipNumberedFields => "fields printed by number cannot be read back; lenient=True skips them",
         Advice::NameType => "name the type with type=",
         Advice::NameTypeAndSchema => "name one with type=, and give schema= if it is not TensorFlow's",

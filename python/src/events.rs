@@ -1,7 +1,7 @@
 //! Event logs.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::vec;
 
 use numpy::{PyArray1, PyArrayMethods};
@@ -20,6 +20,7 @@ use crate::dataset::next_of;
 use crate::errors::Raise;
 use crate::files::Reading;
 use crate::jobs::{Job, interruptible};
+use crate::lock::lock;
 use crate::message::one_of;
 use crate::tables::Table;
 use crate::values::to_data;
@@ -122,7 +123,15 @@ fn value(py: Python<'_>, content: Content) -> PyResult<Py<PyAny>> {
         Content::Text(tensor) => parts(py, tensor, &[])?.into_py_any(py),
         Content::PrCurve(thresholds) => {
             let row = |at: &event::Threshold| {
-                [at.value()].into_iter().chain(at.counts()).chain([at.precision(), at.recall()])
+                [
+                    at.value(),
+                    at.true_positives(),
+                    at.false_positives(),
+                    at.true_negatives(),
+                    at.false_negatives(),
+                    at.precision(),
+                    at.recall(),
+                ]
             };
             rows(thresholds.iter().flat_map(row).collect(), 7)
         }
@@ -152,7 +161,7 @@ impl EventWriter {
         py: Python<'_>,
         write: impl FnOnce(&mut event::Writer) -> tfreflect::Result<()> + Send,
     ) -> PyResult<()> {
-        let written = py.detach(|| self.0.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(write));
+        let written = py.detach(|| lock(&self.0).as_mut().map(write));
         written.ok_or_else(|| PyValueError::new_err("the writer is closed"))?.raise()
     }
 }
@@ -211,7 +220,7 @@ impl EventWriter {
 
     /// Closes the file.
     fn close(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        lock(&self.0).take();
     }
 
     fn __enter__(this: Py<Self>) -> Py<Self> {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{io, process, thread};
 
@@ -12,6 +12,7 @@ use tfreflect::input::Query;
 use tfreflect::{Error, ErrorKind, Remarks, Result};
 
 use crate::errors::{Raise, warn};
+use crate::lock::lock;
 
 /// What a job's thread has: the way to hand over results, and a flag that says that no one wants them.
 pub struct Worker<T> {
@@ -80,7 +81,7 @@ impl<T: Send + 'static> Job<T> {
         if process::id() != self.process {
             return Err(PyRuntimeError::new_err("an iterator cannot cross a fork: start another from the Dataset"));
         }
-        let mut receiver = self.receiver.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut receiver = lock(&self.receiver);
         match receiver.as_ref().map(|receiver| receiver.recv_timeout(Duration::from_millis(50))) {
             None => Ok(Some((Ok(None), Remarks::new()))),
             Some(Ok(Message::Item(item))) => Ok(Some((Ok(Some(item)), Remarks::new()))),

@@ -10,6 +10,7 @@ mod examples;
 mod files;
 mod gate;
 mod jobs;
+mod lock;
 mod message;
 mod schema;
 mod storage;

@@ -44,7 +44,7 @@ impl Schema {
 
     /// These types, and those at paths as for from_paths, which may import these.
     #[pyo3(signature = (*paths))]
-    fn join(&self, py: Python<'_>, paths: Vec<PathBuf>) -> PyResult<Self> {
+    fn join_paths(&self, py: Python<'_>, paths: Vec<PathBuf>) -> PyResult<Self> {
         let (schema, remarks) = py.detach(|| self.0.join_paths(paths)).raise()?;
         warn(py, &remarks).map(|()| Schema(schema))
     }

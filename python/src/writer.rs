@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::process;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use numpy::{Element, PyArrayDyn, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyException, PyTypeError, PyValueError};
@@ -17,6 +17,7 @@ use tfreflect::{Error, ErrorKind};
 
 use crate::errors::{Raise, warn};
 use crate::files::destination;
+use crate::lock::lock;
 use crate::message::Message;
 use crate::values::{to_bytes, to_data};
 
@@ -44,14 +45,14 @@ impl RecordWriter {
         if !self.is_in_its_process() {
             return Err(Error::new(ErrorKind::Unsupported, "the writer belongs to the process that made it"));
         }
-        match &mut *self.records.lock().unwrap_or_else(PoisonError::into_inner) {
+        match &mut *lock(&self.records) {
             Some(records) => records.write(record),
             None => Err(Error::new(ErrorKind::Unsupported, "the writer is closed")),
         }
     }
 
     fn write_features(&self, py: Python<'_>, features: &Bound<'_, PyDict>) -> PyResult<()> {
-        let idle = || self.builder.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || lock(&self.builder);
         let taken = idle().take();
         let mut builder = taken.map_or_else(|| ExampleBuilder::new(tfreflect::Schema::tensorflow()), Ok).raise()?;
         for (name, values) in features {
@@ -130,7 +131,7 @@ impl RecordWriter {
         if !self.is_in_its_process() {
             return Ok(());
         }
-        let records = self.records.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let records = lock(&self.records).take();
         match records.filter(|_| keep) {
             Some(records) => warn(py, &py.detach(|| records.finish()).raise()?),
             None => Ok(()),

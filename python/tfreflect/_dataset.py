@@ -70,10 +70,11 @@ class Dataset:
             raise TypeError("a predicate is text, such as '@label == 1'; for a function, use Python's own filter")
         filtered = copy.copy(self)
         # Alone first, so that an error points into the text as it was given.
-        Source(self._reading, self._selection._replace(predicate=predicate))
-        earlier = self._selection.predicate
-        both = predicate if earlier is None else f"({earlier}) && ({predicate})"
-        filtered._selection = self._selection._replace(predicate=both)
+        filtered._selection = self._selection._replace(predicate=predicate)
+        filtered._opened = Source(self._reading, filtered._selection)
+        if (earlier := self._selection.predicate) is not None:
+            filtered._selection = self._selection._replace(predicate=f"({earlier}) && ({predicate})")
+            filtered._opened = None
         return filtered
 
     def shard(self, index: int, count: int) -> Self:

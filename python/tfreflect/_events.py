@@ -22,7 +22,7 @@ def scalars(
     return _native.scalars(reading(logs, storage_options), tag, purge)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Blob:
     """The bytes of a file, such as a PNG."""
 
@@ -34,7 +34,7 @@ class Blob:
         return f"<Blob: {self.suffix}, {len(self.data)} bytes>"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Point:
     """One summary at one step. The kind says what its value is.
 
@@ -63,12 +63,19 @@ def events(
     tag and damage are as with scalars.
     """
     points = _native.Points(reading(logs, storage_options), tag, as_list(kinds))
-    return (Point(run, tag, step, time, kind, _value(value)) for run, tag, step, time, kind, value in points)
+    return (
+        Point(run=run, tag=tag, step=step, wall_time=time, kind=kind, value=_value(value))
+        for run, tag, step, time, kind, value in points
+    )
+
+
+def _blob(data: bytes, suffix: str, label: str) -> Blob:
+    return Blob(data=data, suffix=suffix, label=label)
 
 
 def _value(value: Any) -> Any:
     if isinstance(value, list):
-        return [Blob(*blob) for blob in value]
+        return [_blob(*blob) for blob in value]
     if isinstance(value, tuple):
-        return array_of(value) if isinstance(value[0], str) else Blob(*value)
+        return array_of(value) if isinstance(value[0], str) else _blob(*value)
     return value

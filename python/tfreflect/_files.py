@@ -52,7 +52,7 @@ def save(
         _native.save(message, output.path, format, compression)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Difference:
     """One place where two messages differ. It prints as a line of `tfreflect diff`."""
 
@@ -87,14 +87,16 @@ def diff(
     """
     options = {"ignore": as_list(ignore), "as_set": as_list(as_set), "keys": list((keys or {}).items())}
     found = _native.diff(old, new, {**options, "atol": atol, "rtol": rtol, "subset": subset})
-    return [Difference(*difference) for difference in found]
+    return [
+        Difference(path=path, old=old, new=new, detail=detail, _text=text) for path, old, new, detail, text in found
+    ]
 
 
 def as_list(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Problem:
     """One reason why TensorFlow would refuse a model."""
 
@@ -125,4 +127,7 @@ def check(
     if runtime is not None and ops is not None:
         raise ValueError("give runtime= or ops=, not both")
     source = model if isinstance(model, Message) else reading(model, storage_options)
-    return [Problem(*problem) for problem in _native.check(source, runtime, ops)]
+    return [
+        Problem(kind=kind, path=path, reason=reason, hint=hint, count=count)
+        for kind, path, reason, hint, count in _native.check(source, runtime, ops)
+    ]

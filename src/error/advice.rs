@@ -156,7 +156,7 @@ pub enum Advice {
     /// Write the index of the records again.
     IndexAgain,
     /// Name the folder to write files to.
-    NameFolder,
+    NameOutputFolder,
 
     /// Name at most one release.
     NameOneRelease,
@@ -167,7 +167,7 @@ pub enum Advice {
     /// Name the format to export a schema in, or a folder for its sources.
     NameSchemaFormatOrFolder,
     /// Name the folder to write sources to.
-    NameOutputFolder,
+    NameFolderForSources,
     /// Export to a place that the schema was not loaded from.
     ExportElsewhere,
 
@@ -270,7 +270,7 @@ impl fmt::Display for Advice {
             Advice::WriteOneTable => "write to one file",
             Advice::PrintInFull => "without `PrintOptions::with_brief`, values are whole",
             Advice::WriteTextOrRows => "write `Format::Text`, or `FileType::Rows` for JSON with text as text",
-            Advice::ReadWithoutQuotes => "a quote inside a cell is written twice; if quotes are plain text here, use `with_quotes(false)`",
+            Advice::ReadWithoutQuotes => "a quote inside a cell is written twice; if quotes are plain text here, use `with_quoting(false)`",
             Advice::ReadArchive => "`tasks::TensorSource` reads it, as does the safetensors library",
             Advice::ReadAsRows => "if each line is a row of features, give `FileType::Rows` to `with_input_format`",
             Advice::NameDelimiter => "name the character between cells with `with_delimiter`",
@@ -280,7 +280,7 @@ impl fmt::Display for Advice {
             Advice::TakeColumnsFromTable => "`Conversion::with_columns_from` takes the columns from one",
             Advice::NameSchemaFormat => "name one with `SchemaExport::with_format`",
             Advice::NameSchemaFormatOrFolder => "name one with `SchemaExport::with_format`, or write sources to a folder",
-            Advice::NameOutputFolder | Advice::NameFolder => "name one with `Destination::file`",
+            Advice::NameFolderForSources | Advice::NameOutputFolder => "name one with `Destination::file`",
             Advice::ExportElsewhere => "export it to another place",
 
             Advice::GiveOpList => "`OpRegistry::new` takes the OpList of any other",

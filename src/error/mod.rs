@@ -168,6 +168,14 @@ impl Error {
         self
     }
 
+    /// If its file is inside `staging`, names that as it is to be called inside `target`.
+    pub(crate) fn unstaged(mut self, staging: &Path, target: &Path) -> Self {
+        if let Some(inner) = self.0.file.as_ref().and_then(|file| file.strip_prefix(staging).ok()) {
+            self.0.file = Some(target.join(inner));
+        }
+        self
+    }
+
     #[cold]
     pub(crate) fn malformed(reason: impl Into<String>) -> Self {
         Error::new(ErrorKind::Malformed, reason)

@@ -37,7 +37,7 @@ pub enum FileType {
     Safetensors,
     /// A set of shards: `name@8`.
     Shards,
-    /// A well-known format that nothing here writes, by its suffix.
+    /// Another well-known format, by its suffix. It may get a variant of its own in a later release.
     Other(&'static str),
     /// Flat JSON Lines: an object for each record, with a member for each feature. No suffix suggests it.
     Rows,
@@ -85,6 +85,7 @@ impl FileType {
     }
 
     /// Whether it is JSON or JSON Lines.
+    #[doc(hidden)]
     pub fn is_json(self) -> bool {
         matches!(self, FileType::JSON | FileType::JSON_LINES)
     }

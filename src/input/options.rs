@@ -79,7 +79,7 @@ impl OpenOptions {
         self
     }
 
-    /// Sets how many threads work on a stream. 0, the default, is one for each core.
+    /// Sets how many threads work on a stream, up to 1,024. 0, the default, is one for each core.
     #[must_use]
     pub fn with_threads(mut self, count: usize) -> Self {
         self.threads = NonZeroUsize::new(count);

@@ -29,8 +29,9 @@ impl SideBySide {
             return None;
         }
         let total = paths.iter().map(|path| query.files().file_size(path)).sum::<Option<u64>>()?;
+        let threads = parallel::count_for_weight(threads, first_batch_size(first, query)?);
         let share = threads.div_ceil(paths.len());
-        is_compressed_stream(first, query).then(|| SideBySide {
+        Some(SideBySide {
             query: query.changing_options(|options| options.with_threads(share)),
             threads: threads.min(paths.len()),
             done: Arc::default(),
@@ -63,9 +64,13 @@ impl SideBySide {
     }
 }
 
-/// Single messages are left alone, since each would be in memory whole.
-fn is_compressed_stream(path: &Path, query: &Query) -> bool {
-    let glance = Opener { options: query.options(), progress: &Arc::default(), is_glance: true };
-    let container = glance.open(path).map(|shard| shard.origin.container);
-    container.is_ok_and(|container| container.is_stream && container.compression != Compression::None)
+/// `None` unless it is a compressed stream. Single messages are left alone, since each would be in memory whole.
+fn first_batch_size(path: &Path, query: &Query) -> Option<usize> {
+    let open = |is_glance| Opener { options: query.options(), progress: &Arc::default(), is_glance }.open(path).ok();
+    let container = open(true)?.origin.container;
+    if !container.is_stream || container.compression == Compression::None {
+        return None;
+    }
+    // Damage is for the job to report.
+    Some(open(false)?.next_chunk(usize::MAX).ok().flatten().map_or(0, |chunk| chunk.size()))
 }

@@ -29,7 +29,7 @@ pub use data::Data;
 use history::{Moment, Position, Turn, Turns};
 
 use crate::edit::{Destination, Extent};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::message::Message;
 use crate::path::{Hop, Hops, Mode, OwnedKey, Selector};
 use crate::schema::{Field, FieldDef, MessageType};
@@ -41,8 +41,8 @@ use crate::view::{Key, Raw, Value, View};
 /// - Once its message, or what holds that, is removed or replaced, every call fails with `ErrorKind::NotFound`.
 /// - A handle to a field or a key that is not set reads as empty, and the first edit that succeeds creates it.
 ///
-/// Each call takes one lock for the whole message and walks down from its top if there has been an edit. Calling a handle from inside a closure
-/// that was given to another of the same message would wait for ever.
+/// Each call takes one lock for the whole message and walks down from its top if there has been an edit. Calling a
+/// handle from inside a closure that was given to another of the same message would wait for ever.
 pub struct LiveMessage {
     shared: Arc<Mutex<Shared>>,
     ty: MessageType,
@@ -55,7 +55,7 @@ pub struct LiveMessage {
 pub struct Watch(Mutex<Position>);
 
 impl Watch {
-    /// It takes no lock on the message.
+    /// Checks that it is still the same list or map, with no lock on the message.
     ///
     /// # Errors
     ///
@@ -164,14 +164,7 @@ impl LiveMessage {
     /// As [`LiveMessage::message`], and if the list is too short.
     pub fn element(&self, list: Field<'_>, index: usize) -> Result<LiveMessage> {
         self.check(list, list.is_list(), "a list")?;
-        self.child(list, &[Turn::Field(list.def.index), Turn::Element(index)]).map_err(|error| {
-            match self.read(|_| ()) {
-                Ok(()) if error.kind() == ErrorKind::NotFound => {
-                    Error::not_found(format!("there is no element {index} in {list}"))
-                }
-                _ => error,
-            }
-        })
+        self.child(list, &[Turn::Field(list.def.index), Turn::Element(index)])
     }
 
     /// A handle to the message under `key` in a map.
@@ -247,7 +240,12 @@ impl LiveMessage {
             return Err(Error::mismatch(format!("{holder} holds no messages")));
         }
         let shared = lock(&self.shared);
-        let view = find(self.view_in(&shared)?, below)?.view;
+        let view = match (find(self.view_in(&shared)?, below), below) {
+            (Err(_), [_, Turn::Element(index)]) => {
+                return Err(Error::not_found(format!("there is no element {index} in {holder}")));
+            }
+            (found, _) => found?.view,
+        };
         let mut position = lock(&self.position);
         let own = position.turns()?;
         let mut turns = Turns::with_capacity(own.len() + below.len());

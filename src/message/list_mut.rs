@@ -7,7 +7,7 @@ use prost_reflect::Value as Dynamic;
 use super::Message;
 use super::cursor::MessageMut;
 use super::store::{FieldId, Store};
-use crate::edit::{Destination, Extent, ToValue};
+use crate::edit::{Destination, Extent, Text, ToValue};
 use crate::error::{Error, Result};
 use crate::location::Location;
 use crate::path::Selector;
@@ -130,6 +130,17 @@ impl ListMut<'_> {
         }
         self.elements.push(self.store.default_element(self.store.field(self.field).def));
         self.message_mut(self.len() - 1)
+    }
+
+    /// Inserts an empty message before the element at `index`, or at the end, and gives a cursor to it.
+    ///
+    /// # Errors
+    ///
+    /// As [`ListMut::push_message`], and if `index` is past the length.
+    pub fn insert_message(&mut self, index: usize) -> Result<MessageMut<'_>> {
+        self.element_type()?;
+        self.insert(index, Text(""))?;
+        self.message_mut(index)
     }
 
     /// A cursor to the message at `index`.

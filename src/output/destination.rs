@@ -18,9 +18,9 @@ use crate::storage::{FileSystem, folder_of};
 use crate::tf::model::ModelFolder;
 use crate::{json, text};
 
-/// Where a [task](crate::tasks) writes, and in what form.
+/// Where a [task](crate::tasks), [`Destination::save`] or [`Destination::records`] writes, and in what form.
 ///
-/// What is not set follows the file's name. A file appears whole or not at all, and never in the place of an input.
+/// What is not set follows the file's name. A file appears whole or not at all. A task refuses to overwrite its input.
 ///
 /// ```
 /// use tfreflect::input::Query;

@@ -22,7 +22,7 @@ impl Destination<'_> {
     /// Starts the folder that the destination names. Those above it are made if they are missing.
     pub(crate) fn create_folder(&self, inputs: &[PathBuf]) -> Result<OutputFolder> {
         let Some(named) = self.path() else {
-            return Err(Error::unsupported("the output is a folder of files").with_advice(Advice::NameFolder));
+            return Err(Error::unsupported("the output is a folder of files").with_advice(Advice::NameOutputFolder));
         };
         let local = FileSystem::local();
         let about = |error| Error::from(error).in_file(named);
@@ -44,6 +44,11 @@ impl OutputFolder {
             self.inputs.refuse(&self.target.join(&name))?;
         }
         Ok(self.staging.path().join(name))
+    }
+
+    /// Names a file that could not be written as it is to be called in the end.
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        error.unstaged(self.staging.path(), &self.target)
     }
 
     /// What the folder holds besides the new files gets a remark, since a glob would take it with them.

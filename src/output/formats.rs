@@ -29,6 +29,7 @@ impl Destination<'_> {
     ///
     /// Fails with [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported) if a compression is set or the name
     /// suggests one, or, with `advice`, if the format is not among `writable`.
+    #[doc(hidden)]
     pub fn format_among(&self, writable: &[FileType], advice: Advice) -> Result<Option<FileType>> {
         self.refuse_compression()?;
         self.writable_format(|format| writable.contains(&format), advice)

@@ -1,7 +1,7 @@
 //! Writing one message or a stream in any format, to a file that appears whole or not at all.
 //!
 //! [`OutputOptions`] encodes messages for any writer. A [`Destination`] adds the rules for files: the format follows
-//! the name, and an input is never overwritten.
+//! the name, and a task never overwrites its input.
 
 mod destination;
 mod folder;
@@ -17,7 +17,10 @@ mod writer;
 
 pub use destination::Destination;
 pub(crate) use folder::OutputFolder;
-pub use formula::is_formula;
+pub use formula::inert_cell;
+#[cfg(feature = "arrow")]
+pub(crate) use formula::is_formula;
+pub(crate) use formula::quoted_cell;
 pub use options::OutputOptions;
 pub(crate) use options::note_missing_required;
 pub(crate) use records::{EncodedRecords, RecordOutput};

@@ -14,14 +14,14 @@ use crate::remark::Remarks;
 use crate::view::View;
 
 impl<'a> Destination<'a> {
-    /// Writes one message, as binary unless the format or the name says otherwise.
+    /// Writes one message, as binary unless the format or the name says otherwise. A file of that name is replaced.
     ///
     /// ```
     /// use tfreflect::output::Destination;
     ///
     /// # let scratch = tempfile::tempdir()?;
     /// let graph = tfreflect::input::open("tests/fixtures/models/frozen.pb")?.read_document()?;
-    /// let lost = Destination::file(scratch.path().join("graph.pbtxt")).save(graph.view())?;
+    /// let lost = Destination::file(scratch.path().join("graph.pbtxt")).save(&graph)?;
     /// assert!(lost.is_empty());
     /// # Ok::<(), tfreflect::Error>(())
     /// ```
@@ -29,17 +29,19 @@ impl<'a> Destination<'a> {
     /// # Errors
     ///
     /// As [`Destination::create`] and [`OutputOptions::write`], and if the format holds no messages.
-    pub fn save(self, message: View<'_>) -> Result<Remarks> {
+    pub fn save<'m>(self, message: impl Into<View<'m>>) -> Result<Remarks> {
         let query = Query::new();
         let options = self.message_options(OutputOptions::new(Format::Binary))?;
         let mut out = self.create_for(&options, &[], &query)?;
-        let mut remarks = options.write(message, &mut out)?;
+        let mut remarks = options.write(message.into(), &mut out)?;
         out.finish()?;
         remarks.append(query.take_remarks());
         Ok(remarks)
     }
 
     /// Starts a file of records or a set of shards: TFRecords, unless the format or the name says otherwise.
+    ///
+    /// A file of that name is replaced when the writer finishes, even one that is being read.
     ///
     /// # Errors
     ///
@@ -82,7 +84,8 @@ impl RecordWriter<'_> {
     /// # Errors
     ///
     /// `ErrorKind::Limit` if it has 2 GiB or more, and `ErrorKind::Io` if writing fails.
-    pub fn write(&mut self, payload: &[u8]) -> Result<()> {
+    pub fn write(&mut self, payload: impl AsRef<[u8]>) -> Result<()> {
+        let payload = payload.as_ref();
         Limits::new().check_size(payload.len() as u64)?;
         self.record.clear();
         self.framing.append(payload, &mut self.record);

@@ -17,6 +17,7 @@ pub(super) enum OpenTarget<'a> {
 
 impl Output<'_> {
     /// Whether it goes to a path, and not to a writer.
+    #[doc(hidden)]
     pub fn has_path(&self) -> bool {
         matches!(self.0, OpenTarget::File(_))
     }

@@ -20,9 +20,11 @@ pub(crate) type Weighed<U> = (U, usize);
 /// One thread at a time pulls from a lane. A worker takes the earliest lane that is free, so later ones are started
 /// only by threads that would otherwise wait. A task counts for what it `weigh`s, and then for what its result holds.
 /// The lane that the sink is at has one backlog, and all later ones share another: small results let them run far ahead.
+/// A task that has yet to be pulled is taken to weigh what the last did, or `first_weight`.
 pub(crate) fn lanes_in_order<L: Iterator + Send, U: Send>(
     lanes: impl Iterator<Item = L> + Send,
     threads: usize,
+    first_weight: usize,
     limits: &Limits,
     weigh: impl Fn(&L::Item) -> usize + Sync,
     work: impl Fn(L::Item) -> Weighed<U> + Sync,
@@ -35,7 +37,7 @@ pub(crate) fn lanes_in_order<L: Iterator + Send, U: Send>(
             passed: 0,
             bytes: 0,
             most_bytes: backlog_bytes(threads),
-            latest_weight: LEAST_WEIGHT,
+            latest_weight: first_weight.max(LEAST_WEIGHT),
             is_closed: false,
         }),
         has_work: Condvar::new(),
@@ -286,7 +288,7 @@ mod tests {
                 Ok(true)
             };
             let tasks = lanes.iter().map(|lane| lane.iter().copied());
-            lanes_in_order(tasks, threads, &Limits::new(), |_| MIB, work, sink).unwrap();
+            lanes_in_order(tasks, threads, 0, &Limits::new(), |_| MIB, work, sink).unwrap();
             assert_eq!(results, lanes.concat());
         }
     }
@@ -306,20 +308,20 @@ mod tests {
             results.push(result);
             Ok(true)
         };
-        lanes_in_order(lanes.into_iter(), 2, &Limits::new(), |_| MIB, |task| (task, 8), sink).unwrap();
+        lanes_in_order(lanes.into_iter(), 2, 0, &Limits::new(), |_| MIB, |task| (task, 8), sink).unwrap();
         assert_eq!(results, Vec::from_iter(0..=1000));
     }
 
     #[test]
     fn endless_lanes_stop_with_the_sink() {
         let lanes = std::iter::repeat(0..usize::MAX);
-        lanes_in_order(lanes, 4, &Limits::new(), |_| MIB, |task| (task, 0), |task| Ok(task < 100)).unwrap();
+        lanes_in_order(lanes, 4, 0, &Limits::new(), |_| MIB, |task| (task, 0), |task| Ok(task < 100)).unwrap();
     }
 
     #[test]
     #[should_panic = "a scoped thread panicked"]
     fn a_panic_in_the_work_reaches_the_caller() {
         let work = |task| (assert_ne!(task, 5), 0);
-        let _ = lanes_in_order(std::iter::repeat(0..9), 3, &Limits::new(), |_| 0, work, |()| Ok(true));
+        let _ = lanes_in_order(std::iter::repeat(0..9), 3, 0, &Limits::new(), |_| 0, work, |()| Ok(true));
     }
 }

@@ -95,6 +95,11 @@ pub(crate) fn in_order<T, U: Send>(
     Ok(())
 }
 
+/// How many of `threads` the backlog has room for, if each holds a task of this `weight`.
+pub(crate) fn count_for_weight(threads: usize, weight: usize) -> usize {
+    (backlog_bytes(threads) / weight.max(1)).max(2).min(threads)
+}
+
 fn backlog_bytes(threads: usize) -> usize {
     BACKLOG_BYTES.max(threads.saturating_mul(BACKLOG_BYTES_PER_THREAD))
 }
@@ -217,5 +222,6 @@ pub(crate) fn each<U: Send>(
 
 /// The threads to use where `asked` for that many, or with 0 for one on each core.
 pub(crate) fn count(asked: usize) -> usize {
-    if asked > 0 { asked } else { thread::available_parallelism().map_or(1, usize::from) }
+    const MOST: usize = 1024;
+    if asked > 0 { asked.min(MOST) } else { thread::available_parallelism().map_or(1, usize::from) }
 }

@@ -7,7 +7,7 @@ use serde::de::{self, Deserialize, DeserializeSeed, Visitor};
 
 use super::select::Mode;
 use super::selector::Selector;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::location::Location;
 use crate::schema::Field;
 use crate::view::{FromValue, Value, View};
@@ -16,7 +16,8 @@ impl<'a> View<'a> {
     /// The value at `path` as a type of your own, through serde's `Deserialize`. `"."` is the whole message.
     ///
     /// Strings and bytes can be borrowed, 64-bit integers are numbers, and only the fields that a struct names are read.
-    /// A path that can match several values gives them as one sequence, as [`View::vec`] does.
+    /// A path that can match several values gives them all to a sequence, as [`View::vec`] does. For any other type
+    /// it must match one. An `Option` is `None` if nothing matches, or only one field that is unset.
     ///
     /// | Rust | Reads |
     /// | --- | --- |
@@ -30,7 +31,8 @@ impl<'a> View<'a> {
     /// # Errors
     ///
     /// As [`View::get`]. A struct field or alias that the message lacks is an error with a suggestion, as soon as one
-    /// such message is read; mark a field that is not to be read `#[serde(skip)]`.
+    /// such message is read; mark a field that is not to be read `#[serde(skip)]`. A struct with
+    /// `#[serde(flatten)]` reads as a map, so its fields that may be unset need `#[serde(default)]`.
     ///
     /// ```
     /// #[derive(serde::Deserialize)]
@@ -52,20 +54,80 @@ impl<'a> View<'a> {
         }
         let mut found = Vec::new();
         resolved.visit(*self, Mode::Present, &mut |target| {
-            found.push((target.trail.location(), target.value(), target.is_set));
+            found.push((target.trail.location(), Part { value: target.value(), is_set: target.is_set, depth: 0 }));
             Ok(true)
         })?;
-        let mut sequence = Sequence(found.iter().flat_map(|&(ref location, value, is_set)| {
-            let part = Part { value, is_set, depth: 0 };
-            let is_list = matches!(value, Value::List(_));
-            let whole = (!is_list && !matches!(value, Value::Map(_))).then_some((Step::At(location, None), part));
-            let elements = elements(value)
+        T::deserialize(Matches { found: &found, path: &|| resolved.text(*self) })
+    }
+}
+
+/// What a path found that can match several values.
+#[derive(Clone, Copy)]
+struct Matches<'a, 'f> {
+    found: &'f [(Location, Part<'a>)],
+    path: &'f dyn Fn() -> String,
+}
+
+impl<'a> Matches<'a, '_> {
+    fn read_only<T>(self, read: impl FnOnce(Part<'a>) -> Result<T>) -> Result<T> {
+        match self.found {
+            [(location, part)] => read(*part).map_err(|error| error.inside(location.clone())),
+            [] => Err(Error::not_found(format!("`{}` matches nothing", (self.path)()))),
+            _ => Err(Error::new(ErrorKind::Ambiguous, format!("`{}` matches more than one value", (self.path)()))
+                .with_hint("read them all as a `Vec`")),
+        }
+    }
+}
+
+macro_rules! from_the_only_match {
+    ($($method:ident($($name:ident: $ty:ty),*))*) => {$(
+        fn $method<V: Visitor<'a>>(self, $($name: $ty,)* visitor: V) -> Result<V::Value> {
+            self.read_only(|part| part.$method($($name,)* visitor))
+        }
+    )*};
+}
+
+impl<'a> de::Deserializer<'a> for Matches<'a, '_> {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        let parts = self.found.iter().flat_map(|&(ref location, part)| {
+            let is_list = matches!(part.value, Value::List(_));
+            let whole = (!is_list && !matches!(part.value, Value::Map(_))).then_some((Step::At(location, None), part));
+            let elements = elements(part.value)
                 .enumerate()
                 .map(move |(index, element)| (Step::At(location, is_list.then_some(index)), part.child(element)));
             whole.into_iter().chain(elements)
-        }));
-        let value = T::deserialize(de::value::SeqAccessDeserializer::new(&mut sequence))?;
-        sequence.end().map(|()| value)
+        });
+        Sequence(parts).visit(visitor)
+    }
+
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        match self.found {
+            [] | [(_, Part { is_set: false, .. })] => visitor.visit_none(),
+            _ => visitor.visit_some(self),
+        }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &'static str, visitor: V) -> Result<V::Value> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    serde::forward_to_deserialize_any! { <W: Visitor<'a>> seq tuple tuple_struct ignored_any }
+
+    from_the_only_match! {
+        deserialize_bool() deserialize_char() deserialize_f32() deserialize_f64()
+        deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
+        deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
+        deserialize_str() deserialize_string() deserialize_bytes() deserialize_byte_buf()
+        deserialize_unit() deserialize_map() deserialize_identifier()
+        deserialize_unit_struct(name: &'static str)
+        deserialize_struct(name: &'static str, fields: &'static [&'static str])
+        deserialize_enum(name: &'static str, variants: &'static [&'static str])
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
     }
 }
 

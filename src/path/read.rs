@@ -88,6 +88,9 @@ impl<'a> Value<'a> {
 impl<'a> View<'a> {
     /// The value at `path`, or its default where it is unset. [`FromValue`] lists what `T` can be.
     ///
+    /// As in protobuf, a case of a oneof is unset while another is set: `attr["T"].i` of a dtype is 0.
+    /// [`View::maybe`] tells the two apart.
+    ///
     /// # Errors
     ///
     /// If the path does not suit the type, names an element or a key that is missing, or matches several values or
@@ -237,6 +240,16 @@ macro_rules! view_readers {
         /// As [`View::has`].
         pub fn has(&self, path: impl Selector) -> Result<bool> {
             self.view().has(path)
+        }
+
+        /// The value at `path` as a type of your own, through serde.
+        ///
+        /// # Errors
+        ///
+        /// As [`View::deserialize`].
+        #[cfg(feature = "serde")]
+        pub fn deserialize<'v, T: serde::Deserialize<'v>>(&'v self, path: impl Selector) -> Result<T> {
+            self.view().deserialize(path)
         }
 
         /// The case of the oneof `name` that is set, with its value.

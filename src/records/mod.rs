@@ -1,7 +1,8 @@
 //! Streams of records: TFRecord and other framings, compression, byte ranges and rescue.
 //!
 //! This layer knows nothing of what a record holds. To open a file of any kind and get messages, see
-//! [`input`](crate::input).
+//! [`input`](crate::input). To write a file or a set of shards by name, see
+//! [`Destination::records`](crate::output::Destination::records).
 //!
 //! ```
 //! use tfreflect::records::{Compression, Reader, WriteOptions};

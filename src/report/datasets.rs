@@ -37,28 +37,31 @@ impl Serialize for FeatureReport<'_> {
             "min": feature.min().map(Plain),
             "max": feature.max().map(Plain),
             "mean": feature.mean(),
-            "std": feature.deviation(),
+            "std": feature.std(),
             "zeros": feature.zero_count(),
             "nan": feature.nan_count(),
             "inf": feature.infinity_count(),
             "size": feature.sizes().map(|sizes| Bounds(*sizes.start(), *sizes.end())),
             "histogram": feature.histogram(),
             "distinct": feature.distinct(),
-            "top": feature.commonest(),
+            "top": feature.top(),
             "estimated": estimated,
             "undercount": feature.undercount(),
         })
     }
 }
 
-/// An integer as a number, and bytes as text. Bytes that are no text are null.
+/// An integer as a number, and bytes as text. Bytes that are no text are as in a tensor.
 struct Plain<'a>(Value<'a>);
 
 impl Serialize for Plain<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
             Value::I64(integer) => integer.serialize(serializer),
-            Value::Bytes(bytes) => str::from_utf8(bytes).ok().serialize(serializer),
+            Value::Bytes(bytes) => match str::from_utf8(bytes) {
+                Ok(text) => text.serialize(serializer),
+                Err(_) => object!(serializer, { "b64": self.0 }),
+            },
             other => other.serialize(serializer),
         }
     }
@@ -72,10 +75,8 @@ impl Serialize for Bin {
 
 impl Serialize for CommonValue<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let is_binary = |value: &Value<'_>| matches!(value, Value::Bytes(bytes) if str::from_utf8(bytes).is_err());
         object!(serializer, {
             "value": Plain(self.value()),
-            "base64": Some(self.value()).filter(is_binary),
             "cut": self.is_cut(),
             "count": self.count(),
         })

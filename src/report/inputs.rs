@@ -202,6 +202,6 @@ impl Serialize for Extracted {
 
 impl Serialize for Rescued {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        object!(serializer, { "records": self.records(), "lost_bytes": self.lost_bytes() })
+        object!(serializer, { "records": self.records(), "lost_bytes": self.lost_bytes(), "lost_rest": self.has_lost_rest() })
     }
 }

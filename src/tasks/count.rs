@@ -128,6 +128,7 @@ fn count_side_by_side(
     parallel::lanes_in_order(
         paths.chunks(1).map(std::iter::once),
         jobs.threads(),
+        0,
         &query.limits(),
         |_| 0,
         count,

@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Query, is_stdin};
 use crate::output::{Destination, Output};
 use crate::remark::{Remark, RemarkKind};
-use crate::tf::event::{Logs, is_log_name, is_sidecar};
+use crate::tf::event::{Logs, has_no_logs, is_log_name, is_sidecar};
 
 pub(super) struct LogInputs {
     pub(super) query: Query,
@@ -67,7 +67,7 @@ impl LogInputs {
         let mut count = 0;
         for folder in folders {
             count += 1;
-            self.say_of(folder, "there are no event logs here: no file has `tfevents` in its name");
+            self.query.say(has_no_logs(folder));
         }
         count > 0 && count == self.paths.len()
     }

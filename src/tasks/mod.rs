@@ -16,7 +16,7 @@
 //! | Index records for random access | [`index_records`] |
 //! | Read the scalars of event logs | [`ScalarScan`] |
 //! | List, export and shrink event logs | [`EventScan`] |
-//! | Turn a profile into a trace | [`Tracing`] |
+//! | Turn a profile into a trace | [`ProfileSource`] |
 //! | List and save tensors | [`TensorSource`] |
 //! | Pick a model's graphs | [`ModelSource`] |
 //! | Choose and export a schema | [`Schema::from_choices`](crate::Schema::from_choices), [`SchemaExport`] |
@@ -68,15 +68,15 @@ pub use copy::copy;
 pub use count::{FileCount, RecordCounts};
 pub use describe::{Identification, summarize};
 pub use edit::{EditReport, Script, StepReport};
-pub use events::{EventScan, HparamRow, HparamTable, Saved, TagTotals};
+pub use events::{EventScan, HparamRow, HparamTable, SavedEvents, TagTotals};
 pub use extract::{Extracted, Extraction};
 pub use index::index_records;
 pub use model::{Interface, ModelSource};
 pub use rescue::{Loss, Rescued, rescue};
 pub use reshape::{Dedupe, Reshaped, Sample, Shuffle, Split};
 pub use scalars::{Curves, ScalarScan};
-pub use schema::{SchemaExport, SchemaFormat};
+pub use schema::{ExportedSchema, SchemaExport, SchemaFormat};
 pub use soundness::Soundness;
 pub use tensors::TensorSource;
-pub use trace::Tracing;
+pub use trace::ProfileSource;
 pub use verify::Verification;

@@ -22,7 +22,11 @@ pub enum Loss {
         after_records: u64,
     },
     /// All that follows this damage to the compression itself.
-    Rest(Error),
+    #[non_exhaustive]
+    Rest {
+        /// What is wrong with the compression.
+        error: Error,
+    },
 }
 
 /// What [`rescue`] came to.
@@ -30,6 +34,7 @@ pub enum Loss {
 pub struct Rescued {
     records: u64,
     lost_bytes: u64,
+    has_lost_rest: bool,
 }
 
 impl Rescued {
@@ -41,6 +46,11 @@ impl Rescued {
     /// The size of all the [`Loss::Bytes`].
     pub fn lost_bytes(&self) -> u64 {
         self.lost_bytes
+    }
+
+    /// Whether there was a [`Loss::Rest`], whose size is not known.
+    pub fn has_lost_rest(&self) -> bool {
+        self.has_lost_rest
     }
 }
 
@@ -101,7 +111,10 @@ pub fn rescue(
                 rescued.lost_bytes += range.end - range.start;
                 Loss::Bytes { range, after_records: rescued.records }
             }
-            Err(error) if error.is_damage() => Loss::Rest(error.with_hint("all that follows is lost")),
+            Err(error) if error.is_damage() => {
+                rescued.has_lost_rest = true;
+                Loss::Rest { error: error.with_hint("all that follows is lost") }
+            }
             Err(error) => return Err(error),
         };
         has_loss = true;

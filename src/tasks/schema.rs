@@ -55,7 +55,7 @@ impl Schema {
     /// # Errors
     ///
     /// Fails as [`Schema::release`] does for a version, and as [`Schema::from_paths`] does for anything else.
-    pub fn from_choice(choice: &str) -> Result<Schema> {
+    pub fn from_release_or_path(choice: &str) -> Result<Schema> {
         if is_release(choice) { Schema::release(choice).cloned() } else { Schema::from_paths([choice]) }
     }
 }
@@ -98,7 +98,7 @@ impl SchemaFormat {
 ///
 /// let mut set = Vec::new();
 /// let export = SchemaExport::new().with_format(SchemaFormat::DescriptorSet).with_symbols(["tensorflow.Example"]);
-/// let _ = export.run(Schema::tensorflow(), Destination::writer(&mut set))?;
+/// export.run(Schema::tensorflow(), Destination::writer(&mut set))?;
 /// assert!(Schema::from_descriptor_set(set)?.message("Feature").is_ok());
 /// # Ok::<(), tfreflect::Error>(())
 /// ```
@@ -107,6 +107,25 @@ pub struct SchemaExport {
     format: Option<SchemaFormat>,
     symbols: Vec<String>,
     inputs: Vec<PathBuf>,
+}
+
+/// What [`SchemaExport::run`] wrote.
+#[derive(Clone, Debug)]
+pub struct ExportedSchema {
+    files: Vec<PathBuf>,
+    remarks: Remarks,
+}
+
+impl ExportedSchema {
+    /// The files. There are none if the destination was a writer.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// What sources could not carry.
+    pub fn remarks(&self) -> &Remarks {
+        &self.remarks
+    }
 }
 
 impl SchemaExport {
@@ -137,13 +156,13 @@ impl SchemaExport {
         self
     }
 
-    /// Writes it, and gives the files that were written, with what sources could not carry.
+    /// Writes it, and tells what was written.
     ///
     /// # Errors
     ///
     /// Fails if nothing says which format, if a name is not in the schema, if sources are not to go to a folder, if a
     /// JSON Schema has no message to start from, if an input would be overwritten, or if writing fails.
-    pub fn run(&self, schema: &Schema, destination: Destination<'_>) -> Result<(Vec<PathBuf>, Remarks)> {
+    pub fn run(&self, schema: &Schema, destination: Destination<'_>) -> Result<ExportedSchema> {
         destination.refuse_compression()?;
         let format = self.format_of(&destination)?;
         let symbols: Vec<Symbol<'_>> = self.symbols.iter().map(|name| schema.symbol(name)).collect::<Result<_>>()?;
@@ -163,7 +182,7 @@ impl SchemaExport {
         let mut out = destination.start()?;
         out.write_all(&bytes)?;
         out.finish()?;
-        Ok((files, Remarks::new()))
+        Ok(ExportedSchema { files, remarks: Remarks::new() })
     }
 
     fn format_of(&self, destination: &Destination<'_>) -> Result<SchemaFormat> {
@@ -176,14 +195,14 @@ impl SchemaExport {
         }
     }
 
-    fn write_sources(&self, schema: &Schema, destination: &Destination<'_>) -> Result<(Vec<PathBuf>, Remarks)> {
+    fn write_sources(&self, schema: &Schema, destination: &Destination<'_>) -> Result<ExportedSchema> {
         let Some(folder) = destination.path() else {
-            return Err(Error::unsupported("sources are written to a folder").with_advice(Advice::NameOutputFolder));
+            return Err(Error::unsupported("sources are written to a folder").with_advice(Advice::NameFolderForSources));
         };
         let files: Vec<PathBuf> =
             schema.list(SymbolKind::File, "")?.iter().map(|file| folder.join(file.full_name())).collect();
         self.spare_inputs(&files)?;
-        Ok((files, schema.write_protos(folder)?))
+        Ok(ExportedSchema { files, remarks: schema.write_protos(folder)? })
     }
 
     fn spare_inputs(&self, files: &[PathBuf]) -> Result<()> {

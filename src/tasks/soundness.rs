@@ -1,6 +1,7 @@
 //! The verdict of a task that goes on past errors.
 
-/// What reading an input showed of it. The later of two is the worse, so `max` combines them.
+/// What reading an input showed of it. The later of two is the worse, so `max` combines them. A later release
+/// may put cases between these.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Soundness {

@@ -26,23 +26,23 @@ const STREAMED: [&str; 3] = ["binary", "binary-gzip", "binary-zlib"];
 /// ```
 /// use tfreflect::input::Query;
 /// use tfreflect::output::Destination;
-/// use tfreflect::tasks::Tracing;
+/// use tfreflect::tasks::ProfileSource;
 ///
 /// # let scratch = tempfile::tempdir()?;
 /// let file = Destination::file(scratch.path().join("trace.json.gz"));
-/// let traced = Tracing::open("tests/fixtures/profiles", &Query::new())?.write(file)?;
+/// let traced = ProfileSource::open("tests/fixtures/profiles", &Query::new())?.write_trace(file)?;
 /// assert!(traced.events() > 0);
 /// # Ok::<(), tfreflect::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct Tracing {
+pub struct ProfileSource {
     profile: Profile,
     path: PathBuf,
     query: Query,
     is_filtered: bool,
 }
 
-impl Tracing {
+impl ProfileSource {
     /// Opens a file, standard input for `-`, or the only `*.xplane.pb` at any depth of a folder. Of the query, only the
     /// limits, the file system and the remarks apply.
     ///
@@ -57,19 +57,19 @@ impl Tracing {
         let is_folder = !is_stdin(path) && query.files().is_folder(path);
         let path = if is_folder { only_profile_in(path, query)? } else { path.to_owned() };
         let profile = open_profile(&path, query)?.with_limits(query.limits());
-        Ok(Tracing { profile, path, query: query.clone(), is_filtered: false })
+        Ok(ProfileSource { profile, path, query: query.clone(), is_filtered: false })
     }
 
-    /// As [`Profile::with_planes`].
+    /// As [`Profile::with_plane_filter`].
     #[must_use]
-    pub fn with_planes(self, is_wanted: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
-        Tracing { profile: self.profile.with_planes(is_wanted), is_filtered: true, ..self }
+    pub fn with_plane_filter(self, is_wanted: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        ProfileSource { profile: self.profile.with_plane_filter(is_wanted), is_filtered: true, ..self }
     }
 
-    /// As [`Profile::with_time`].
+    /// As [`Profile::with_time_range`].
     #[must_use]
-    pub fn with_time(self, time: Range<Duration>) -> Self {
-        Tracing { profile: self.profile.with_time(time), is_filtered: true, ..self }
+    pub fn with_time_range(self, time: Range<Duration>) -> Self {
+        ProfileSource { profile: self.profile.with_time_range(time), is_filtered: true, ..self }
     }
 
     /// Writes the trace, compressed if the name ends in `.gz`. A trace with no events gets a remark.
@@ -78,7 +78,7 @@ impl Tracing {
     ///
     /// As [`Destination::create`] and [`Profile::write_trace`], and `ErrorKind::Unsupported` if the name suggests
     /// another format than JSON. No file appears then.
-    pub fn write(&self, destination: Destination<'_>) -> Result<Traced> {
+    pub fn write_trace(&self, destination: Destination<'_>) -> Result<Traced> {
         let advice = Advice::Text("use .json or .json.gz".to_owned());
         destination.writable_format(|format| format == Format::Json.into(), advice)?;
         let compression = destination.compression_or(Compression::None)?;

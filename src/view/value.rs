@@ -127,10 +127,10 @@ impl<'a> Value<'a> {
             Some(field) => format!("{field} holds {}, which cannot be read as {wanted}", self.describe()),
             None => format!("{} cannot be read as {wanted}", self.describe()),
         });
-        if matches!(self, Value::List(_) | Value::Map(_)) {
-            error.with_hint("read its elements with `vec`")
-        } else {
-            error
+        match self {
+            Value::List(_) => error.with_hint("read its elements with `vec`, or add `[0]` for the first"),
+            Value::Map(_) => error.with_hint("read its elements with `vec`"),
+            _ => error,
         }
     }
 }

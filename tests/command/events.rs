@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use tfreflect::tf::event::{Hparam, Writer};
+
 use super::{run, run_in, says, scratch};
 use crate::support::{fixture, tfreflect};
 
@@ -62,4 +64,17 @@ fn mistakes_are_named() {
     says(run_in(&scratch, "events export f/events -o o/no/such"), 2, "this folder does not exist");
     says(run_in(&scratch, "scalars f/events f/models/frozen.pb -o o/all.parquet"), 2, "not an event log");
     assert_eq!(fs::read_dir(&scratch).unwrap().count(), 0);
+}
+
+#[test]
+fn hparams_outlast_shrinking_and_their_text_stays_text() {
+    let scratch = scratch();
+    let mut log = Writer::create(scratch.path().join("logs")).unwrap();
+    log.hparams([("id", Hparam::Text("007".into())), ("rate", Hparam::Number(0.5))]).unwrap();
+    log.hparams([("rate", Hparam::Number(2.0))]).unwrap();
+    run_in(&scratch, "events shrink o/logs --keep 1 -o o/small").text();
+    for folder in ["logs", "small"] {
+        let table = run_in(&scratch, &format!("events hparams o/{folder} --csv"));
+        assert_eq!(table.text().lines().nth(1), Some(r#"".","007",0.5"#));
+    }
 }

@@ -87,3 +87,19 @@ fn columns_line_up_after_wide_characters() {
     assert!(run.text().contains("\nname     int64"), "{}", run.text());
     assert!(run.text().contains("\n名前     int64"), "{}", run.text());
 }
+
+#[test]
+fn a_resource_that_is_asked_for_by_name_makes_no_empty_checkpoint() {
+    let scratch = scratch();
+    let refused = run_in(&scratch, "tensors tests/fixtures/tensor/resource.pb . --to checkpoint -o o/empty");
+    assert_eq!((refused.status, scratch.path().join("empty.index").exists()), (2, false));
+}
+
+#[test]
+fn a_part_that_cannot_be_written_is_named_as_it_would_have_been() {
+    let scratch = scratch();
+    let name = "x".repeat(300);
+    let failed = run_in(&scratch, &format!("records split tests/fixtures/input/train@2 --into {name}=1 -o o/parts"));
+    assert_eq!(failed.status, 2);
+    assert!(failed.stderr.contains(&format!("/parts/{name}.tfrecord")), "{}", failed.stderr);
+}

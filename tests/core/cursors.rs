@@ -135,3 +135,16 @@ fn modifying_a_messages_own_values_does_what_a_plan_does() {
         }
     }
 }
+
+#[test]
+fn a_message_is_inserted_where_an_element_would_be() -> Result<()> {
+    let mut graph = message("GraphDef", "node { name: 'a' } node { name: 'c' }");
+    let mut nodes = graph.list_mut("node")?;
+    nodes.insert_message(1)?.set("name", "b")?;
+    nodes.insert_message(3)?.set("name", "d")?;
+    assert_eq!(nodes.insert_message(5).map(drop).unwrap_err().kind(), ErrorKind::NotFound);
+    assert!(nodes.message_mut(0)?.list_mut("input")?.insert_message(0).is_err());
+    assert_eq!(graph.vec::<&str>("node[*].name")?, ["a", "b", "c", "d"]);
+    assert!(!graph.has("node[0].input")?);
+    Ok(())
+}

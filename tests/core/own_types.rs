@@ -131,3 +131,27 @@ fn an_unset_match_is_none() -> Result<()> {
     assert_eq!(graph.view().deserialize::<Vec<Option<&str>>>("node[*].device")?, [None, Some("cpu")]);
     Ok(())
 }
+
+#[test]
+fn a_filtered_path_gives_its_only_match_to_what_is_no_sequence() -> Result<()> {
+    #[derive(Debug, Deserialize, PartialEq)]
+    struct Named<'a> {
+        name: &'a str,
+        op: &'a str,
+    }
+    let graph = document("GraphDef", "node { name: 'a' op: 'Add' } node { name: 'b' op: 'Add' }");
+    let b = Named { name: "b", op: "Add" };
+    assert_eq!(graph.deserialize::<Named>("node[name == 'b']")?, b);
+    assert_eq!(graph.deserialize::<&str>("node[name == 'b'].op")?, "Add");
+    assert_eq!(graph.deserialize::<Option<Named>>("node[name == 'b']")?, Some(b));
+    assert_eq!(graph.deserialize::<Option<Named>>("node[name == 'c']")?, None);
+    assert_eq!(graph.deserialize::<(&str, &str)>("node[*].name")?, ("a", "b"));
+    assert_eq!(graph.deserialize::<Named>("node[name == 'c']").unwrap_err().kind(), ErrorKind::NotFound);
+    // Two names are not a name and an op.
+    assert_eq!(graph.deserialize::<Named>("node[*].name").unwrap_err().kind(), ErrorKind::Ambiguous);
+    assert_eq!(graph.deserialize::<Option<&str>>("node[name == 'b'].device")?, None);
+    assert_eq!(graph.deserialize::<Option<Vec<&str>>>("node[*].device")?, Some(vec!["", ""]));
+    let example = document("Example", "features { feature { key: 'label' value { int64_list { value: 3 } } } }");
+    assert_eq!(example.deserialize::<i64>("@label[0]")?, 3);
+    Ok(())
+}

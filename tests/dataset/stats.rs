@@ -14,7 +14,7 @@ fn stats_of(type_name: &str, records: Vec<Vec<u8>>) -> Stats {
 }
 
 fn commonest(feature: &FeatureStats) -> Vec<String> {
-    feature.commonest().iter().map(|common| format!("{} {}", common.value(), common.count())).collect()
+    feature.top().iter().map(|common| format!("{} {}", common.value(), common.count())).collect()
 }
 
 #[test]
@@ -28,13 +28,10 @@ fn small_datasets_are_exact() {
     let stats = stats_of("Example", records);
     let [id, words, numbers, x] = stats.features().collect::<Vec<_>>()[..] else { panic!("{stats:?}") };
     assert_eq!((stats.records(), x.present(), x.lengths(), x.values()), (3, 2, 0..=11, 11));
-    assert_eq!(
-        (x.mean(), x.deviation(), x.nan_count(), x.infinity_count(), x.distinct()),
-        (Some(5.0), Some(2.0), 2, 1, 7)
-    );
+    assert_eq!((x.mean(), x.std(), x.nan_count(), x.infinity_count(), x.distinct()), (Some(5.0), Some(2.0), 2, 1, 7));
     assert_eq!([x.min(), x.max()].map(|bound| bound.unwrap().to::<f32>().unwrap()), [2.0, 9.0]);
     assert_eq!(commonest(x)[..3], ["4 3", "5 2", "nan 2"]);
-    assert_eq!((id.max().unwrap().to::<i64>().unwrap(), id.deviation()), (i64::MAX, Some(1.0)));
+    assert_eq!((id.max().unwrap().to::<i64>().unwrap(), id.std()), (i64::MAX, Some(1.0)));
     assert_eq!(
         (words.kind(), words.sizes(), words.zero_count(), words.mean()),
         (FeatureKind::Bytes, Some(0..=2), 1, None)
@@ -85,9 +82,9 @@ fn estimates_keep_their_bounds_and_do_not_depend_on_batches() {
     let by_parser = stats_of("Example", records);
     for (feature, again) in by_shortcut.features().zip(by_parser.features()) {
         assert!(feature.is_estimated() && feature.distinct().abs_diff(89_002) < 2700, "{}", feature.distinct());
-        let counts: Vec<u64> = feature.commonest().iter().map(|common| common.count()).collect();
+        let counts: Vec<u64> = feature.top().iter().map(|common| common.count()).collect();
         assert!(feature.undercount() < 100_000 / 2048 && counts == [10_000, 1000], "{counts:?}");
-        let figures = |of: &FeatureStats| (of.distinct(), of.deviation(), of.histogram(), commonest(of));
+        let figures = |of: &FeatureStats| (of.distinct(), of.std(), of.histogram(), commonest(of));
         assert_eq!(figures(feature), figures(again));
     }
 }

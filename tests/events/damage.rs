@@ -91,3 +91,12 @@ fn a_purge_keeps_what_replaying_the_log_would() {
     }
     assert_eq!(Logs::new().with_purge(true).poll(|_| Ok(())).unwrap_err().kind(), ErrorKind::Unsupported);
 }
+
+#[test]
+fn a_folder_with_no_logs_gets_a_remark() {
+    let folder = tempfile::tempdir().unwrap();
+    let read = || Logs::new().with_path(folder.path()).unwrap().read(|scalar| scalar.map(drop)).unwrap();
+    assert!(read().iter().any(|remark| remark.text().contains("no event logs here")));
+    fs::write(folder.path().join("events.out.tfevents.1"), ten_steps()).unwrap();
+    assert!(read().is_empty());
+}

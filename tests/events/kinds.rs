@@ -26,7 +26,9 @@ fn numbers_read_alike_in_both_forms() {
     assert_eq!((old.len(), old[0][0], old[1][1]), (2, 3.0, 3.25));
     for (run, tag) in [("tf2", "pr/pr_curves"), ("tbx", "pr")] {
         let Content::PrCurve(curve) = content(run, tag) else { panic!("{run}") };
-        assert_eq!((curve[1].value(), curve[1].counts(), curve[1].precision()), (0.5, [1.0, 1.0, 0.0, 2.0], 0.5));
+        let at = curve[1];
+        let counts = [at.true_positives(), at.false_positives(), at.true_negatives(), at.false_negatives()];
+        assert_eq!((at.value(), counts, at.precision()), (0.5, [1.0, 1.0, 0.0, 2.0], 0.5));
         assert_eq!((curve.len(), curve[0].recall()), (3, 1.0));
     }
 }

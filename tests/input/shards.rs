@@ -11,7 +11,7 @@ use tfreflect::tasks::{RecordCounts, Verification};
 use tfreflect::{Document, Error, ErrorKind};
 
 use super::tfrecord;
-use crate::support::ty;
+use crate::support::{fixture, ty};
 
 const SHARDS: u64 = 12;
 const EACH: u64 = 100;
@@ -157,4 +157,55 @@ fn counts_verdicts_and_remarks_come_in_the_order_of_the_files() {
     let alone = run(1);
     assert!(alone.len() >= paths.len() + 6, "{alone:?}");
     assert_eq!(run(2), alone);
+}
+
+#[test]
+fn a_skip_past_the_first_batch_of_a_file_still_notices_its_type() {
+    let folder = tempfile::tempdir().unwrap();
+    let event = Document::parse_text(&ty("Event"), "wall_time: 1.7e9 file_version: 'brain.Event:2'").unwrap();
+    let long = folder.path().join("long");
+    fs::write(&long, tfrecord([event.encode()], Compression::None).repeat(50_000)).unwrap();
+    let paths = [fixture("input/train-00000-of-00002"), long];
+    for skip in [10, 49_000] {
+        let mut input = Query::new().with_skip(skip).with_limit(1).open(&paths).unwrap();
+        let error = input.next().unwrap().unwrap_err();
+        assert!(error.reason().contains("holds tensorflow.Event"), "{skip}: {error}");
+    }
+}
+
+#[test]
+fn a_limit_keeps_the_remarks_on_what_the_filter_left_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("nodes.jsonl");
+    fs::write(&path, "{\"name\":\"a\",\"pp\":\"B\"}\n{\"op\":\"B\",\"nme\":\"b\"}\n").unwrap();
+    let query = Query::new().with_options(OpenOptions::new().with_type(&ty("NodeDef")).with_lenient(true));
+    let query = query.with_predicate("op == 'B'");
+    let remarks = |query: &Query, is_iterated: bool| {
+        let mut input = query.open(&[&path]).unwrap();
+        if is_iterated {
+            assert_eq!(input.by_ref().count(), 1);
+        } else {
+            input.process(|_, _: &mut ()| Ok(()), |()| Ok(())).unwrap();
+        }
+        Vec::from_iter(input.take_remarks().iter().map(ToString::to_string))
+    };
+    let expected = remarks(&query, false);
+    assert_eq!(expected.len(), 2);
+    for is_iterated in [false, true] {
+        assert_eq!(remarks(&query.clone().with_limit(5), is_iterated), expected);
+    }
+}
+
+#[test]
+fn any_number_of_threads_may_be_asked_for() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = write_shards(folder.path(), false, &[]);
+    let mut count = 0;
+    let mut input = Query::new().with_options(options(usize::MAX)).open(&paths).unwrap().with_parsing(true);
+    let add = |more: u64, sum: &mut u64| {
+        *sum += more;
+        Ok(())
+    };
+    input.process(|_, sum| add(1, sum), |sum| add(sum, &mut count)).unwrap();
+    assert_eq!(count, SHARDS * EACH);
 }

@@ -51,6 +51,21 @@ fn all_but_the_message_and_the_fingerprint_is_kept() {
 }
 
 #[test]
+fn a_message_is_saved_as_a_document_is_written() {
+    let (scratch, model, edited) = scratch("tiny");
+    let folder = ModelFolder::open(&model).unwrap();
+    let mut message = input::open(&model).unwrap().read_message().unwrap();
+    message.set("meta_graphs[0].meta_info_def.meta_graph_version", "edited").unwrap();
+    let [saved, written] = ["saved", "written"].map(|name| scratch.path().join(name));
+    assert_eq!(folder.save(&message, &saved).unwrap().len(), folder.write(&edited, &written).unwrap().len());
+    assert!(contents(&saved) == contents(&written));
+
+    let refusal = |path: &Path| ModelFolder::open(path).unwrap_err().kind();
+    assert_eq!(refusal(scratch.path()), ErrorKind::Mismatch);
+    assert_eq!(refusal(&model.join("missing")), ErrorKind::Io(std::io::ErrorKind::NotFound));
+}
+
+#[test]
 fn text_stays_text() {
     let (scratch, model, edited) = scratch("two_tags");
     let copy = scratch.path().join("copy");

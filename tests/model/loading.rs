@@ -112,3 +112,25 @@ fn the_files_beside_a_model_are_checked_and_spared() {
     fs::remove_file(scratch.path().join("copy/assets/words.txt")).unwrap();
     assert!(problems().contains("words.txt is missing, and the model fills a table"));
 }
+
+#[test]
+fn warm_up_requests_for_a_signature_that_went_get_a_remark() {
+    let scratch = scratch();
+    run_in(&scratch, &format!("model strip {TINY} -o o/a")).text();
+    run_in(&scratch, "model warmup o/a -o o/a/assets.extra/tf_serving_warmup_requests").text();
+    let is_stale = |line: &str| run_in(&scratch, line).stderr.contains("names the signature `serving_default`");
+    assert!(!is_stale("model check o/a") && !is_stale("model strip o/a -o o/b"));
+    assert!(is_stale("model rename-signature o/a serving_default predict -o o/c") && is_stale("model check o/c"));
+}
+
+#[test]
+fn a_folder_with_objects_needs_its_checkpoint_even_without_variables() {
+    let scratch = scratch();
+    fs::create_dir(scratch.path().join("m")).unwrap();
+    let check = |objects: &str| {
+        let graph = "graph_def { node { name: 'n' op: 'NoOp' } } saver_def {}";
+        fs::write(scratch.path().join("m/saved_model.pbtxt"), format!("meta_graphs {{ {graph} {objects} }}")).unwrap();
+        String::from_utf8(run_in(&scratch, "model check o/m").stdout).unwrap().contains("no checkpoint is here")
+    };
+    assert!(check("object_graph_def { nodes {} }") && !check(""));
+}

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tfreflect::input::{OpenOptions, Query};
 use tfreflect::summary::{Fact, Summary};
-use tfreflect::tf::profile::{Profile, Stat};
+use tfreflect::tf::profile::{Profile, StatValue};
 use tfreflect::{Document, ErrorKind, tasks};
 
 use crate::support::{fixture, ty};
@@ -84,7 +84,7 @@ fn names_and_stats_are_resolved() {
 fn spans_have_the_same_and_the_profilers_warnings_are_remarks() {
     let mut first = None;
     let remarks = Profile::from_bytes(binary(SPACE)).read(|span| {
-        let has_kind = span.stats().any(|(name, value)| name == "kind" && value == Stat::Text("big\n"));
+        let has_kind = span.stats().any(|(name, value)| name == "kind" && value == StatValue::Text("big\n"));
         first.get_or_insert((span.plane().to_owned(), span.line().to_owned(), span.start_ps(), has_kind));
         Ok(())
     });
@@ -95,14 +95,14 @@ fn spans_have_the_same_and_the_profilers_warnings_are_remarks() {
 #[test]
 fn filters_keep_whole_events_that_overlap() {
     let starts = |from, to| {
-        let profile = Profile::from_bytes(binary(SPACE)).with_planes(|name| name.contains("GPU"));
-        let rows = rows(&profile.with_time(Duration::from_nanos(from)..Duration::from_nanos(to)), "Xi");
+        let profile = Profile::from_bytes(binary(SPACE)).with_plane_filter(|name| name.contains("GPU"));
+        let rows = rows(&profile.with_time_range(Duration::from_nanos(from)..Duration::from_nanos(to)), "Xi");
         Vec::from_iter(rows.iter().map(|row| row["ts"].as_f64().unwrap()))
     };
     assert_eq!(starts(999, u64::MAX), [2.0, -0.0015]);
     assert_eq!(starts(1000, 2000), [0.0; 0]);
     assert_eq!(starts(2000, 2001), [2.0]);
-    assert!(rows(&Profile::from_bytes(binary(SPACE)).with_planes(|_| false), "MXi").is_empty());
+    assert!(rows(&Profile::from_bytes(binary(SPACE)).with_plane_filter(|_| false), "MXi").is_empty());
 }
 
 #[test]
@@ -136,4 +136,13 @@ fn the_longest_ops_are_not_the_steps_that_hold_them() {
     assert_eq!(summary.fact("longest_ops"), Some(&Fact::Picoseconds(vec![("add".into(), 5)])));
     let planes = [("/device:GPU:0", 3), ("TPU", 2), ("/host:CPU", 1)].map(|(name, count)| (name.to_owned(), count));
     assert_eq!(summary.fact("planes"), Some(&Fact::Counts(planes.into())));
+}
+
+#[test]
+fn a_stat_keeps_the_key_that_a_full_name_would_take() {
+    let space = "planes { lines { events { metadata_id: 1 duration_ps: 1 stats { metadata_id: 1 str_value: 'own' } } }
+        event_metadata { key: 1 value { name: 'long' display_name: 'short' } }
+        stat_metadata { key: 1 value { name: 'long_name' } } }";
+    let rows = rows(&Profile::from_bytes(binary(space)), "X");
+    assert_eq!(rows[0]["args"], json!({"event.long_name": "long", "long_name": "own"}));
 }

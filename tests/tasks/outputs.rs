@@ -40,3 +40,23 @@ fn a_format_that_holds_no_messages_is_refused_before_anything_is_written() {
         assert_eq!(out, b"");
     }
 }
+
+#[test]
+fn tensors_are_not_saved_over_or_in_front_of_their_checkpoint() {
+    let scratch = tempfile::tempdir().unwrap();
+    let at = |name: &str| scratch.path().join(name);
+    for name in ["dtypes.index", "dtypes.data-00000-of-00001", "v1.ckpt"] {
+        fs::copy(fixture("tensor").join(name), at(name)).unwrap();
+    }
+    fs::hard_link(at("dtypes.data-00000-of-00001"), at("link.npz")).unwrap();
+    for (input, output) in [("dtypes", "link.npz"), ("v1.ckpt", "v1.ckpt")] {
+        let error = TensorSource::open(at(input), &Query::new()).unwrap().save(Destination::file(at(output)));
+        assert_eq!(error.unwrap_err().advice(), Some(&Advice::WriteElsewhere), "{input}");
+    }
+    assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 4);
+
+    fs::write(at("new.ckpt.data-00001-of-00002"), "old").unwrap();
+    let query = Query::new();
+    TensorSource::open(at("dtypes"), &query).unwrap().save(Destination::file(at("new.ckpt"))).unwrap();
+    assert!(query.take_remarks().iter().any(|remark| remark.text().contains("data-00001-of-00002 is of the")));
+}

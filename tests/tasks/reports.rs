@@ -48,5 +48,5 @@ fn tasks_that_write_report_their_counts() {
 
     // The six records are 300 bytes together, and one is hurt.
     let rescued = tasks::rescue(fixture("input/damaged.tfrecord"), &Query::new(), nowhere(), drop).unwrap();
-    assert_eq!(to_value(rescued).unwrap(), json!({"records": 5, "lost_bytes": 50}));
+    assert_eq!(to_value(rescued).unwrap(), json!({"records": 5, "lost_bytes": 50, "lost_rest": false}));
 }

@@ -56,7 +56,7 @@ impl FlatFormat {
 
     /// Whether quotes enclose cells of CSV, as by default. Without, they are text, as in much tab-separated data.
     #[must_use]
-    pub fn with_quotes(mut self, has_quotes: bool) -> Self {
+    pub fn with_quoting(mut self, has_quotes: bool) -> Self {
         self.has_quotes = has_quotes;
         self
     }

@@ -22,7 +22,7 @@ pub(super) struct Feed {
     pub(super) options: OpenOptions,
     pub(super) shard: Option<Shard>,
     /// Whether the open file's type has not been looked at.
-    is_suspect: bool,
+    pub(super) is_suspect: bool,
     /// A batch that was partly read, whose rest comes first.
     pub(super) returned: Option<Items>,
     /// The bytes that the work makes of each message, however small that is.

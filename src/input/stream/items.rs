@@ -191,6 +191,7 @@ impl Items {
     }
 
     /// Runs the filter now, so that what passes can be counted. After an error, the matches before it stand.
+    /// The caller takes the remarks.
     pub(super) fn apply_filter(&mut self) -> Result<()> {
         let mut matches = Vec::new();
         let result = self.visit(self.wanted.clone(), |index, _| {
@@ -282,7 +283,9 @@ impl Items {
 
     #[inline]
     fn parse(&mut self, index: usize, document: &mut Document) -> Result<()> {
-        let Items { chunk, origin, decoder, remarks, .. } = self;
+        let Items { chunk, origin, decoder, remarks, matches, .. } = self;
+        // The filter has parsed it before, and said what there is to say.
+        let remarks = if matches.is_some() { &mut Remarks::new() } else { remarks };
         let format = origin.container.format;
         if let Err(error) = decoder.decode(format, chunk.share(index), document, remarks) {
             let error = decoder.explain(origin.container, chunk.payload(index), error);

@@ -2,6 +2,7 @@
 
 use super::input::Input;
 use crate::error::{Advice, Result};
+use crate::parallel;
 use crate::remark::{Remark, RemarkKind, Remarks};
 use crate::tf::example::{Columns, PlainExamples, Spec, Stats};
 use crate::view::View;
@@ -83,11 +84,15 @@ impl Input {
     ///
     /// As [`Input::feature_stats`].
     pub fn feature_stats_of(&mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Stats> {
+        const MOST_WAITING_BYTES: usize = 8 << 20;
         let names: Vec<String> = names.into_iter().map(Into::into).collect();
         self.parses_records = true;
         let plain =
             self.message_type_if_any()?.and_then(|ty| PlainExamples::of(&ty)).filter(|plain| !plain.is_sequence());
         let mut stats = Stats::default();
+        let threads = parallel::count(self.threads());
+        let mut waiting = Vec::new();
+        let mut waiting_bytes = 0;
         let mut remarks = Remarks::new();
         let gathered = self.process_batches(
             |items, part: &mut (Columns, Remarks)| {
@@ -104,11 +109,17 @@ impl Input {
             },
             |(columns, more)| {
                 remarks.append(more);
-                stats.add(&columns)
+                waiting_bytes += columns.size();
+                waiting.push(columns);
+                if waiting_bytes < MOST_WAITING_BYTES {
+                    return Ok(());
+                }
+                waiting_bytes = 0;
+                stats.add(&std::mem::take(&mut waiting), threads)
             },
         );
         self.remarks.append(remarks);
-        gathered?;
+        stats.add(&waiting, if waiting.len() > 1 { threads } else { 1 }).and(gathered)?;
         let found: foldhash::HashSet<&str> =
             stats.features().chain(stats.feature_lists()).map(|found| found.name()).collect();
         for name in names.iter().filter(|name| !found.contains(name.as_str())) {

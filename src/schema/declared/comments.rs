@@ -47,14 +47,14 @@ impl Comments {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceLocation {
     path: Vec<i32>,
-    start: (usize, usize),
-    end: (usize, usize),
+    start: (u64, u64),
+    end: (u64, u64),
     pub(super) comments: Comments,
 }
 
 impl SourceLocation {
     pub(in crate::schema) fn new(location: &Location) -> SourceLocation {
-        let span = |at: usize| location.span.get(at).and_then(|&n| usize::try_from(n).ok()).unwrap_or(0) + 1;
+        let span = |at: usize| location.span.get(at).and_then(|&n| u64::try_from(n).ok()).unwrap_or(0) + 1;
         // A span on one line leaves out its second line number.
         let end = if location.span.len() == 3 { (span(0), span(2)) } else { (span(2), span(3)) };
         let comments = Comments {
@@ -71,12 +71,12 @@ impl SourceLocation {
     }
 
     /// The line and column of its first character.
-    pub fn start(&self) -> (usize, usize) {
+    pub fn start(&self) -> (u64, u64) {
         self.start
     }
 
     /// The line and column just past its last character.
-    pub fn end(&self) -> (usize, usize) {
+    pub fn end(&self) -> (u64, u64) {
         self.end
     }
 

@@ -248,5 +248,5 @@ fn flat_format(paths: &[PathBuf], query: &Query, conversion: &Conversion) -> Res
             .with_advice(Advice::NameFilesIn(folder.clone()))
             .in_file(folder));
     }
-    format.map(|format| Ok(conversion.delimiting(format)?.with_quotes(!conversion.has_plain_quotes))).transpose()
+    format.map(|format| Ok(conversion.delimiting(format)?.with_quoting(!conversion.has_plain_quotes))).transpose()
 }

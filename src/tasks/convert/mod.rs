@@ -72,9 +72,9 @@ impl Conversion {
         self
     }
 
-    /// As [`FlatFormat::with_quotes`], for the inputs.
+    /// As [`FlatFormat::with_quoting`], for the inputs.
     #[must_use]
-    pub fn with_quotes(mut self, has_quotes: bool) -> Self {
+    pub fn with_quoting(mut self, has_quotes: bool) -> Self {
         self.has_plain_quotes = !has_quotes;
         self
     }
@@ -94,7 +94,7 @@ impl Conversion {
         self
     }
 
-    /// See [`BatchOptions::with_flatten`].
+    /// Whether a feature that always has one value becomes a plain column of a table, and not a list.
     #[must_use]
     pub fn with_flatten(mut self, flatten: bool) -> Self {
         self.flatten = flatten;
@@ -115,7 +115,7 @@ impl Conversion {
         self
     }
 
-    /// See [`BatchOptions::with_max_recursion`].
+    /// How often a table unfolds a recursive type inside itself, before it keeps the rest as wire bytes: 1 by default.
     #[must_use]
     pub fn with_max_recursion(mut self, times: u32) -> Self {
         self.max_recursion = Some(times);

@@ -30,7 +30,7 @@ pub struct StepReport {
 }
 
 impl StepReport {
-    /// See [`Script::with_label`](super::Script::with_label).
+    /// What errors call the step: its verb, unless it has [a label](super::Script::with_label).
     pub fn label(&self) -> &str {
         &self.label
     }

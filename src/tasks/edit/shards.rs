@@ -47,6 +47,10 @@ impl Script {
 
         let everything = everything.changing_options(|options| options.with_empty_as_stream(is_stream));
         let watch = query.watch_together(paths);
+        let blame = |error| match &folder {
+            Some(folder) => folder.blame(error),
+            None => error,
+        };
         let mut written = Vec::new();
         for (path, place) in paths.iter().zip(places) {
             let mut input = everything.open(&[path])?;
@@ -66,12 +70,12 @@ impl Script {
             let mut input = watch(input);
             let options = destination.for_file("").message_options(OutputOptions::like(input.container()))?;
             let changes_before = script.changes();
-            let mut file = AtomicFile::create(place)?;
+            let mut file = AtomicFile::create(place).map_err(blame)?;
             let remarks = rewrite.write_messages(&mut input, &options, false, &mut file);
             query.say_all(input.take_remarks());
-            let remarks = remarks?;
+            let remarks = remarks.map_err(blame)?;
             if folder.is_some() || script.changes() > changes_before {
-                written.push(file.close()?);
+                written.push(file.close().map_err(blame)?);
                 query.say_all(remarks);
             }
         }

@@ -10,7 +10,7 @@ use super::hparams::hparam_cell;
 use super::names::{Names, plain_name};
 use super::points::content_or_undecoded;
 use super::rows::{Cell, CsvRows};
-use super::{BySeries, EventScan, Saved};
+use super::{BySeries, EventScan, SavedEvents};
 use crate::atomic_file::NewFolder;
 use crate::error::Result;
 use crate::remark::Remarks;
@@ -39,7 +39,7 @@ impl EventScan {
     ///
     /// `ErrorKind::Io` if `folder` exists and is not empty, or writing fails. `ErrorKind::Unsupported` after
     /// [`Soundness::Unreadable`](crate::tasks::Soundness::Unreadable). And as [`EventScan::list`].
-    pub fn export(&mut self, folder: impl AsRef<Path>) -> Result<Saved> {
+    pub fn export(&mut self, folder: impl AsRef<Path>) -> Result<SavedEvents> {
         let mut names = Names::for_runs(self.logs.run_names());
         let folder = NewFolder::create(folder.as_ref())?;
         let index_path = names.claim_in(Path::new(""), "index", ".csv");
@@ -52,7 +52,7 @@ impl EventScan {
             series: BySeries::default(),
             waiting: HashMap::default(),
             waiting_bytes: 0,
-            saved: Saved { files: 1, ..Saved::default() },
+            saved: SavedEvents { files: 1, ..SavedEvents::default() },
             remarks: Remarks::new(),
         };
         self.read(|event, choice| {
@@ -81,7 +81,7 @@ struct Exporter<'f> {
     /// By the path of their table.
     waiting: HashMap<PathBuf, CsvRows<Vec<u8>>>,
     waiting_bytes: usize,
-    saved: Saved,
+    saved: SavedEvents,
     remarks: Remarks,
 }
 
@@ -104,13 +104,7 @@ impl Exporter<'_> {
                 let rows = buckets.iter().map(|bucket| [bucket.left(), bucket.right(), bucket.count()]);
                 self.add_rows(point, ["left", "right", "count"], rows)
             }
-            Content::PrCurve(thresholds) => {
-                let rows = thresholds.iter().map(|at| {
-                    let [a, b, c, d] = at.counts();
-                    [at.value(), a, b, c, d, at.precision(), at.recall()]
-                });
-                self.add_rows(point, PR_COLUMNS, rows)
-            }
+            Content::PrCurve(thresholds) => self.add_rows(point, PR_COLUMNS, thresholds.iter().map(|at| at.row())),
             Content::Images(blobs) | Content::Audio(blobs) => self.add_blobs(point, blobs),
             Content::Graph(blob) | Content::Other(blob) => self.add_blobs(point, std::slice::from_ref(blob)),
             Content::Text(tensor) => self.add_text(point, tensor),

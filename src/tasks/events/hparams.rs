@@ -11,7 +11,7 @@ use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
 use crate::tf::event::{Content, Hparam, Point, PointKind};
 
-/// What [`EventScan::hparams`] gives.
+/// Each run's hyperparameters and last metrics, from [`EventScan::hparams`].
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct HparamTable {
     rows: Vec<HparamRow>,

@@ -65,13 +65,13 @@ impl Choice {
 
 /// What [`EventScan::export`] or [`EventScan::shrink`] has written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Saved {
+pub struct SavedEvents {
     points: u64,
     left_out: u64,
     files: u64,
 }
 
-impl Saved {
+impl SavedEvents {
     /// The number of points that were written.
     pub fn points(&self) -> u64 {
         self.points
@@ -157,7 +157,7 @@ impl EventScan {
     }
 
     /// A folder that lacks a whole log would pass for complete.
-    fn commit(&self, folder: NewFolder, saved: Saved) -> Result<Saved> {
+    fn commit(&self, folder: NewFolder, saved: SavedEvents) -> Result<SavedEvents> {
         if self.soundness() == Soundness::Unreadable {
             return Err(Error::unsupported("nothing is written, since not every log could be read"));
         }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::error::Result;
-use crate::output::is_formula;
+use crate::output::quoted_cell;
 
 #[derive(Clone, Copy)]
 pub(super) enum Cell<'a> {
@@ -22,18 +22,15 @@ pub(super) struct CsvRows<W: Write>(csv::Writer<W>);
 
 impl<W: Write> CsvRows<W> {
     pub(super) fn new(out: W) -> Self {
-        // Where the list separator is `;`, a spreadsheet would split text that is not quoted.
-        let quoting = csv::QuoteStyle::NonNumeric;
+        // The crate would go by a cell's content, and leave the text `007` to be read as a number.
+        let quoting = csv::QuoteStyle::Never;
         CsvRows(csv::WriterBuilder::new().quote_style(quoting).flexible(true).buffer_capacity(1024).from_writer(out))
     }
 
     pub(super) fn row<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) -> Result<()> {
         for cell in cells {
             match cell {
-                Cell::Text(text) if text.utf8_chunks().next().is_some_and(|start| is_formula(start.valid())) => {
-                    self.0.write_field([b"'", text].concat())
-                }
-                Cell::Text(text) => self.0.write_field(text),
+                Cell::Text(text) => self.0.write_field(quoted_cell(text)),
                 Cell::Integer(number) => self.0.write_field(itoa::Buffer::new().format(number)),
                 Cell::Float(number) => self.0.write_field(zmij::Buffer::new().format(number)),
             }

@@ -9,12 +9,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::names::Names;
-use super::{BySeries, Choice, EventScan, Saved};
+use super::{BySeries, Choice, EventScan, SavedEvents};
 use crate::atomic_file::NewFolder;
 use crate::error::Result;
 use crate::records::{Compression, Writer};
 use crate::remark::{Remark, RemarkKind};
-use crate::tf::event::{Point, WholeEvent, is_log_name};
+use crate::tf::event::{Point, PointKind, WholeEvent, is_log_name};
 use crate::tf::fields::FieldsByName;
 use crate::view::Document;
 
@@ -22,14 +22,15 @@ impl EventScan {
     /// Copies the logs to a new folder with only the wanted points, and at most `keep` of each tag.
     ///
     /// Those are evenly spaced in the order written, and the first and the last are among them. If `keep` is 1, it is the
-    /// last. A tag's plugin metadata moves to its first point that stays. Events that hold no points stay too.
+    /// last. A tag's plugin metadata moves to its first point that stays. Hyperparameters are not thinned, and
+    /// events that hold no points stay too.
     ///
     /// With `keep`, the logs are read twice, and a pipe is held in memory. The folder appears whole or not at all.
     ///
     /// # Errors
     ///
     /// As [`EventScan::export`].
-    pub fn shrink(&mut self, keep: Option<NonZeroU64>, folder: impl AsRef<Path>) -> Result<Saved> {
+    pub fn shrink(&mut self, keep: Option<NonZeroU64>, folder: impl AsRef<Path>) -> Result<SavedEvents> {
         let names = Names::for_runs(self.logs.run_names());
         let folder = NewFolder::create(folder.as_ref())?;
         let mut series = BySeries::<Spacing>::default();
@@ -49,7 +50,7 @@ impl EventScan {
             series,
             owed: HashMap::default(),
             log: None,
-            saved: Saved::default(),
+            saved: SavedEvents::default(),
         };
         self.read(|event, choice| shrinker.add(&event, choice))?;
         shrinker.close_log()?;
@@ -95,7 +96,7 @@ struct Shrinker<'f> {
     /// By run and tag, the metadata of a dropped point, or `None` once the tag has had metadata written.
     owed: HashMap<(String, String), Option<Document>>,
     log: Option<ShrunkLog>,
-    saved: Saved,
+    saved: SavedEvents,
 }
 
 struct ShrunkLog {
@@ -108,7 +109,9 @@ impl Shrinker<'_> {
     fn add(&mut self, event: &WholeEvent<'_>, choice: &Choice) -> Result<()> {
         let mut kept = Vec::new();
         for point in event.points {
-            let is_kept = choice.wants(point) && self.keep.is_none_or(|keep| self.series.of(point).keeps_next(keep));
+            // A run's first hyperparameters are those that count.
+            let keep = self.keep.filter(|_| point.kind() != PointKind::Hparams);
+            let is_kept = choice.wants(point) && keep.is_none_or(|keep| self.series.of(point).keeps_next(keep));
             let metadata = self.settle_metadata(point, is_kept)?;
             if is_kept {
                 kept.push((point, metadata));

@@ -86,6 +86,9 @@ impl ModelSource {
                         .flat_map(Graph::nodes)
                         .any(|node| node.op().starts_with("InitializeTableFromTextFile"))
             };
+            if let Some(text) = folder.stale_warmup(self.message.view()) {
+                findings.doubt(text, Location::default);
+            }
             let mut matters = None;
             for asset in folder.missing_assets(Model::new(self.message.view())?).unwrap_or_default() {
                 let text = format!("the asset {} is missing", asset.display());
@@ -105,8 +108,12 @@ impl ModelSource {
         let Some(graph) = graphs.iter().find(|graph| graph.meta_graph().message_named("saver_def").is_some()) else {
             return;
         };
-        match unsaved_variables(self.message.view()) {
-            Some(reason) if self.query.files().is_folder(&self.path) => {
+        let is_folder = self.query.files().is_folder(&self.path);
+        // `tf.saved_model.load` restores the objects from the checkpoint, even if none is a variable.
+        let has_objects = is_folder && graph.meta_graph().message_named("object_graph_def").is_some();
+        let unsaved_objects = || has_objects.then(|| "no checkpoint is here for the model's objects".to_owned());
+        match unsaved_variables(self.message.view()).or_else(unsaved_objects) {
+            Some(reason) if is_folder => {
                 findings.add(ProblemKind::Variable, graph.location().field("saver_def"), reason);
             }
             Some(text) => findings.doubt(text, Location::default),

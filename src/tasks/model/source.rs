@@ -138,7 +138,7 @@ fn tag_sets(graphs: &[Graph<'_>]) -> String {
     sets.join(" and ")
 }
 
-/// Every way into a graph.
+/// Every way into a graph: its signatures, its likely inputs and outputs, and its callables.
 ///
 /// ```
 /// use tfreflect::input::Query;

@@ -77,17 +77,18 @@ impl Split {
         let mut parts = Vec::new();
         for (name, _) in &self.parts {
             let place = folder.place_for(format!("{name}{}", job.options.suffix()))?;
-            parts.push((Destination::file(place).or_shards().create_records(&job.options, &[], query)?, 0));
+            let output = Destination::file(place).or_shards().create_records(&job.options, &[], query);
+            parts.push((output.map_err(|error| folder.blame(error))?, 0));
         }
         let read = job.read(Some(&keying), |_, key, record| {
             let hash = u128::from(key.map_or(0, |(hash, _)| hash));
             let (output, count) = &mut parts[thresholds.partition_point(|&threshold| threshold <= hash)];
             *count += 1;
-            output.write(record)
+            output.write(record).map_err(|error| folder.blame(error))
         })?;
         let mut counts = Vec::new();
         for ((name, _), (output, count)) in self.parts.iter().zip(parts) {
-            output.finish(query)?;
+            output.finish(query).map_err(|error| folder.blame(error))?;
             counts.push((name.clone(), count));
         }
         folder.commit(query)?;

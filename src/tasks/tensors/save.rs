@@ -10,6 +10,7 @@ use crate::output::{Destination, Output};
 use crate::remark::{RemarkKind, Remarks};
 use crate::tf::catalog::{Catalog, Entry};
 use crate::tf::checkpoint::{Checkpoint, CheckpointWriter};
+use crate::tf::tensor::DataType;
 
 const CHECKPOINT: FileType = FileType::Messages(Format::Checkpoint);
 
@@ -27,6 +28,7 @@ impl TensorSource {
     /// # Errors
     ///
     /// Fails with [`ErrorKind::Unsupported`] if the name has any other suffix, or a compression is asked for.
+    #[doc(hidden)]
     pub fn format_of(destination: &Destination<'_>) -> Result<FileType> {
         destination.refuse_compression()?;
         if let Some(format) = destination.given_format() {
@@ -91,12 +93,19 @@ impl TensorSource {
             return Err(error.with_advice(Advice::NamePrefix));
         };
         let prefix = if lowercase_suffix(path) == "index" { path.with_extension("") } else { path.to_owned() };
-        let mut inputs = self.checkpoint.as_ref().map(Checkpoint::paths).unwrap_or_default();
-        inputs.push(self.file.clone());
-        for file in CheckpointWriter::files(&prefix) {
+        let inputs = self.input_files();
+        // TensorFlow would read the new files in place of a V1 file that has their prefix for its name.
+        for file in CheckpointWriter::files(&prefix).into_iter().chain([prefix.clone()]) {
             Destination::file(file).refuse_inputs(&inputs)?;
         }
-        let remarks = self.select(true)?.write_checkpoint(&prefix).map_err(|error| error.in_file(&self.path))?;
+        let catalog = self.select(true)?;
+        if let (Some(name), [only]) = (&self.selection.name, catalog.entries())
+            && only.dtype() == DataType::Resource
+        {
+            let reason = format!("`{name}` is a resource tensor, which a checkpoint has nothing to hold");
+            return Err(Error::unsupported(reason).in_file(&self.path));
+        }
+        let remarks = catalog.write_checkpoint(&prefix).map_err(|error| error.in_file(&self.path))?;
         self.query.say_all(remarks);
         Ok(())
     }
@@ -127,7 +136,11 @@ impl TensorSource {
 
     fn files_to_spare(&self, destination: &Destination<'_>) -> Vec<PathBuf> {
         let part = destination.path().filter(|output| self.checkpoint.is_some() && Checkpoint::is_at(output));
-        part.into_iter().chain([&*self.file]).map(Path::to_owned).collect()
+        part.map(Path::to_owned).into_iter().chain(self.input_files()).collect()
+    }
+
+    fn input_files(&self) -> Vec<PathBuf> {
+        [self.file.clone()].into_iter().chain(self.checkpoint.iter().flat_map(Checkpoint::paths)).collect()
     }
 }
 

@@ -133,6 +133,7 @@ impl TensorSource {
     }
 
     /// What to say if all tensors are wanted, and the model has variables but no checkpoint.
+    #[doc(hidden)]
     pub fn unsaved_variables(&self) -> Option<Remark> {
         let (Some(message), None, true) = (&self.message, &self.checkpoint, self.selection.is_everything()) else {
             return None;

@@ -41,7 +41,7 @@ impl Catalog<'_> {
     /// expand the tensors of messages too much in all. Nothing has then been written.
     pub fn write_checkpoint(&self, prefix: impl AsRef<Path>) -> Result<Remarks> {
         self.check_repetition()?;
-        let mut writer = CheckpointWriter::create(prefix)?;
+        let mut writer = CheckpointWriter::create(&prefix)?;
         let mut remarks = Remarks::new();
         for entry in self.entries() {
             match entry.source {
@@ -60,6 +60,10 @@ impl Catalog<'_> {
             }
         }
         writer.finish()?;
+        for shard in CheckpointWriter::stale_shards(prefix.as_ref()) {
+            let text = format!("{} is of the checkpoint that was replaced, and is no longer used", shard.display());
+            remarks.note(RemarkKind::Doubt, text, Location::default);
+        }
         if self.has_lost_object_graph() {
             let text = "without its object graph, `tf.train.Checkpoint` will not restore this by its objects, but only \
                         the variables whose own names are keys in it";

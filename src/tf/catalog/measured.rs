@@ -18,7 +18,7 @@ impl<'a> Measured<'a> {
         self.entry
     }
 
-    /// `None` for strings and messages.
+    /// The range, the mean and the counts of its numbers. `None` for strings and messages.
     pub fn statistics(&self) -> Option<Statistics<'static>> {
         self.statistics
     }

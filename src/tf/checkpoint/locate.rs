@@ -112,7 +112,7 @@ fn with_prefix(files: &FileSystem, path: &Path) -> Result<Option<Vec<PathBuf>>> 
 }
 
 /// The V1 files of a prefix, or of a pattern such as a state file has: `model-?????-of-00002`.
-fn v1_shards(files: &FileSystem, path: &Path) -> Vec<PathBuf> {
+pub(super) fn v1_shards(files: &FileSystem, path: &Path) -> Vec<PathBuf> {
     let prefix = shard_of(path).map_or_else(|| path.to_owned(), |(prefix, _)| prefix);
     let count = shard_of(path).map(|(_, count)| count);
     let is_ours = |file: &PathBuf| {

@@ -243,10 +243,11 @@ impl Checkpoint {
         if let CheckpointFormat::Bundle(bundle) = &self.format { bundle.check_shards() } else { Ok(()) }
     }
 
-    /// The index and its data shards, or the first V1 file.
+    /// The index and its data shards, or the V1 files.
     pub(crate) fn paths(&self) -> Vec<PathBuf> {
         let CheckpointFile::Stored(files, path) = &self.file else { return Vec::new() };
-        let mut paths = locate::data_shards(files, path);
+        let is_bundle = matches!(self.format, CheckpointFormat::Bundle(_));
+        let mut paths = if is_bundle { locate::data_shards(files, path) } else { locate::v1_shards(files, path) };
         paths.push(path.clone());
         paths
     }

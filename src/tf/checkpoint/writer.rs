@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 
 use super::checksum::Checksum;
 use super::entry::Entry;
-use super::locate::suffixed;
+use super::locate::{data_shards, suffixed};
 use super::reader::Checkpoint;
 use super::table_writer::write_table;
 use crate::atomic_file::{AtomicFile, ClosedFile};
 use crate::builder::Builder;
 use crate::error::{Error, Result};
 use crate::schema::Schema;
+use crate::storage::FileSystem;
 use crate::tf::tensor::{Data, DataType, Tensor};
 use crate::wire::push_varint;
 
@@ -71,6 +72,14 @@ impl CheckpointWriter {
     /// The index and the data shard.
     pub(crate) fn files(prefix: &Path) -> [PathBuf; 2] {
         [".index", ".data-00000-of-00001"].map(|suffix| suffixed(prefix, suffix))
+    }
+
+    /// The data shards of an earlier checkpoint with this prefix, which a new one does not replace.
+    pub(crate) fn stale_shards(prefix: &Path) -> Vec<PathBuf> {
+        let [index, shard] = CheckpointWriter::files(prefix);
+        let mut shards = data_shards(&FileSystem::local(), &index);
+        shards.retain(|other| other.file_name() != shard.file_name());
+        shards
     }
 
     /// Writes a tensor under `key`.

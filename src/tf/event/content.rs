@@ -72,9 +72,30 @@ impl Threshold {
         self.value
     }
 
-    /// The true positives, false positives, true negatives and false negatives.
-    pub fn counts(&self) -> [f64; 4] {
-        [self.rows[0], self.rows[1], self.rows[2], self.rows[3]]
+    /// The positives that count as positive.
+    pub fn true_positives(&self) -> f64 {
+        self.rows[0]
+    }
+
+    /// The negatives that count as positive.
+    pub fn false_positives(&self) -> f64 {
+        self.rows[1]
+    }
+
+    /// The negatives that count as negative.
+    pub fn true_negatives(&self) -> f64 {
+        self.rows[2]
+    }
+
+    /// The positives that count as negative.
+    pub fn false_negatives(&self) -> f64 {
+        self.rows[3]
+    }
+
+    /// The threshold, the four counts, the precision and the recall, for a table.
+    pub(crate) fn row(&self) -> [f64; 7] {
+        let [true_positives, false_positives, true_negatives, false_negatives, precision, recall] = self.rows;
+        [self.value, true_positives, false_positives, true_negatives, false_negatives, precision, recall]
     }
 
     /// The precision, as it was logged.

@@ -81,6 +81,11 @@ impl Runs {
     }
 }
 
+pub(crate) fn has_no_logs(folder: &Path) -> Remark {
+    let text = format!("{}: there are no event logs here: no file has `tfevents` in its name", folder.display());
+    Remark::new(RemarkKind::Doubt, text)
+}
+
 impl Logs {
     /// No logs yet.
     pub fn new() -> Self {
@@ -94,7 +99,8 @@ impl Logs {
         self
     }
 
-    /// Adds a file of any name, or the files with `tfevents` in their names at any depth of a folder.
+    /// Adds a file of any name, or the files with `tfevents` in their names at any depth of a folder. It takes
+    /// no glob.
     ///
     /// # Errors
     ///
@@ -169,14 +175,16 @@ impl Logs {
     /// Calls `each` with every scalar, and with an error for each file that is no log and for each damaged stretch.
     ///
     /// If `each` returns the error, reading ends; if not, it goes on with the next sound record. A cut-off tail, which
-    /// a log that is being written often has, is only a remark.
+    /// a log that is being written often has, is only a remark. So is a folder with no logs.
     ///
     /// # Errors
     ///
     /// What `each` returns. With a purge, also `ErrorKind::Io` if a reader fails, and `ErrorKind::Unsupported` after a
     /// poll.
     pub fn read(mut self, each: impl FnMut(Result<Scalar<'_>>) -> Result<()>) -> Result<Remarks> {
-        self.advance(false, each)
+        let mut remarks = self.advance(false, each)?;
+        self.empty_folders().for_each(|folder| remarks.push(has_no_logs(folder)));
+        Ok(remarks)
     }
 
     /// Like [`Logs::read`], for what is new since the last call: in files that have grown, and in new files and runs.

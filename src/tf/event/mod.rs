@@ -39,6 +39,7 @@ pub(crate) use discover::is_sidecar;
 pub use hparam::Hparam;
 pub use kind::PointKind;
 pub use logs::Logs;
+pub(crate) use logs::has_no_logs;
 pub(crate) use point::WholeEvent;
 pub use point::{Point, Points};
 pub(crate) use restart::RestartWatch;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::graph::Model;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::storage::{FileSystem, folder_of};
 use crate::view::View;
 
@@ -28,10 +28,10 @@ const ASSET_NAMES: [&str; 2] = [
 ///
 /// # let scratch = tempfile::tempdir()?;
 /// # let copy = scratch.path().join("copy");
-/// let folder = ModelFolder::at("tests/fixtures/models/tiny").unwrap();
-/// let mut model = tfreflect::input::open(folder.path())?.read_document()?;
+/// let folder = ModelFolder::open("tests/fixtures/models/tiny")?;
+/// let mut model = tfreflect::input::open(folder.path())?.read_message()?;
 /// model.clear("..device")?;
-/// for remark in folder.write(&model, &copy)? {
+/// for remark in folder.save(&model, &copy)? {
 ///     eprintln!("{remark}");
 /// }
 /// assert!(copy.join("assets/words.txt").is_file());
@@ -49,6 +49,18 @@ impl ModelFolder {
     /// The folder that `path` is, or whose message's file it is. It goes by the files' names, and reads none.
     pub fn at(path: impl AsRef<Path>) -> Option<Self> {
         ModelFolder::at_in(&FileSystem::local(), path)
+    }
+
+    /// Like [`ModelFolder::at`], with an error for `None`.
+    ///
+    /// # Errors
+    ///
+    /// `ErrorKind::Io` if nothing is at `path`, and `ErrorKind::Mismatch` if that is no SavedModel's folder.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        FileSystem::local().storage().metadata(path).map_err(|error| Error::from(error).in_file(path))?;
+        let error = || Error::mismatch(format!("this is no folder with a {BINARY} or a {TEXT}")).in_file(path);
+        ModelFolder::at(path).ok_or_else(error)
     }
 
     /// Like [`ModelFolder::at`], in any file system. [`ModelFolder::write`] then copies from there to a local folder.

@@ -8,7 +8,7 @@ use crate::limits::Limits;
 use crate::records::{Compression, ReadOptions};
 use crate::schema::Schema;
 use crate::storage::FileSystem;
-use crate::view::Document;
+use crate::view::{Document, View};
 
 pub(crate) const WARMUP_FILE: &str = "tf_serving_warmup_requests";
 
@@ -19,6 +19,28 @@ impl ModelFolder {
     /// Its warm-up file, if it has one.
     pub(crate) fn warmup_file(&self) -> Option<PathBuf> {
         Some(self.path().join("assets.extra").join(WARMUP_FILE)).filter(|path| self.files.is_file(path))
+    }
+
+    /// What to say if its warm-up requests name a signature that `saved_model` lacks. Damage is for [`check_warmup`].
+    pub(crate) fn stale_warmup(&self, saved_model: View<'_>) -> Option<String> {
+        let limits = *saved_model.schema().limits();
+        let ty = Schema::tensorflow().with_limits(limits).message("tensorflow.serving.PredictionLog").ok()?;
+        let signatures: Vec<&str> = saved_model.vec("meta_graphs[*].signature_def[*].key").ok()?;
+        let options = ReadOptions::new().with_limits(limits).with_compression(Compression::None);
+        for record in options.reader(self.files.open(&self.warmup_file()?).ok()?).take(MOST_REQUESTS as usize) {
+            let log = Document::parse(&ty, record.ok()?.bytes().clone()).ok()?;
+            let names: Vec<&str> = log.vec("..request..model_spec.signature_name").ok()?;
+            let is_default = names.is_empty() || names.contains(&"");
+            let mut names =
+                names.into_iter().filter(|name| !name.is_empty()).chain(is_default.then_some("serving_default"));
+            if let Some(name) = names.find(|name| !signatures.contains(name)) {
+                return Some(format!(
+                    "assets.extra/{WARMUP_FILE} names the signature `{name}`, which the model lacks; Serving will not \
+                     load it until that file is written anew or removed"
+                ));
+            }
+        }
+        None
     }
 }
 

@@ -11,7 +11,7 @@ use crate::location::Location;
 use crate::remark::{RemarkKind, Remarks};
 use crate::storage::{FileSystem, Walk};
 use crate::text::PrintOptions;
-use crate::view::Document;
+use crate::view::{Document, View};
 
 impl ModelFolder {
     /// Writes the folder to `destination`, with `saved_model` in place of its message.
@@ -30,6 +30,15 @@ impl ModelFolder {
     /// - `ErrorKind::Unsupported` if a link leads to a folder that holds it.
     pub fn write(&self, saved_model: &Document, destination: impl AsRef<Path>) -> Result<Remarks> {
         self.write_with_text(saved_model, None, destination.as_ref())
+    }
+
+    /// Like [`ModelFolder::write`], for a [`Message`](crate::Message) too. One that has been edited is encoded first.
+    ///
+    /// # Errors
+    ///
+    /// As [`ModelFolder::write`], and if the message is past the size limit.
+    pub fn save<'m>(&self, saved_model: impl Into<View<'m>>, destination: impl AsRef<Path>) -> Result<Remarks> {
+        self.write(&saved_model.into().to_shared_document()?, destination)
     }
 
     /// Like [`ModelFolder::write`]. `text` says `saved_model`, and goes into `saved_model.pbtxt` as it is.
@@ -60,6 +69,9 @@ impl ModelFolder {
                 .in_file(destination));
             }
             Err(_) => writer.copy(&behind_links(destination).map_err(about(destination))?)?,
+        }
+        if let Some(text) = self.stale_warmup(saved_model.view()) {
+            writer.remarks.note(RemarkKind::Doubt, text, Location::default);
         }
         if had_fingerprint {
             writer.skip(format!("{FINGERPRINT} is left out, since its hashes are those of the old model"));

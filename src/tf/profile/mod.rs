@@ -5,7 +5,7 @@
 //! ```
 //! use tfreflect::tf::profile::Profile;
 //!
-//! let profile = Profile::open("tests/fixtures/profiles/host.xplane.pb")?.with_planes(|name| name.contains("CPU"));
+//! let profile = Profile::open("tests/fixtures/profiles/host.xplane.pb")?.with_plane_filter(|name| name.contains("CPU"));
 //! let mut json = Vec::new();
 //! let trace = profile.write_trace(&mut json)?;
 //! assert!(trace.events() > 0 && json.starts_with(br#"{"displayTimeUnit""#));
@@ -20,5 +20,5 @@ mod trace;
 
 pub use read::Profile;
 pub(crate) use read::{LISTS, TYPE_NAME};
-pub use span::{Span, Stat};
+pub use span::{Span, StatValue};
 pub use trace::Traced;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::span::Stat;
+use super::span::StatValue;
 use crate::tf::fields::{FieldsByName, text};
 use crate::view::View;
 
@@ -40,7 +40,7 @@ pub(super) struct EventKind {
 /// The value of an `XStat`, before a reference is resolved.
 #[derive(Clone)]
 enum Stored<T> {
-    Plain(Stat<'static>),
+    Plain(StatValue<'static>),
     Text(T),
     Reference(i64),
 }
@@ -54,10 +54,10 @@ fn read_stat(stat: View<'_>) -> Option<(i64, Stored<&str>)> {
                 id = raw.bits() as i64;
                 continue;
             }
-            "double_value" => Stored::Plain(Stat::Float(f64::from_bits(raw.bits()))),
-            "uint64_value" => Stored::Plain(Stat::Integer(raw.bits().into())),
-            "int64_value" => Stored::Plain(Stat::Integer((raw.bits() as i64).into())),
-            "bytes_value" => Stored::Plain(Stat::Opaque(raw.bytes().len() as u64)),
+            "double_value" => Stored::Plain(StatValue::Float(f64::from_bits(raw.bits()))),
+            "uint64_value" => Stored::Plain(StatValue::Integer(raw.bits().into())),
+            "int64_value" => Stored::Plain(StatValue::Integer((raw.bits() as i64).into())),
+            "bytes_value" => Stored::Plain(StatValue::Opaque(raw.bytes().len() as u64)),
             "str_value" => Stored::Text(text(raw)),
             "ref_value" => Stored::Reference(raw.bits() as i64),
             _ => continue,
@@ -144,7 +144,7 @@ impl Plane {
         Some(&self.text[self.stat_names[at].1.clone()])
     }
 
-    pub(super) fn own_stats(&self) -> impl Iterator<Item = (i64, Stat<'_>)> {
+    pub(super) fn own_stats(&self) -> impl Iterator<Item = (i64, StatValue<'_>)> {
         self.stored_stats(self.own_stats.clone())
     }
 
@@ -153,22 +153,22 @@ impl Plane {
         &'a self,
         kind: Option<usize>,
         event: View<'a>,
-    ) -> impl Iterator<Item = (i64, Stat<'a>)> + use<'a> {
+    ) -> impl Iterator<Item = (i64, StatValue<'a>)> + use<'a> {
         let kind = kind.map(|kind| &self.kinds[kind]);
         let shared = kind.map_or(0..0, |kind| kind.first_stat..kind.first_stat + kind.stat_count as usize);
         let own = event.messages_named("stats").filter_map(read_stat);
         self.stored_stats(shared).chain(own.map(|(id, value)| (id, self.resolve(value, |text| text))))
     }
 
-    fn stored_stats(&self, stats: Range<usize>) -> impl Iterator<Item = (i64, Stat<'_>)> {
+    fn stored_stats(&self, stats: Range<usize>) -> impl Iterator<Item = (i64, StatValue<'_>)> {
         self.stats[stats].iter().map(|(id, value)| (*id, self.resolve(value.clone(), |text| &self.text[text])))
     }
 
-    fn resolve<'a, T>(&'a self, value: Stored<T>, text: impl FnOnce(T) -> &'a str) -> Stat<'a> {
+    fn resolve<'a, T>(&'a self, value: Stored<T>, text: impl FnOnce(T) -> &'a str) -> StatValue<'a> {
         match value {
             Stored::Plain(stat) => stat,
-            Stored::Text(stored) => Stat::Text(text(stored)),
-            Stored::Reference(id) => self.stat_name(id).map_or(Stat::Integer(id.into()), Stat::Text),
+            Stored::Text(stored) => StatValue::Text(text(stored)),
+            Stored::Reference(id) => self.stat_name(id).map_or(StatValue::Integer(id.into()), StatValue::Text),
         }
     }
 }

@@ -106,14 +106,14 @@ impl Profile {
 
     /// Keeps only the planes whose name `is_wanted` accepts.
     #[must_use]
-    pub fn with_planes(mut self, is_wanted: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+    pub fn with_plane_filter(mut self, is_wanted: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
         self.wants_plane = Box::new(is_wanted);
         self
     }
 
     /// Keeps only the events that overlap this time, on the clock of [`Span::start_ps`]. They are kept whole.
     #[must_use]
-    pub fn with_time(mut self, time: Range<Duration>) -> Self {
+    pub fn with_time_range(mut self, time: Range<Duration>) -> Self {
         let picoseconds = |time: Duration| time.as_nanos() as i128 * 1000;
         self.time_ps = picoseconds(time.start)..picoseconds(time.end);
         self

@@ -22,7 +22,7 @@ pub struct Span<'a> {
 /// The value of one of a [`Span`]'s stats.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum Stat<'a> {
+pub enum StatValue<'a> {
     /// A signed or an unsigned integer.
     Integer(i128),
     /// A float.
@@ -80,7 +80,7 @@ impl<'a> Span<'a> {
 
     /// The stats that all events of its name share, and then its own, which override them. One that the plane does not
     /// name is `stat ID`.
-    pub fn stats(&self) -> impl Iterator<Item = (Cow<'a, str>, Stat<'a>)> + use<'a> {
+    pub fn stats(&self) -> impl Iterator<Item = (Cow<'a, str>, StatValue<'a>)> + use<'a> {
         let plane = self.plane;
         plane.event_stats(self.kind, self.event).map(move |(id, value)| (stat_name(plane, id), value))
     }

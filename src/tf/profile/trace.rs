@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::plane::Plane;
 use super::read::{Profile, Visit};
-use super::span::{Span, Stat, stat_name};
+use super::span::{Span, StatValue, stat_name};
 use crate::error::Result;
 use crate::json::{Escapes, push_json_string};
 use crate::remark::Remarks;
@@ -136,11 +136,13 @@ impl TraceWriter {
         let long_name = span.display_name().filter(|&shown| shown != name).map(|_| &name);
         if long_name.is_some() || span.occurrences().is_some() || !stats.is_empty() {
             self.push(r#","args":{"#);
+            let is_taken = |key: &str| stats.iter().any(|&(id, _)| span.plane.stat_name(id) == Some(key));
+            let free = |key, other| if is_taken(key) { other } else { key };
             if let Some(name) = long_name {
-                self.member("long_name", Stat::Text(name));
+                self.member(free("long_name", "event.long_name"), StatValue::Text(name));
             }
             if let Some(count) = span.occurrences() {
-                self.member("num_occurrences", Stat::Integer(count.into()));
+                self.member(free("num_occurrences", "event.num_occurrences"), StatValue::Integer(count.into()));
             }
             self.stats(span.plane, &stats);
             self.push("}");
@@ -149,7 +151,7 @@ impl TraceWriter {
     }
 
     /// Of two with one id, the later counts.
-    fn stats(&mut self, plane: &Plane, stats: &[(i64, Stat<'_>)]) {
+    fn stats(&mut self, plane: &Plane, stats: &[(i64, StatValue<'_>)]) {
         const FEW: usize = 32;
         let places = stats.iter().enumerate().map(|(at, stat)| (stat.0, at));
         let last_places: Option<HashMap<i64, usize>> = (stats.len() > FEW).then(|| places.collect());
@@ -164,21 +166,21 @@ impl TraceWriter {
         }
     }
 
-    fn member(&mut self, name: &str, value: Stat<'_>) {
+    fn member(&mut self, name: &str, value: StatValue<'_>) {
         if self.json.last() != Some(&b'{') {
             self.push(",");
         }
         self.text(name);
         self.push(":");
         match value {
-            Stat::Text(text) => self.text(text),
-            Stat::Integer(number) if number.unsigned_abs() <= EXACT_IN_DOUBLE => {
+            StatValue::Text(text) => self.text(text),
+            StatValue::Integer(number) if number.unsigned_abs() <= EXACT_IN_DOUBLE => {
                 self.push(itoa::Buffer::new().format(number as i64));
             }
-            Stat::Integer(number) => self.text(itoa::Buffer::new().format(number)),
-            Stat::Float(number) if number.is_finite() => self.push(zmij::Buffer::new().format(number)),
-            Stat::Float(number) => self.text(zmij::Buffer::new().format(number)),
-            Stat::Opaque(size) => self.text(&format!("<{size} opaque bytes>")),
+            StatValue::Integer(number) => self.text(itoa::Buffer::new().format(number)),
+            StatValue::Float(number) if number.is_finite() => self.push(zmij::Buffer::new().format(number)),
+            StatValue::Float(number) => self.text(zmij::Buffer::new().format(number)),
+            StatValue::Opaque(size) => self.text(&format!("<{size} opaque bytes>")),
         }
     }
 

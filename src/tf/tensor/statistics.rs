@@ -55,6 +55,7 @@ impl<'a> Statistics<'a> {
     }
 
     /// The least, the greatest and the mean, each as `Display` shows it.
+    #[doc(hidden)]
     pub fn range_and_mean_text(&self) -> Option<[String; 3]> {
         let (min, max) = self.range?;
         Some(

@@ -79,7 +79,7 @@ pub fn run(mut args: Args, context: &Context) -> Result<Outcome> {
     if let Some(table) = args.input.source.from.take_if(|name| name.format().is_err()) {
         conversion = conversion.with_input_format(table.file_type());
     }
-    conversion = conversion.with_quotes(!args.no_quotes);
+    conversion = conversion.with_quoting(!args.no_quotes);
     if let Some(delimiter) = args.delimiter {
         conversion = conversion.with_delimiter(delimiter);
     }

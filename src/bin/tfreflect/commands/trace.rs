@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use regex::Regex;
-use tfreflect::tasks::Tracing;
+use tfreflect::tasks::ProfileSource;
 use tfreflect::{Error, ErrorKind, Result};
 
 use crate::context::{Context, Outcome};
@@ -37,13 +37,13 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     if time.is_empty() {
         return Err(Error::new(ErrorKind::Unsupported, "--end must be later than --start"));
     }
-    let mut tracing = Tracing::open(&args.profile, &context.query)?;
+    let mut source = ProfileSource::open(&args.profile, &context.query)?;
     if let Some(pattern) = args.plane {
-        tracing = tracing.with_planes(move |name| pattern.is_match(name));
+        source = source.with_plane_filter(move |name| pattern.is_match(name));
     }
     if args.start.is_some() || args.end.is_some() {
-        tracing = tracing.with_time(time);
+        source = source.with_time_range(time);
     }
-    tracing.write(args.output.destination(context))?;
+    source.write_trace(args.output.destination(context))?;
     Ok(Outcome::Done)
 }

@@ -80,7 +80,7 @@ fn reason_in_flags(advice: &Advice) -> Option<&'static str> {
         Advice::WriteOneTable => "--skip, --limit and tables as input make one stream, with no shards",
         Advice::NameOneRelease => "--schema names more than one release",
         Advice::TakeColumnsFromTable => "--schema takes protobuf types, and this is a table",
-        Advice::NameOutputFolder => "--to proto writes a folder",
+        Advice::NameFolderForSources => "--to proto writes a folder",
         Advice::ExportElsewhere => "this would overwrite an input of --schema",
         _ => return None,
     })
@@ -156,7 +156,7 @@ pub fn wording(advice: &Advice) -> String {
         Advice::WriteTfRecord => "write a TFRecord file, and convert that with `cat`",
         Advice::WriteTable => "add --to parquet or --to arrow",
         Advice::WriteOneTable => "give -o FILE",
-        Advice::NameFolder => "give -o FOLDER/",
+        Advice::NameOutputFolder => "give -o FOLDER/",
         Advice::PrintInFull => "--full prints it whole",
         Advice::WriteTextOrRows => "`cat --to rows` gives JSON with text as text",
         Advice::ReadWithoutQuotes => {
@@ -170,7 +170,7 @@ pub fn wording(advice: &Advice) -> String {
         Advice::TakeColumnsFromTable => "`cat --arrow-schema` takes the columns from one",
         Advice::NameSchemaFormat => "give --to proto, --to binpb or --to json-schema",
         Advice::NameSchemaFormatOrFolder => "give --to binpb, --to json-schema, or -o FOLDER for sources",
-        Advice::NameOutputFolder => "give -o FOLDER",
+        Advice::NameFolderForSources => "give -o FOLDER",
         Advice::ExportElsewhere => "give another OUT",
 
         Advice::GiveOpList => "--ops takes the OpList of any other",

@@ -19,6 +19,7 @@ use super::shard::{Opener, Origin, Shard};
 use crate::error::{Advice, Error, Result};
 use crate::format::{Container, FileType};
 use crate::limits::Limits;
+use crate::message::Message;
 use crate::path::BoundPath;
 use crate::remark::Remarks;
 use crate::schema::MessageType;
@@ -271,13 +272,22 @@ impl Input {
         }
     }
 
-    /// The limits of the schema that it is read with.
+    /// Like [`Input::read_document`], as a [`Message`] to edit.
+    ///
+    /// # Errors
+    ///
+    /// As [`Input::read_document`] and [`View::to_message`](crate::View::to_message).
+    pub fn read_message(&mut self) -> Result<Message> {
+        Message::try_from(self.read_document()?).map_err(|error| error.in_file(self.path()))
+    }
+
     /// Only a conversion reads CSV.
     pub(crate) fn advise_on_csv(&self, error: Error) -> Error {
         let is_csv = matches!(FileType::for_path(self.path()), Some(FileType::Csv | FileType::Other("tsv")));
         if is_csv { error.with_advice(Advice::ConvertTable) } else { error }
     }
 
+    /// The limits of the schema that it is read with.
     pub(crate) fn limits(&self) -> Limits {
         *self.feed.options.schema().limits()
     }
@@ -310,11 +320,13 @@ impl Input {
             };
             if self.must_count_matches() {
                 self.failure = items.apply_filter().err();
+                self.remarks.append(std::mem::take(&mut items.remarks));
             }
             self.quota.narrow(&mut items);
             if !items.wanted.is_empty() {
                 return Ok(Some(items));
             }
+            self.feed.is_suspect |= items.is_suspect;
         }
         Ok(None)
     }

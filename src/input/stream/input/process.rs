@@ -103,14 +103,16 @@ impl Input {
             let filter = |mut items: Items| {
                 let damage = items.check();
                 let outcome = items.apply_filter().and(damage);
+                let remarks = std::mem::take(&mut items.remarks);
                 let items = Some(items).filter(|items| !items.wanted.is_empty());
                 let bytes = items.as_ref().map_or(0, |items| weight(items, cost));
-                ((items, outcome), bytes)
+                ((items, remarks, outcome), bytes)
             };
             let Input { feed, quota, .. } = &mut *self;
             // A thread that waits on a pipe could not be called back at the limit.
             let threads = if threads.has_pipe { Threads { asked: 1, ..threads } } else { threads };
-            threads.work_through(feed, &decoder, filter, |(items, outcome)| {
+            threads.work_through(feed, &decoder, filter, |(items, remarks, outcome)| {
+                deliver((None, remarks, Ok(())))?;
                 if let Some(mut items) = items {
                     quota.narrow(&mut items);
                     if !items.wanted.is_empty() {
@@ -181,6 +183,11 @@ impl Input {
         Ok(())
     }
 
+    /// The threads that were asked for, or 0 for one on each core.
+    pub(crate) fn threads(&self) -> usize {
+        self.feed.options.threads.map_or(0, usize::from)
+    }
+
     /// Whether more files follow, and the first is a compressed stream.
     fn has_compressed_files(&self) -> bool {
         let container = self.container();
@@ -203,7 +210,7 @@ struct Threads {
 impl Threads {
     fn of(input: &Input) -> Self {
         Threads {
-            asked: input.feed.options.threads.map_or(0, usize::from),
+            asked: input.threads(),
             has_pipe: !input.paths.iter().all(|path| input.file_system().is_file(path)),
             has_compressed_files: input.has_compressed_files(),
         }
@@ -234,14 +241,16 @@ impl Threads {
             return parallel::in_order(batches, threads, &limits, weigh, |items| work(items).0, |done| sink(done?));
         }
         // Most small inputs end here, and are spared the threads.
+        let mut heaviest = 0;
         for _ in 0..2 {
             let Some(items) = feed.next(decoder).transpose() else { return Ok(()) };
+            heaviest = heaviest.max(weigh(&items));
             if !sink(work(items).0?)? {
                 return Ok(());
             }
         }
         let lanes = feed.split().map(|mut feed| std::iter::from_fn(move || feed.next(decoder).transpose()));
-        let outcome = parallel::lanes_in_order(lanes, threads(), &limits, weigh, work, |done| {
+        let outcome = parallel::lanes_in_order(lanes, threads(), heaviest, &limits, weigh, work, |done| {
             feed.report_progress();
             sink(done?)
         });

@@ -82,6 +82,16 @@ impl Columns {
         self.records
     }
 
+    /// About the bytes that it holds.
+    pub(crate) fn size(&self) -> usize {
+        let values = |column: &Column| {
+            8 * (column.integers.len() + column.hashes.len()) + 4 * column.floats.len() + column.prefixes.len()
+        };
+        let names = self.names.iter().map(|name| 2 * (size_of::<Places>() + name.len()));
+        let columns = self.columns.iter().map(|(_, column)| size_of::<Column>() + values(column));
+        size_of::<Self>() + names.chain(columns).sum::<usize>()
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = (&str, &Column)> {
         self.columns.iter().map(|(name, column)| (self.names.name(*name), column))
     }

@@ -1,7 +1,7 @@
 //! Statistics of each feature of a dataset.
 //!
-//! Workers turn records into `columns`, and one thread adds those up in order. Merging partial sums would be as fast,
-//! but their rounding and their estimates would depend on where each batch happened to end.
+//! Workers turn records into `columns`, and then each feature's are added up in order. Merging partial sums would be as
+//! fast, but their rounding and their estimates would depend on where each batch happened to end.
 
 mod columns;
 mod distinct;
@@ -9,6 +9,7 @@ mod frequent;
 mod numbers;
 
 use std::ops::RangeInclusive;
+use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
 
@@ -21,6 +22,8 @@ use numbers::Numbers;
 
 use super::feature::FeatureKind;
 use crate::error::{Advice, Error, Result};
+use crate::limits::Limits;
+use crate::parallel;
 use crate::view::Value;
 
 /// What the values of each feature are like, from [`Input::feature_stats`](crate::input::Input::feature_stats).
@@ -50,17 +53,29 @@ pub struct FeatureStats {
 impl Stats {
     const MOST_FEATURES: usize = 10_000;
 
-    /// Takes in the records that follow those so far.
-    pub(crate) fn add(&mut self, batch: &Columns) -> Result<()> {
-        self.records += batch.records();
-        for (name, column) in batch.iter() {
-            let place = match self.places.get(name).and_then(|slots| slots[column.slot()]) {
-                Some(place) => place,
-                None => self.add_feature(name, column)?,
-            };
-            self.features[place].add(column);
+    /// Takes in the records that follow those so far. The features are shared among `threads`.
+    ///
+    /// The counters of all features do not fit in a cache, so many batches at once are faster than one at a time.
+    pub(crate) fn add(&mut self, batches: &[Columns], threads: usize) -> Result<()> {
+        let mut columns: Vec<Vec<&Column>> = Vec::new();
+        for batch in batches {
+            self.records += batch.records();
+            for (name, column) in batch.iter() {
+                let place = match self.places.get(name).and_then(|slots| slots[column.slot()]) {
+                    Some(place) => place,
+                    None => self.add_feature(name, column)?,
+                };
+                columns.resize_with(self.features.len(), Vec::new);
+                columns[place].push(column);
+            }
         }
-        Ok(())
+        let features: Vec<Mutex<&mut FeatureStats>> = self.features.iter_mut().map(Mutex::new).collect();
+        let add = |place: usize| {
+            let mut feature = features[place].lock().unwrap_or_else(PoisonError::into_inner);
+            columns[place].iter().for_each(|column| feature.add(column));
+            Ok(())
+        };
+        parallel::each(columns.len(), threads, &Limits::new(), add).map(drop)
     }
 
     fn add_feature(&mut self, name: &str, column: &Column) -> Result<usize> {
@@ -158,7 +173,7 @@ impl FeatureStats {
     }
 
     /// Their standard deviation as a population, as NumPy's `std` gives it.
-    pub fn deviation(&self) -> Option<f64> {
+    pub fn std(&self) -> Option<f64> {
         self.numeric()?.deviation()
     }
 
@@ -197,7 +212,7 @@ impl FeatureStats {
     /// Up to 10 of the commonest values, the commonest first.
     ///
     /// If they [are estimated](FeatureStats::is_estimated), only those are given that are sure to stand out.
-    pub fn commonest(&self) -> Vec<CommonValue<'_>> {
+    pub fn top(&self) -> Vec<CommonValue<'_>> {
         self.frequent.commonest(10)
     }
 

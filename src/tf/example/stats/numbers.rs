@@ -4,7 +4,7 @@ use crate::view::Value;
 
 const BINS: usize = 20;
 
-/// The numbers from `start` up to, but without, `end`.
+/// The numbers from [`Bin::left`] up to, but without, [`Bin::right`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bin {
     start: f64,
@@ -104,7 +104,10 @@ impl Numbers {
         if value < self.least || value > self.most {
             self.widen(value);
         }
-        self.bins[(((value / self.width).floor() - self.first) as usize).min(BINS - 1)] += 1;
+        // `floor` is a call, unless the build is for newer processors. The multiple is at most 2⁵².
+        let multiple = value / self.width;
+        let floor = multiple as i64 - i64::from(multiple as i64 as f64 > multiple);
+        self.bins[((floor - self.first as i64) as usize).min(BINS - 1)] += 1;
         self.zeros += u64::from(value == 0.0);
         self.finite += 1;
         let deviation = from_origin - self.centre;

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use regex::Regex;
 use tfreflect::output::Output;
-use tfreflect::tasks::{EventScan, Saved};
+use tfreflect::tasks::{EventScan, SavedEvents};
 use tfreflect::tf::event::PointKind;
 use tfreflect::{Error, ErrorKind, Result};
 
@@ -66,7 +66,11 @@ struct FolderArgs {
 }
 
 impl FolderArgs {
-    fn save(self, context: &Context, job: impl FnOnce(&mut EventScan, PathBuf) -> Result<Saved>) -> Result<Outcome> {
+    fn save(
+        self,
+        context: &Context,
+        job: impl FnOnce(&mut EventScan, PathBuf) -> Result<SavedEvents>,
+    ) -> Result<Outcome> {
         if self.output.as_os_str() == "-" {
             return Err(Error::new(ErrorKind::Unsupported, "a folder cannot go to standard output"));
         }

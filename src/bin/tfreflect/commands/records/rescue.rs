@@ -36,7 +36,7 @@ fn tell(loss: Loss, context: &Context) {
             let before = counted(after_records, "sound record");
             context.remark(format_args!("lost bytes {}..{} ({size}), after {before}", range.start, range.end));
         }
-        Loss::Rest(error) => context.remark(error),
+        Loss::Rest { error, .. } => context.remark(error),
         other => context.remark(format_args!("lost {other:?}")),
     }
 }

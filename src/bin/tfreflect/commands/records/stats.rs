@@ -50,7 +50,7 @@ fn write_tables(stats: &Stats, mut out: impl Write) -> io::Result<()> {
     for (name, feature) in &all {
         figures.row([name.clone()].into_iter().chain(figures_of(feature, stats.records())));
         let mark = if feature.is_estimated() { "~" } else { "" };
-        let commonest: Vec<_> = feature.commonest().iter().take(3).map(|common| shown(common, mark)).collect();
+        let commonest: Vec<_> = feature.top().iter().take(3).map(|common| shown(common, mark)).collect();
         values.row([
             name,
             &drawn(&feature.histogram()),
@@ -83,7 +83,7 @@ fn figures_of(feature: &FeatureStats, records: u64) -> [String; 10] {
         bound(feature.min(), feature.sizes().map(|sizes| *sizes.start())),
         bound(feature.max(), feature.sizes().map(|sizes| *sizes.end())),
         rounded(feature.mean()),
-        rounded(feature.deviation()),
+        rounded(feature.std()),
         feature.zero_count().to_string(),
         feature.nan_count().to_string(),
         feature.infinity_count().to_string(),

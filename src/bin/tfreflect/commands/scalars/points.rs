@@ -1,10 +1,9 @@
 //! One line for each point.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
 use tfreflect::Result;
-use tfreflect::output::{Output, inert_line};
+use tfreflect::output::{Output, inert_cell, inert_line};
 use tfreflect::tf::event::Scalar;
 
 use super::summary::brief;
@@ -33,7 +32,7 @@ impl PointFormat {
                 let mut value = zmij::Buffer::new();
                 let time = time.format(scalar.wall_time());
                 let value = value.format(scalar.value());
-                writeln!(out, "{},{},{step},{time},{value}", cell(scalar.run()), cell(scalar.tag()))?;
+                writeln!(out, "{},{},{step},{time},{value}", inert_cell(scalar.run()), inert_cell(scalar.tag()))?;
             }
             PointFormat::Json => json::write_line(&scalar, out)?,
             PointFormat::Lines => {
@@ -43,13 +42,4 @@ impl PointFormat {
         }
         Ok(())
     }
-}
-
-/// Text that a spreadsheet takes for one cell, and not for a formula.
-fn cell(text: &str) -> Cow<'_, str> {
-    let is_formula = tfreflect::output::is_formula(text);
-    if !is_formula && !text.contains([',', ';', '"', '\n', '\r', '\t']) {
-        return text.into();
-    }
-    format!("\"{}{}\"", if is_formula { "'" } else { "" }, text.replace('"', "\"\"")).into()
 }

@@ -21,7 +21,7 @@ pub fn run(Args { old, new, schema }: Args, json: bool, context: &Context) -> Re
         let error = Error::new(ErrorKind::Unsupported, "`schema diff` compares OLD and NEW as they are");
         return Err(error.with_hint("leave out --schema"));
     }
-    let changes = Schema::from_choice(&old)?.diff(&Schema::from_choice(&new)?);
+    let changes = Schema::from_release_or_path(&old)?.diff(&Schema::from_release_or_path(&new)?);
     if changes.is_empty() {
         return Ok(Outcome::Done);
     }

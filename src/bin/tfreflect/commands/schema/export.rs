@@ -49,10 +49,10 @@ pub fn run(args: Args, json: bool, context: &Context) -> Result<()> {
             SchemaFormatName::JsonSchema => SchemaFormat::JsonSchema,
         });
     }
-    let (files, remarks) = export.run(&context.schema, output.destination(context))?;
-    context.remarks(&remarks);
+    let exported = export.run(&context.schema, output.destination(context))?;
+    context.remarks(exported.remarks());
     if json {
-        print_json(context, files.iter().map(|path| json!({ "file": path.to_string_lossy() })))?;
+        print_json(context, exported.files().iter().map(|path| json!({ "file": path.to_string_lossy() })))?;
     }
     Ok(())
 }
