@@ -50,7 +50,7 @@ type Key<'a> = (u64, Cow<'a, str>);
 impl<'a> JsonParser<'a> {
     pub(super) fn message(&mut self, def: &'a MessageDef, depth: u32) -> Result<()> {
         self.check_depth(depth)?;
-        match WellKnown::of(def) {
+        match WellKnown::of(self.schema, def) {
             Some(known) => self.well_known(known, depth),
             None => self.object(def, depth, &[]),
         }
@@ -110,7 +110,7 @@ impl<'a> JsonParser<'a> {
 
     /// Whether `null` is a value of the field, where for others it means unset.
     fn takes_null(&self, field: &FieldDef) -> bool {
-        let is_value = |id| matches!(WellKnown::of(self.schema.def(id)), Some(WellKnown::Value(_)));
+        let is_value = |id| matches!(WellKnown::of(self.schema, self.schema.def(id)), Some(WellKnown::Value(_)));
         !field.is_repeated()
             && (field.message.is_some_and(is_value) || field.enum_type.as_ref().is_some_and(is_null_value))
     }

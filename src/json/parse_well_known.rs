@@ -81,7 +81,7 @@ impl<'a> JsonParser<'a> {
         };
         self.check_depth(depth + 1)?;
         let outer = std::mem::take(&mut self.out);
-        match WellKnown::of(def) {
+        match WellKnown::of(self.schema, def) {
             Some(known) => self.members(&["@type", "value"], |parser| parser.well_known(known, depth + 1))?,
             // Go's runtime counts `Empty` among the well-known types, and C++'s does not.
             None if def.full_name == "google.protobuf.Empty" => {

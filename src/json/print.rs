@@ -80,7 +80,7 @@ impl JsonPrinter<'_> {
     pub(super) fn message(&mut self, view: &View<'_>, depth: u32) -> Result<()> {
         view.schema().limits().check_depth(depth)?;
         self.note_unknown_fields(view);
-        if let Some(known) = WellKnown::of(view.def()) {
+        if let Some(known) = WellKnown::of(view.schema(), view.def()) {
             return self.well_known(known, *view, depth);
         }
         self.out.open(b'{');

@@ -50,7 +50,7 @@ impl JsonPrinter<'_> {
         let def = std::str::from_utf8(url).ok().and_then(|url| any.schema().def_at_url(url));
         let has_our_name = |field: &FieldDef| matches!(&*field.json_name, "@type" | "@value");
         match def.map(|def| any.parse_embedded(def, bytes, depth + 1)) {
-            Some(Ok(contents)) if WellKnown::of(contents.view().def()).is_some() => {
+            Some(Ok(contents)) if WellKnown::of(any.schema(), contents.view().def()).is_some() => {
                 self.name("value", false);
                 self.message(&contents.view(), depth + 1)?;
             }

@@ -1,6 +1,6 @@
 //! The types that have a JSON form of their own.
 
-use crate::schema::{EnumType, FieldDef, Kind, MessageDef, Shape};
+use crate::schema::{EnumType, FieldDef, Kind, MessageDef, Schema, Shape};
 
 /// A well-known type with its fields. A user's type of the same name but another shape is an ordinary message.
 #[derive(Clone, Copy)]
@@ -26,13 +26,13 @@ pub(super) enum WellKnown<'a> {
 
 impl<'a> WellKnown<'a> {
     #[inline(always)]
-    pub(super) fn of(def: &'a MessageDef) -> Option<Self> {
-        Self::named(def.full_name.strip_prefix("google.protobuf.")?, def)
+    pub(super) fn of(schema: &Schema, def: &'a MessageDef) -> Option<Self> {
+        Self::named(schema, def.full_name.strip_prefix("google.protobuf.")?, def)
     }
 
     #[inline(never)]
-    fn named(name: &str, def: &'a MessageDef) -> Option<Self> {
-        use Kind::{Bool, Double, Enum, Int32, Int64, Message, String};
+    fn named(schema: &Schema, name: &str, def: &'a MessageDef) -> Option<Self> {
+        use Kind::{Bool, Bytes, Double, Enum, Float, Int32, Int64, Message, String, Uint32, Uint64};
         let are_single = |kinds: &[Kind]| {
             def.fields.iter().map(|field| field.kind).eq(kinds.iter().copied())
                 && !def.fields.iter().any(FieldDef::is_repeated)
@@ -45,13 +45,30 @@ impl<'a> WellKnown<'a> {
             ("Struct", [fields]) if fields.shape == Shape::Map => WellKnown::Transparent(fields),
             ("ListValue", [values]) if values.shape == Shape::List => WellKnown::Transparent(values),
             ("Value", cases) if are_single(&[Enum, Double, String, Bool, Message, Message]) => {
-                WellKnown::Value(cases.try_into().ok().filter(|_| cases.iter().all(|case| case.oneof == Some(0)))?)
+                let cases @ [null, .., object, list]: &[FieldDef; 6] = cases.try_into().ok()?;
+                // A reader tells the cases apart by their first character.
+                let holds = |case: &FieldDef, name: &str, shape: Shape| {
+                    let held = case.message.map(|id| schema.def(id)).filter(|held| held.full_name == name);
+                    held.is_some_and(|held| matches!(&held.fields[..], [only] if only.shape == shape))
+                };
+                let is_sound = cases.iter().all(|case| case.oneof == Some(0))
+                    && null.enum_type.as_ref().is_some_and(is_null_value)
+                    && holds(object, "google.protobuf.Struct", Shape::Map)
+                    && holds(list, "google.protobuf.ListValue", Shape::List);
+                is_sound.then_some(WellKnown::Value(cases))?
             }
-            (
-                "DoubleValue" | "FloatValue" | "Int64Value" | "UInt64Value" | "Int32Value" | "UInt32Value"
-                | "BoolValue" | "StringValue" | "BytesValue",
-                [value],
-            ) if value.shape == Shape::Implicit => WellKnown::Transparent(value),
+            (wrapper, [value]) if value.shape == Shape::Implicit => match (wrapper, value.kind) {
+                ("DoubleValue", Double)
+                | ("FloatValue", Float)
+                | ("Int64Value", Int64)
+                | ("UInt64Value", Uint64)
+                | ("Int32Value", Int32)
+                | ("UInt32Value", Uint32)
+                | ("BoolValue", Bool)
+                | ("StringValue", String)
+                | ("BytesValue", Bytes) => WellKnown::Transparent(value),
+                _ => return None,
+            },
             _ => return None,
         })
     }

@@ -80,3 +80,21 @@ fn a_proto_name_that_would_read_back_as_another_field_is_not_printed() {
     assert_eq!(String::from_utf8_lossy(&printed).trim_end(), r#"{"@type":"a.b/Odd","@value":"CAE="}"#);
     assert_eq!(Document::parse_json(&any.message_type(), &printed).unwrap(), any);
 }
+
+#[test]
+fn a_well_known_name_on_other_fields_is_an_ordinary_message() {
+    let schema = schema(
+        "syntax = 'proto3'; package google.protobuf;
+        enum NullValue { NULL_VALUE = 0; }
+        message Struct { map<string, Value> fields = 1; }
+        message ListValue { repeated Value values = 1; }
+        message Value { oneof kind {
+          NullValue null_value = 1; double number_value = 2; string string_value = 3; bool bool_value = 4;
+          ListValue list_value = 5; Struct struct_value = 6;
+        } }
+        message BoolValue { NullValue value = 1; }
+        message Holder { BoolValue flag = 1; }",
+    );
+    assert_eq!(json(&schema, "Value", "struct_value {}"), r#"{"structValue":{}}"#);
+    assert_eq!(json(&schema, "Holder", "flag {}"), r#"{"flag":{}}"#);
+}
