@@ -56,13 +56,25 @@ def cost(*command: str | Path, stdin: Path = NOTHING, cores: int = 2, runs: int 
     return Cost(min(finish(command, stdin, cores)[0] for _ in range(runs)), peak_megabytes(command, stdin, cores))
 
 
-def cost_by_cores(*command: str | Path) -> dict[int, Cost]:
-    """On two cores and on one, by medians: a shared host leaves one core alone more often than both."""
-    turns = [{cores: finish(command, NOTHING, cores)[0] for cores in (2, 1)} for _ in range(11)]
-    return {
-        cores: Cost(statistics.median(turn[cores] for turn in turns), peak_megabytes(command, NOTHING, cores))
-        for cores in (2, 1)
-    }
+def twice_at_once(command: Sequence[str | Path]) -> float:
+    """The wall time of two copies of a process, each on a core of its own."""
+    start = time.perf_counter()
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    copies = [subprocess.Popen(("taskset", "-c", str(core), *command), stdout=subprocess.DEVNULL) for core in cores]
+    if status := max(abs(copy.wait()) for copy in copies):
+        raise subprocess.CalledProcessError(status, command)
+    return time.perf_counter() - start
+
+
+def cost_by_cores(*command: str | Path) -> tuple[Cost, Cost, float]:
+    """On two cores, on one, and what the host gave two copies at once, as a multiple of one.
+
+    All are medians: a shared host leaves one core alone more often than both.
+    """
+    turns = [(finish(command, NOTHING, 2)[0], finish(command, NOTHING, 1)[0], twice_at_once(command)) for _ in range(9)]
+    two, one, twice = (statistics.median(seconds) for seconds in zip(*turns, strict=True))
+    on_two, on_one = (peak_megabytes(command, NOTHING, cores) for cores in (2, 1))
+    return Cost(two, on_two), Cost(one, on_one), 2 * one / twice
 
 
 def repeated(file: Path, times: int) -> Path:

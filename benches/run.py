@@ -177,6 +177,11 @@ def processes(folder: Path, native: Path, prefix: Path) -> None:
     def add(job: str, ours: Cost, peer: str, theirs: Cost) -> None:
         rows.append([job, str(ours), f"{peer}: {theirs}", f"**{theirs.seconds / ours.seconds:.2f}×**"])
 
+    def add_by_cores(job: str, *arguments: str | Path) -> None:
+        two, one, gain_of_copies = cost_by_cores(COMMAND, *arguments)
+        add(job, two, "one core", one)
+        rows[-1][-1] += f"; two copies: {gain_of_copies:.2f}×"
+
     ours = cost(COMMAND, "cat", "--type", "NodeDef", tiny, runs=30)
     theirs = cost(*protoc, "--decode=tensorflow.NodeDef", stdin=tiny, runs=30)
     add("`cat` of a 5-byte message", ours, "`protoc --decode`", theirs)
@@ -205,12 +210,10 @@ def processes(folder: Path, native: Path, prefix: Path) -> None:
         Cost(count),
     )
     for job in (("get", "@label"), ("cat", "--where", "@label == 1", "--to", "tfrecord"), ("cat", "--to", "json")):
-        by_cores = cost_by_cores(COMMAND, *job, table)
-        add(f"`{' '.join(job)}` of it", by_cores[2], "one core", by_cores[1])
+        add_by_cores(f"`{' '.join(job)}` of it", *job, table)
     shards = gzip_shards(folder / "tabular.tfrecord", shards=6, times=10)
     for words in ("records count", "verify", "get @label", "cat --to arrow"):
-        by_cores = cost_by_cores(COMMAND, *words.split(), *shards)
-        add(f"`{words}` of it as 6 gzip shards", by_cores[2], "one core", by_cores[1])
+        add_by_cores(f"`{words}` of it as 6 gzip shards", *words.split(), *shards)
     size = model.stat().st_size / 1e6
     scripts = {
         "one field": ["saved_model_schema_version=2"],

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::schema::{FieldDef, Kind};
-use crate::view::{List, Output, Raw, View};
+use crate::view::Output;
 use crate::wire::{Open, Writer};
 
 /// A [`Writer`] that leaves gaps for what comes unchanged from `source`, so that it stays small beside a large message.
@@ -33,22 +33,6 @@ impl<'s> Patch<'s> {
         Patch { writer: Writer::default(), source, gaps: Vec::new() }
     }
 
-    /// As [`View::copy_field`].
-    pub(super) fn copy_field(&mut self, view: View<'_>, field: &FieldDef) {
-        match view.records_of(field) {
-            Some(records) => records.for_each(|record| self.raw(record)),
-            None => view.copy_field(field, &mut self.writer),
-        }
-    }
-
-    /// As [`List::copy_element`].
-    pub(super) fn copy_element(&mut self, list: List<'_>, index: usize, element: Raw<'_>) {
-        match list.record_at(index) {
-            Some(record) => self.raw(record),
-            None => list.copy_element(index, element, &mut self.writer),
-        }
-    }
-
     /// All of the bytes.
     pub(crate) fn finish(self) -> Vec<u8> {
         if self.gaps.is_empty() {
@@ -62,6 +46,7 @@ impl<'s> Patch<'s> {
 
 impl Output for Patch<'_> {
     type Open = Open;
+    const IS_CANONICAL: bool = false;
 
     fn bits(&mut self, kind: Kind, bits: u64) {
         self.writer.bits(kind, bits);

@@ -24,12 +24,12 @@ pub(super) fn splice(view: View<'_>, selection: &Selection<'_>, depth: u32, out:
     for (field, change) in changes() {
         while let Some(earlier) = untouched.next_if(|old| old.index <= field.index) {
             if earlier.index < field.index {
-                out.copy_field(view, earlier);
+                view.copy_field(earlier, out);
             }
         }
         splice_field(view, field, change, depth, out)?;
     }
-    untouched.for_each(|field| out.copy_field(view, field));
+    untouched.for_each(|field| view.copy_field(field, out));
     view.write_unknown_fields(&mut out.writer);
     view.schema().limits().check_size(out.writer.len() as u64)
 }
@@ -63,7 +63,7 @@ fn splice_list(view: View<'_>, list: List<'_>, change: Change<'_, '_>, depth: u3
     let below = change.below();
     let mut changes = below.changes().peekable();
     if changes.peek().is_none() {
-        out.copy_field(view, field);
+        view.copy_field(field, out);
         return Ok(());
     }
     let run = field.is_packed.then(|| out.writer.open(field));
@@ -75,7 +75,7 @@ fn splice_list(view: View<'_>, list: List<'_>, change: Change<'_, '_>, depth: u3
             (Some(Some(new)), _) => write_element(field, new, &mut out.writer),
             (None, Some(change)) => splice_inside(view, field, old, &change.below(), depth, out)?,
             (None, None) if run.is_some() => out.writer.bits(field.kind, old.bits()),
-            (None, None) => out.copy_element(list, index, old),
+            (None, None) => list.copy_element(index, old, out),
         }
         view.schema().limits().check_size(out.writer.len() as u64)?;
     }

@@ -13,8 +13,12 @@ use crate::schema::{FieldDef, Kind, MessageDef, Shape};
 impl View<'_> {
     /// Writes this message, whose slots are `own`.
     #[inline]
-    pub(super) fn write_indexed(&self, own: &[Slot], out: &mut impl Output) {
+    pub(super) fn write_indexed<O: Output>(&self, own: &[Slot], out: &mut O) {
         let backing = self.backing;
+        if !O::IS_CANONICAL {
+            self.raw_fields().for_each(|(field, _)| self.copy_field(field, out));
+            return self.write_unknown_fields(out);
+        }
         if !self.is_whole_input() {
             // Whether its own records are canonical is noted in the slot that stands for it, which a view lacks.
             return write_anew(*self, &Survey::of(backing, with_all_below(backing, self.def, own)), out);

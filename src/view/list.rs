@@ -7,13 +7,14 @@ use super::backing::{Backing, slice_of};
 use super::encode::write_element;
 use super::fields::apart;
 use super::from_value::FromValue;
+use super::output::Output;
 use super::raw::{Raw, number_of_dynamic};
 use super::stub::Stub;
 use super::value::Value;
 use crate::error::Result;
 use crate::index::Slot;
 use crate::schema::{Field, FieldDef, Kind};
-use crate::wire::{Packed, Writer, take_varint};
+use crate::wire::{Packed, take_varint};
 
 /// The elements of a repeated field, borrowed.
 ///
@@ -222,7 +223,7 @@ impl<'a> List<'a> {
     }
 
     /// Writes `element`, the one at `index`, as the input had it where it can, else canonically.
-    pub(crate) fn copy_element(&self, index: usize, element: Raw<'_>, out: &mut Writer) {
+    pub(crate) fn copy_element(&self, index: usize, element: Raw<'_>, out: &mut impl Output) {
         match self.record_at(index) {
             Some(record) => out.raw(record),
             None => write_element(self.field, element, out),

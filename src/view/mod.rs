@@ -42,7 +42,7 @@ pub use value::Value;
 use crate::error::{Error, Result};
 use crate::index::Slot;
 use crate::schema::{Field, FieldDef, MessageDef, MessageType, Schema};
-use crate::wire::{Records, UnknownField, Writer};
+use crate::wire::{Records, UnknownField};
 
 /// A message to read, borrowed from a [`Document`] or a [`Message`](crate::Message).
 ///
@@ -206,7 +206,7 @@ impl<'a> View<'a> {
     }
 
     /// The records of `field` in the input, if it has some and they are all there is to it.
-    pub(crate) fn records_of(&self, field: &FieldDef) -> Option<impl Iterator<Item = &'a [u8]> + use<'a>> {
+    fn records_of(&self, field: &FieldDef) -> Option<impl Iterator<Item = &'a [u8]> + use<'a>> {
         let backing = self.backing;
         let slots = self.slots_of(field);
         let is_whole = !slots.is_empty() && slots.iter().all(|slot| slot.record_start().is_some());
@@ -214,7 +214,7 @@ impl<'a> View<'a> {
     }
 
     /// Writes `field` as the input had it where it can, else canonically.
-    pub(crate) fn copy_field(&self, field: &FieldDef, out: &mut Writer) {
+    pub(crate) fn copy_field(&self, field: &FieldDef, out: &mut impl Output) {
         let Some(raw) = self.raw(field) else { return };
         match self.records_of(field) {
             Some(records) => records.for_each(|record| out.raw(record)),

@@ -5,6 +5,8 @@ use crate::wire::{LEN, Open, Writer, varint_len};
 
 pub(crate) trait Output {
     type Open;
+    /// If not, parsed records are copied as they are, which spares looking into them.
+    const IS_CANONICAL: bool = true;
 
     /// A number without a tag, as in a packed run.
     fn bits(&mut self, kind: Kind, bits: u64);
