@@ -146,7 +146,7 @@ impl Document {
         splice::splice(self.view(), &plan.root(), 0, &mut patch)?;
         drop(plan);
         if old.len() >= Patch::LEAST_SOURCE {
-            self.release();
+            *self = self.blank_with_room();
         }
         let new = patch.finish();
         drop(old);

@@ -112,11 +112,12 @@ impl Document {
         }
     }
 
-    /// Becomes the default message, and frees the index. Room for as large a one is set aside, but not yet touched.
-    pub(crate) fn release(&mut self) {
-        let room = self.backing.slots.capacity();
-        *self = Document::new(&self.message_type());
-        let _ = self.backing.slots.try_reserve_exact(room);
+    /// The default message, with room for as large an index set aside but not yet touched. One that grew to that size
+    /// would leave its smaller forms behind in the allocator.
+    pub(crate) fn blank_with_room(&self) -> Document {
+        let mut blank = Document::new(&self.message_type());
+        let _ = blank.backing.slots.try_reserve_exact(self.backing.slots.capacity());
+        blank
     }
 
     /// Whether it has unknown fields, or strings that are not UTF-8.

@@ -81,7 +81,7 @@ impl<'s> BoundScript<'s> {
         const MAX_PLACES: usize = 1000;
         let old = document.as_bytes().clone();
         // The index moves, since a copy of it would be larger than the bytes.
-        let empty = Document::new(&document.message_type());
+        let empty = document.blank_with_room();
         let mut counts = Counts::new();
         let Ok(mut message) = Message::try_from(std::mem::replace(document, empty)) else {
             return document.reparse(old).map(|()| counts);
