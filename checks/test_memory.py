@@ -161,9 +161,9 @@ def model_of_many_nodes(tmp_path_factory):
     path.unlink()
 
 
-def peak_bytes(*args):
+def peak_bytes(*args, threads=8):
     # A child of this process would start out with this process's own peak.
-    command = ["time", "-f%M", os.environ["TFREFLECT_BIN"], *THREADS, *args]
+    command = ["time", "-f%M", os.environ["TFREFLECT_BIN"], "--threads", str(threads), *args]
     done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
     return int(done.stderr.split()[-1]) * 1024
 
@@ -206,5 +206,6 @@ def test_gzip_shards_of_large_records_are_not_opened_on_every_thread(job, tmp_pa
     shards = [tmp_path / f"shard-{number}.gz" for number in range(8)]
     for shard in shards:
         shard.write_bytes(contents)
-    # Eight threads with a record and a copy each would take 384 MiB.
-    assert peak_bytes(*job.split(), *shards, "--from", "length64") < 200 * MIB
+    # There is room for only two threads to work.
+    two, eight = (peak_bytes(*job.split(), *shards, "--from", "length64", threads=count) for count in (2, 8))
+    assert eight < 1.5 * two
