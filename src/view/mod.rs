@@ -215,10 +215,10 @@ impl<'a> View<'a> {
 
     /// Writes `field` as the input had it where it can, else canonically.
     pub(crate) fn copy_field(&self, field: &FieldDef, out: &mut impl Output) {
-        let Some(raw) = self.raw(field) else { return };
-        match self.records_of(field) {
-            Some(records) => records.for_each(|record| out.raw(record)),
-            None => write_field(field, raw, out),
+        if let Some(records) = self.records_of(field) {
+            records.for_each(|record| out.raw(record));
+        } else if let Some(raw) = self.raw(field) {
+            write_field(field, raw, out);
         }
     }
 }

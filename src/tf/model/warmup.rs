@@ -23,11 +23,12 @@ impl ModelFolder {
 
     /// What to say if its warm-up requests name a signature that `saved_model` lacks. Damage is for [`check_warmup`].
     pub(crate) fn stale_warmup(&self, saved_model: View<'_>) -> Option<String> {
+        let file = self.files.open(&self.warmup_file()?).ok()?;
         let limits = *saved_model.schema().limits();
         let ty = Schema::tensorflow().with_limits(limits).message("tensorflow.serving.PredictionLog").ok()?;
         let signatures: Vec<&str> = saved_model.vec("meta_graphs[*].signature_def[*].key").ok()?;
         let options = ReadOptions::new().with_limits(limits).with_compression(Compression::None);
-        for record in options.reader(self.files.open(&self.warmup_file()?).ok()?).take(MOST_REQUESTS as usize) {
+        for record in options.reader(file).take(MOST_REQUESTS as usize) {
             let log = Document::parse(&ty, record.ok()?.bytes().clone()).ok()?;
             let names: Vec<&str> = log.vec("..request..model_spec.signature_name").ok()?;
             let is_default = names.is_empty() || names.contains(&"");
